@@ -1,0 +1,73 @@
+/* What tally's BPF programs read from the kernel, behind accessors that hide how kernels differ. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
+#define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
+
+/*
+ * A task's cgroup in the hierarchy that perf events follow: v1's perf_event hierarchy where one is mounted,
+ * else v2. `task` must be a pointer that the verifier knows the type of.
+ */
+static __always_inline struct cgroup *task_cgroup(struct task_struct *task, bool v1)
+{
+	struct css_set *set = task->cgroups;
+	struct cgroup_subsys_state *state = NULL;
+
+	if (!v1)
+		return set->dfl_cgrp;
+	bpf_probe_read_kernel(&state, sizeof(void *),
+			      set->subsys + bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id));
+	return BPF_CORE_READ(state, cgroup);
+}
+
+/* The inode number of that cgroup's directory. */
+static __always_inline u64 task_cgroup_id(struct task_struct *task, bool v1)
+{
+	if (!v1)
+		return task->cgroups->dfl_cgrp->kn->id;
+	struct cgroup *cgroup = task_cgroup(task, true);
+
+	return BPF_CORE_READ(cgroup, kn, id);
+}
+
+/* A PID namespace, as the kernel's `struct pid` refers to it. All zero is the initial one. */
+struct pid_view {
+	u64 level;
+	u64 namespace_address;
+};
+
+static __always_inline struct upid *pid_number_at(struct pid *pid, u64 level)
+{
+	return (void *)pid->numbers + level * bpf_core_type_size(struct upid);
+}
+
+/* The namespace of the calling task: run it from tally's own system call. */
+static __always_inline struct pid_view current_pid_view(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	u64 level = BPF_CORE_READ(pid, level);
+	struct upid *number = pid_number_at(pid, level);
+
+	return (struct pid_view){ level, (u64)BPF_CORE_READ(number, ns) };
+}
+
+/* The thread id that `view` has for a task, or 0 if it cannot see the task. */
+static __always_inline u32 task_tid_in(struct task_struct *task, const struct pid_view *view)
+{
+	if (!view->level)
+		return task->pid;
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *number = pid_number_at(pid, view->level);
+
+	if (BPF_CORE_READ(pid, level) < view->level ||
+	    (u64)BPF_CORE_READ(number, ns) != view->namespace_address)
+		return 0;
+	return BPF_CORE_READ(number, nr);
+}

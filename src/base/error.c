@@ -1,0 +1,64 @@
+#include "base/error.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/strbuf.h"
+
+struct error *error_new(int code, const char *format, ...)
+{
+	struct error *err = NEW(struct error);
+	struct strbuf message = { 0 };
+
+	STRBUF_ADD_VARARGS(&message, format);
+	err->code = code;
+	err->message = strbuf_take(&message);
+	return err;
+}
+
+struct error *error_system(int code, const char *format, ...)
+{
+	AUTO_STRBUF struct strbuf attempt = { 0 };
+
+	STRBUF_ADD_VARARGS(&attempt, format);
+	return error_new(abs(code), "%s: %s", strbuf_text(&attempt), strerror(abs(code)));
+}
+
+struct error *error_prefix(struct error *err, const char *format, ...)
+{
+	struct strbuf message = { 0 };
+
+	if (!err)
+		return NULL;
+	STRBUF_ADD_VARARGS(&message, format);
+	strbuf_format(&message, ": %s", err->message);
+	free(err->message);
+	err->message = strbuf_take(&message);
+	return err;
+}
+
+struct error *error_remedy(struct error *err, const char *format, ...)
+{
+	struct strbuf remedy = { 0 };
+
+	if (!err)
+		return NULL;
+	STRBUF_ADD_VARARGS(&remedy, format);
+	free(err->remedy);
+	err->remedy = strbuf_take(&remedy);
+	return err;
+}
+
+void error_print(const struct error *err)
+{
+	log_at(LOG_ERROR, "%s%s%s", err->message, err->remedy ? "\n" : "", err->remedy ?: "");
+}
+
+void error_free(struct error *err)
+{
+	if (!err)
+		return;
+	free(err->message);
+	free(err->remedy);
+	free(err);
+}

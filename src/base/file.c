@@ -1,0 +1,116 @@
+#include "base/file.h"
+
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+/* Above kallsyms, the largest text that the kernel gives. */
+enum {
+	KERNEL_FILE_LIMIT = 256 << 20
+};
+
+const char *sysfs_root(void)
+{
+	return getenv("SYSFS_PATH") ?: "/sys";
+}
+
+bool file_read_fd(int fd, size_t limit, struct strbuf *out)
+{
+	size_t start = out->length;
+
+	for (;;) {
+		size_t before = out->length, chunk = MIN(MAX(before - start, 1024), 1UL << 20);
+		ssize_t got = read(fd, strbuf_extend(out, chunk), chunk);
+
+		strbuf_truncate(out, before + MAX(got, 0));
+		if (got == 0 || (got < 0 && errno != EINTR))
+			return got == 0;
+		if (out->length - start > limit) {
+			errno = EFBIG;
+			return false;
+		}
+	}
+}
+
+char *file_read(const char *path_format, ...)
+{
+	AUTO_STRBUF struct strbuf path = { 0 };
+	AUTO_STRBUF struct strbuf text = { 0 };
+
+	STRBUF_ADD_VARARGS(&path, path_format);
+	AUTO_CLOSE int fd = open(strbuf_text(&path), O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || !file_read_fd(fd, KERNEL_FILE_LIMIT, &text))
+		return NULL;
+	if (text.length && text.text[text.length - 1] == '\n')
+		strbuf_truncate(&text, text.length - 1);
+	return strbuf_take(&text);
+}
+
+s64 file_read_number(s64 fallback, const char *path_format, ...)
+{
+	AUTO_STRBUF struct strbuf path = { 0 };
+	char *end;
+
+	STRBUF_ADD_VARARGS(&path, path_format);
+	AUTO_FREE char *text = file_read("%s", strbuf_text(&path));
+
+	if (!text)
+		return fallback;
+	s64 number = strtoll(text, &end, 10);
+
+	return end == text ? fallback : number;
+}
+
+bool file_list(strvec *out, const char *path_format, ...)
+{
+	AUTO_STRBUF struct strbuf path = { 0 };
+
+	STRBUF_ADD_VARARGS(&path, path_format);
+	AUTO_CLOSEDIR DIR *folder = opendir(strbuf_text(&path));
+
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] != '.')
+			vec_push(out, mem_string(entry->d_name));
+	strvec_sort(out);
+	return true;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)bytes + done, size - done);
+
+		if (written < 0 && errno != EINTR)
+			return false;
+		done += MAX(written, 0);
+	}
+	return true;
+}
+
+int file_open_in_root(int root_fd, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	AUTO_CLOSE int path_fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+
+	return path_fd < 0 ? -1 : file_reopen_regular(path_fd);
+}
+
+int file_reopen_regular(int path_fd)
+{
+	struct stat status;
+	char path[40];
+
+	if (fstat(path_fd, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	/* O_NONBLOCK, or the file's owner could stall us with a lease. */
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}

@@ -1,0 +1,31 @@
+/* Small files and folders, as in /proc and /sys, and files that another process controls. */
+#pragma once
+
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/strbuf.h"
+#include "base/vec.h"
+
+/* Where sysfs is: "/sys", or $SYSFS_PATH as in perf. */
+const char *sysfs_root(void);
+
+/* Appends the rest of `fd` to `out`. False with errno set on failure, EFBIG past `limit` bytes. */
+bool file_read_fd(int fd, size_t limit, struct strbuf *out);
+/* The text of a file of the kernel's, less its final newline. The caller frees it. NULL with errno set. */
+PRINTF_LIKE(1, 2) char *file_read(const char *path_format, ...);
+/* The number that a file of the kernel's starts with, or `fallback`. */
+PRINTF_LIKE(2, 3) s64 file_read_number(s64 fallback, const char *path_format, ...);
+/* Appends a folder's entries, less those that start with a dot, and sorts `out`. False with errno set. */
+PRINTF_LIKE(2, 3) bool file_list(strvec *out, const char *path_format, ...);
+/* False with errno set. */
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/*
+ * Opens a regular file for reading as if `root_fd` were "/", so that no symlink leads out of a container.
+ * Never opens a FIFO or a device. -1 with errno set.
+ */
+int file_open_in_root(int root_fd, const char *path);
+/* Opens for reading what the O_PATH descriptor `path_fd` names, if it is a regular file. -1 with errno set.
+ */
+int file_reopen_regular(int path_fd);

@@ -1,0 +1,78 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+	LONGEST_COMPARED_NAME = 128
+};
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+char *text_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+bool text_to_u64(const char *text, u64 *out)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)text[0]))
+		return false;
+	errno = 0;
+	u64 value = strtoull(text, &end, text[0] == '0' && tolower((unsigned char)text[1]) == 'x' ? 16 : 10);
+
+	if (errno || *end)
+		return false;
+	*out = value;
+	return true;
+}
+
+/* Insertions, deletions and changes needed to turn one into the other, ignoring case. */
+static size_t edit_distance(const char *a, const char *b, size_t b_length)
+{
+	size_t row[LONGEST_COMPARED_NAME + 1];
+
+	for (size_t j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= b_length; j++) {
+			size_t changed =
+				diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[b_length];
+}
+
+void nearest_name_offer(struct nearest_name *nearest, const char *name)
+{
+	size_t length = strlen(nearest->typed);
+
+	if (length > LONGEST_COMPARED_NAME)
+		return;
+	size_t distance = edit_distance(name, nearest->typed, length);
+
+	if (distance <= MAX(2, length / 3) && distance < length &&
+	    (!nearest->best || distance < nearest->distance)) {
+		nearest->best = name;
+		nearest->distance = distance;
+	}
+}

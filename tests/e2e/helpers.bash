@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the end-to-end tests share. A test file starts with `load helpers`.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+export WORKLOADS=$BUILD/tests/workloads SHARED=${SHARED:-$ROOT/../shared} PATH=$BUILD:$PATH
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+	stop_background
+	remove_cgroups
+}
+
+need_root() {
+	[ "$(id -u)" = 0 ] || skip "needs root"
+}
+
+need_command() {
+	command -v "$1" >/dev/null || skip "needs $1"
+}
+
+# Starts a command that teardown ends, and leaves its process id in $PID.
+background() {
+	"$@" 3>&- &
+	PID=$!
+	echo "$PID" >>"$BATS_TEST_TMPDIR/background"
+}
+
+stop_background() {
+	local pid
+	[ -e "$BATS_TEST_TMPDIR/background" ] || return 0
+	while read -r pid; do
+		kill -KILL "$pid" 2>/dev/null || true
+		wait "$pid" 2>/dev/null || true
+	done <"$BATS_TEST_TMPDIR/background"
+	rm "$BATS_TEST_TMPDIR/background"
+}
+
+# Makes a cgroup for this test, which teardown removes with all below it. Sets $CGROUP to its name and
+# $CGROUP_DIR to its folder in the v2 hierarchy.
+make_cgroup() {
+	CGROUP=tally-test-$$-$BATS_TEST_NUMBER
+	CGROUP_DIR=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)/$CGROUP
+	mkdir "$CGROUP_DIR"
+}
+
+remove_cgroups() {
+	[ -d "${CGROUP_DIR:-}" ] || return 0
+	echo 1 >"$CGROUP_DIR/cgroup.kill"
+	eventually find "$CGROUP_DIR" -depth -type d -delete
+}
+
+# in_cgroup FOLDER COMMAND...: becomes the command, inside that cgroup. For `background` or a subshell.
+in_cgroup() {
+	echo "$BASHPID" >"$1/cgroup.procs"
+	exec "${@:2}"
+}
+
+# Retries a command until it succeeds, for up to 30 seconds.
+eventually() {
+	local deadline=$((SECONDS + 30))
+	until "$@" 2>/dev/null; do
+		((SECONDS < deadline)) || { "$@"; return; }
+		sleep 0.02
+	done
+}
+
+# between VALUE LEAST MOST
+between() {
+	awk -v value="$1" -v least="$2" -v most="$3" \
+		'BEGIN { exit !(value ~ /^-?[0-9]/ && value + 0 >= least + 0 && value + 0 <= most + 0) }' && return
+	echo "'$1' is not between $2 and $3" >&2
+	return 1
+}
+
+# near VALUE EXPECTED PERCENT
+near() {
+	between "$1" "$(awk "BEGIN { printf \"%f\", $2 * (1 - $3 / 100) }")" "$(awk "BEGIN { printf \"%f\", $2 * (1 + $3 / 100) }")"
+}
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] && return
+	printf '%s\ndoes not hold: %s\n' "$1" "$2" >&2
+	return 1
+}
