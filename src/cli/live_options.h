@@ -1,0 +1,9 @@
+/* The options that every live command shares. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Rows for OPT_INCLUDE on a struct target_options. */
+extern const struct option target_option_rows[];
+/* -e and --filter, for OPT_INCLUDE on a struct event_list. */
+extern const struct option event_option_rows[];

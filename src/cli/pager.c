@@ -1,0 +1,44 @@
+#include "cli/pager.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+/* Quits at once on a short text, and copies it through where there is no less. */
+#define DEFAULT_PAGER "if command -v less >/dev/null; then LESS=${LESS-FRSX} exec less; fi; exec cat"
+
+void pager_start(struct invocation *call)
+{
+	char *pager = getenv("PERF_PAGER") ?: getenv("PAGER") ?: DEFAULT_PAGER;
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+
+	if (call->no_pager || !*pager || !isatty(STDOUT_FILENO) || pipe2(ends, O_CLOEXEC))
+		return;
+	fflush(stdout);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	if (posix_spawn(&call->pager, "/bin/sh", &actions, NULL, (char *[]){ "sh", "-c", pager, NULL },
+			environ) == 0) {
+		dup2(ends[1], STDOUT_FILENO);
+		/* The pager has the terminal now. If tally died first, the shell would fight it for the
+		 * keyboard. */
+		signal(SIGINT, SIG_IGN);
+		signal(SIGPIPE, SIG_IGN);
+	}
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[0]);
+	close(ends[1]);
+}
+
+struct error *pager_finish(struct invocation *call)
+{
+	bool failed = fflush(stdout) || ferror(stdout);
+
+	if (!call->pager)
+		return failed ? error_system(errno, "cannot write to standard output") : NULL;
+	close(STDOUT_FILENO);
+	waitpid(call->pager, NULL, 0);
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* tally's commands. Each is defined in the file of its name and listed in commands.c. */
+#pragma once
+
+#include "cli/options.h"
+
+/* In the order of `tally --help`. Ends with NULL. */
+extern const struct command *const commands[];
+
+MUST_CHECK struct error *commands_find(const char *name, const struct command **out);
+
+extern const struct command help_command;

@@ -1,0 +1,37 @@
+/* Picks the command, runs it, and turns its error into a message and an exit status. */
+#include "base/text.h"
+#include "cmd/commands.h"
+#include "cli/pager.h"
+
+static struct error *dispatch(struct invocation *call)
+{
+	const struct command *command = &help_command;
+
+	for (; call->words[0] && text_equal(call->words[0], "--no-pager"); call->words++)
+		call->no_pager = true;
+	if (call->words[0]) {
+		const char *name = *call->words++;
+
+		if (text_equal(name, "--version") || text_equal(name, "-v") || text_equal(name, "version")) {
+			puts("tally version " TALLY_VERSION);
+			return NULL;
+		}
+		if (!text_equal(name, "--help") && !text_equal(name, "-h"))
+			TRY(commands_find(name, &command));
+	}
+	return command->run(call);
+}
+
+int main(int argc, char **argv)
+{
+	/* Parsing rearranges the words, and the original command line goes into recordings. */
+	AUTO_FREE char **words = mem_copy(argv, (argc + 1UL) * sizeof(char *));
+	struct invocation call = { .argv = argv, .words = words + MIN(argc, 1) };
+	AUTO(error_free) struct error *err = dispatch(&call);
+	AUTO(error_free) struct error *output_err = pager_finish(&call);
+
+	if (!err && !output_err)
+		return call.exit_status;
+	error_print(err ?: output_err);
+	return call.exit_status ?: 1;
+}
