@@ -1,0 +1,26 @@
+/* The choice between the BPF engine and the perf engine, and what every user of a BPF skeleton shares. */
+#pragma once
+
+#include "base/error.h"
+
+enum engine {
+	ENGINE_AUTO,
+	ENGINE_BPF,
+	ENGINE_PERF,
+};
+
+/* For --engine, by enum engine. */
+extern const char *const engine_names[];
+
+/* Call before opening a skeleton. libbpf then speaks only under -vv. */
+void engine_prepare_libbpf(void);
+/*
+ * The error for a failed step of opening, loading or attaching, such as "load the counting programs". If a
+ * missing feature explains it, it names that feature and the remedy.
+ */
+MUST_CHECK struct error *engine_bpf_error(int code, const char *step);
+/*
+ * Takes the BPF engine's failure to start. Under --engine bpf it is returned. Otherwise it becomes a one-line
+ * note and NULL is returned: go on with the perf engine.
+ */
+MUST_CHECK struct error *engine_fall_back(enum engine asked, struct error *bpf_failure);

@@ -1,0 +1,16 @@
+/* The perf_event_attr that an event is opened with, and its text form. */
+#pragma once
+
+#include "event/event.h"
+
+/* How a run opens its events. */
+struct attr_context {
+	bool inherit;	     /* new threads and children are counted too */
+	bool starts_on_exec; /* the launched command's exec starts the counting, and nothing else does */
+};
+
+/* Leaders and lone events come out disabled and members enabled; only the former get enable_on_exec. */
+struct perf_event_attr attr_for_counting(const struct event_list *list, size_t event, size_t part,
+					 struct attr_context context);
+/* The fields that are not zero, as `perf -vv` prints them. */
+void attr_print(const struct perf_event_attr *attr, FILE *out);

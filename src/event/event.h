@@ -1,0 +1,66 @@
+/* Events as the user names them, resolved to what perf_event_open takes. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cpuset.h"
+#include "base/vec.h"
+
+/* Events that no PMU counts: tally works them out. */
+enum event_tool {
+	EVENT_TOOL_NONE,
+	EVENT_TOOL_DURATION_TIME,
+	EVENT_TOOL_USER_TIME,
+	EVENT_TOOL_SYSTEM_TIME,
+	EVENT_TOOL_RUNS,     /* of a BPF program */
+	EVENT_TOOL_RUN_TIME, /* of a BPF program, in ns */
+};
+
+/* One PMU's share of an event. Hybrid CPUs and uncore PMUs with several instances give an event several. */
+struct event_part {
+	char *pmu; /* as in sysfs */
+	/* What the event string sets: type, configs, modifiers, and a period= or freq= term. */
+	struct perf_event_attr attr;
+	struct cpuset *cpus; /* the only CPUs to open it on, or NULL for any */
+	bool uncore;	     /* counts for a package or a device, so never for a task or a cgroup */
+};
+
+struct event {
+	char *name;   /* as printed: what was typed, or its name= term */
+	char *unit;   /* "" if it has none */
+	double scale; /* a count times this is in `unit` */
+	enum event_tool tool;
+	VEC(struct event_part)
+	parts;		  /* none for a tool event; every member of a group has its leader's number */
+	size_t leader;	  /* index in the list of its group's leader, or its own if it is alone */
+	char *group_name; /* on the leader of a {} group, "" if unnamed; else NULL */
+	char *filter;	  /* from --filter, or NULL */
+	bool has_privilege_modifier; /* u, k or h was typed, so there is no falling back to :u */
+	bool most_precise;	     /* :P */
+	bool sample_read;	     /* :S */
+	bool weak_group;	     /* :W */
+	bool prefers_bpf;	     /* :b */
+};
+
+/* All zero is an empty list. A group's members follow its leader. */
+struct event_list {
+	VEC(struct event) events;
+	size_t last_parsed; /* index of the first event that the latest event_list_parse() added */
+};
+
+/* Appends the events of one -e. On failure the list is unchanged. */
+MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *text);
+/* Applies --filter to the events of the latest event_list_parse(), joined with && to any that they have. */
+MUST_CHECK struct error *event_list_filter(struct event_list *list, const char *filter);
+/* Appends what `stat` counts without -e: cpu-clock first if `per_cpu`, else task-clock. */
+MUST_CHECK struct error *event_list_add_stat_defaults(struct event_list *list, bool per_cpu);
+/* Appends what `stat -d` adds when it is given `level` times. */
+MUST_CHECK struct error *event_list_add_stat_detail(struct event_list *list, int level);
+void event_list_free(struct event_list *list);
+
+/* Makes the event count user mode only, and adds ":u" to its name. */
+void event_restrict_to_user(struct event *event);
+/* Whether it is this generic event, such as (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK). */
+bool event_is(const struct event *event, u32 type, u64 config);
+/* cpu-clock or task-clock. */
+bool event_is_clock(const struct event *event);

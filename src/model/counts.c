@@ -1,0 +1,78 @@
+#include "model/counts.h"
+
+static char *copy_if_set(const char *text)
+{
+	return text ? mem_string(text) : NULL;
+}
+
+struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner)
+{
+	struct counts_row *row =
+		mem_alloc(1, sizeof(*row) + counts->events->events.count * sizeof(struct count));
+
+	row->owner = *owner;
+	row->owner.comm = copy_if_set(owner->comm);
+	row->owner.cgroup = copy_if_set(owner->cgroup);
+	row->owner.prog = copy_if_set(owner->prog);
+	row->owner.container = owner->container ? container_copy(owner->container) : NULL;
+	row->starvation = STARVATION_UNMEASURED;
+	vec_push(&counts->rows, row);
+	return row;
+}
+
+static void free_row(struct counts_row *row)
+{
+	free(row->owner.comm);
+	free(row->owner.cgroup);
+	free(row->owner.prog);
+	container_free(row->owner.container);
+	free(row);
+}
+
+void counts_reset(struct counts *counts)
+{
+	size_t kept = 0;
+
+	vec_for_each(each, &counts->rows) {
+		struct counts_row *row = *each;
+
+		if (row->gone) {
+			free_row(row);
+			continue;
+		}
+		for (size_t i = 0; i < counts->events->events.count; i++)
+			row->values[i] = (struct count){ .state = row->values[i].state };
+		row->starvation = STARVATION_UNMEASURED;
+		counts->rows.items[kept++] = row;
+	}
+	counts->rows.count = kept;
+}
+
+void counts_free(struct counts *counts)
+{
+	vec_for_each(row, &counts->rows)
+		free_row(*row);
+	vec_free(&counts->rows);
+}
+
+void count_add(struct count *count, struct reading reading)
+{
+	count->state = COUNT_MEASURED;
+	count->raw.value += reading.value;
+	count->raw.enabled += reading.enabled;
+	count->raw.running += reading.running;
+	if (reading.running >= reading.enabled)
+		count->scaled += reading.value;
+	else if (reading.running)
+		count->scaled += (unsigned __int128)reading.value * reading.enabled / reading.running;
+}
+
+enum count_state counts_state(const struct counts_row *row, size_t event)
+{
+	const struct count *count = &row->values[event];
+	bool idle_is_zero = row->owner.cgroup || row->owner.prog;
+
+	if (count->state == COUNT_MEASURED && !count->raw.running && (count->raw.enabled || !idle_is_zero))
+		return COUNT_NOT_COUNTED;
+	return count->state;
+}

@@ -1,0 +1,17 @@
+/* The argument of --for-each-cgroup: names, or as in perf regular expressions if any item looks like one. */
+#pragma once
+
+#include <regex.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct cgroup_pattern {
+	strvec items;	   /* as typed */
+	regex_t *compiled; /* one for each item, or NULL if the items are plain names */
+};
+
+MUST_CHECK struct error *cgroup_pattern_parse(const char *text, struct cgroup_pattern *out);
+/* For regular expressions: whether one matches the start of `path`, which is written as in struct cgroup. */
+bool cgroup_pattern_matches(const struct cgroup_pattern *pattern, const char *path);
+void cgroup_pattern_free(struct cgroup_pattern *pattern);

@@ -1,0 +1,31 @@
+/* Names a cgroup after its container, from the files that runtimes keep on this machine. No daemon is asked.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct container {
+	char *name;	     /* the runtime's name for it, else its short id */
+	char *id;	     /* the runtime's whole id */
+	char *runtime;	     /* "docker", "containerd", "cri-o", "podman" or "runc"; NULL if unknown */
+	char *pod;	     /* under Kubernetes, else NULL */
+	char *pod_namespace; /* likewise */
+};
+
+struct container *container_copy(const struct container *container);
+void container_free(struct container *container);
+/* For people: "NAMESPACE/POD/NAME" under Kubernetes, else the name. The caller frees it. */
+char *container_title(const struct container *container);
+/* Whether `--container selector` means this one: by name, title, whole id or a prefix of its id. */
+bool container_matches(const struct container *container, const char *selector);
+
+/* What has been read of the runtimes' files. */
+struct container_index;
+
+struct container_index *container_index_new(void);
+void container_index_free(struct container_index *index);
+/*
+ * The container whose own cgroup is `path`, or NULL. The caller frees it. A runtime writes its files a moment
+ * after it makes the cgroup, so *settled is false if asking again soon could give a better answer.
+ */
+struct container *container_index_find(struct container_index *index, const char *path, bool *settled);
