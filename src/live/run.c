@@ -1,0 +1,149 @@
+#include "live/run.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+
+#define TASKS_CHECK_PERIOD (50 * NS_PER_MS)
+
+/* How long a command gets to obey SIGTERM before tally goes on without it. */
+enum {
+	TERMINATION_GRACE_MS = 2000
+};
+
+static bool has_command(const struct run *run)
+{
+	return run->command && run->command[0];
+}
+
+struct error *run_open(struct run *run)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (run->signal_fd < 0)
+		return error_system(errno, "cannot watch for signals");
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, &run->original_mask);
+	getrlimit(RLIMIT_NOFILE, &run->original_descriptors);
+	return NULL;
+}
+
+struct error *run_prepare(struct run *run)
+{
+	if (!has_command(run))
+		return NULL;
+	/* An earlier round may have raised the limit, and the command must not inherit that. */
+	setrlimit(RLIMIT_NOFILE, &run->original_descriptors);
+	return launch_prepare(run->command, &run->original_mask, &run->target->launch);
+}
+
+bool run_starts_on_exec(const struct run *run)
+{
+	return run->target->kind == TARGET_COMMAND && !run->delay_ns;
+}
+
+static struct error *on_signal(void *context)
+{
+	struct run *run = context;
+	struct signalfd_siginfo signal;
+
+	if (read(run->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
+		run->interrupted = (int)signal.ssi_signo;
+		loop_stop(&run->loop);
+	}
+	return NULL;
+}
+
+static struct error *on_command_end(void *context)
+{
+	struct run *run = context;
+
+	launch_reap(run->target->launch);
+	loop_stop(&run->loop);
+	return NULL;
+}
+
+static struct error *on_timeout(void *context)
+{
+	struct run *run = context;
+
+	loop_stop(&run->loop);
+	return NULL;
+}
+
+static struct error *check_tasks(void *context)
+{
+	struct run *run = context;
+
+	if (!target_alive(run->target))
+		loop_stop(&run->loop);
+	return NULL;
+}
+
+static struct error *start_measuring(void *context)
+{
+	struct run *run = context;
+
+	TRY(run->start(run->start_context));
+	if (run->timeout_ns)
+		loop_timer(&run->loop, run->timeout_ns, 0, on_timeout, run);
+	return NULL;
+}
+
+struct error *run_until_end(struct run *run, loop_handler *start, void *context)
+{
+	struct launch *launch = run->target->launch;
+
+	run->start = start;
+	run->start_context = context;
+	loop_watch(&run->loop, run->signal_fd, on_signal, run);
+	if (!run->delay_ns)
+		TRY(start_measuring(run));
+	if (launch) {
+		TRY(launch_release(launch));
+		loop_watch(&run->loop, launch->ended_fd, on_command_end, run);
+	} else if (run->target->kind == TARGET_TASKS) {
+		loop_timer(&run->loop, TASKS_CHECK_PERIOD, TASKS_CHECK_PERIOD, check_tasks, run);
+	}
+	if (run->delay_ns)
+		loop_timer(&run->loop, run->delay_ns, 0, start_measuring, run);
+	return loop_run(&run->loop);
+}
+
+static void terminate(struct launch *launch)
+{
+	struct pollfd ended = { .fd = launch->ended_fd, .events = POLLIN };
+
+	kill(launch->pid, SIGTERM);
+	if (poll(&ended, 1, TERMINATION_GRACE_MS) > 0)
+		launch_reap(launch);
+}
+
+int run_finish(struct run *run)
+{
+	AUTO(launch_free) struct launch *launch = MOVE(run->target->launch);
+
+	loop_free(&run->loop);
+	if (!launch)
+		return 0;
+	if (launch->reaped)
+		return launch->exit_status;
+	terminate(launch);
+	return run->interrupted ? 128 + run->interrupted : 0;
+}
+
+void run_close(struct run *run)
+{
+	run_finish(run);
+	if (run->signal_fd > 0)
+		close_fd(&run->signal_fd);
+}
