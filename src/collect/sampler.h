@@ -1,0 +1,67 @@
+/*
+ * What the two sampling engines implement, and what they are given. An engine is opened on the main thread.
+ * From then until it is closed it runs only on the ring thread, which owns everything in struct sampler_host.
+ */
+#pragma once
+
+#include "base/loop.h"
+#include "event/sampling.h"
+#include "records/batch.h"
+#include "target/cgroup.h"
+#include "target/target.h"
+
+/* All of it is borrowed, and outlives the engine. */
+struct sampler_request {
+	struct event_list *events; /* an event may be changed to sample user mode only */
+	const struct target *target;
+	struct sampling_options options;
+	bool starts_on_exec; /* the launched command's exec starts the sampling */
+	bool off_cpu;	     /* adds offcpu-time, as the event after the last of `events` */
+};
+
+struct sampler_host {
+	const struct sampler_request *request;
+	struct machine *machine; /* for batch_row() */
+	struct tasks *tasks;
+	struct loop loop; /* the ring thread's: add descriptors and timers freely */
+	VEC(u64) cgroups; /* the ids that -G and --container stand for now */
+};
+
+/* Follows every side-band record written so far, so that `tasks` is right for any sample already taken. */
+void sampler_catch_up(struct sampler_host *host);
+/* Hands over a batch to be named. */
+void sampler_submit(struct sampler_host *host, struct batch *batch);
+
+struct sampler;
+
+/* Those marked optional may be NULL. */
+struct sampler_ops {
+	/* Optional. Changes what an event will be opened with. It starts with ids and time only. */
+	void (*shape)(struct sampler *sampler, struct perf_event_attr *attr);
+	/*
+	 * Optional. Called for each descriptor before it is enabled, also in mid-run when a CPU comes online
+	 * or a container restarts. The descriptor is borrowed.
+	 */
+	struct error *(*attach)(struct sampler *sampler, size_t event, int fd);
+	/* Optional. Called just before the events are enabled, or the command is let go. */
+	struct error *(*start)(struct sampler *sampler);
+	/* Optional. Takes each PERF_RECORD_SAMPLE, in order. An engine that has it gets rings for them. */
+	void (*sample)(struct sampler *sampler, const struct record *record);
+	/*
+	 * Submits all that was sampled before the call: about once a second, and `last` after the events have
+	 * been disabled. What ended before one drain is forgotten after the next.
+	 */
+	struct error *(*drain)(struct sampler *sampler, bool last);
+	/* Accepts a half-built engine, and forgets its sources in the loop. */
+	void (*close)(struct sampler *sampler);
+};
+
+/* The first member of an engine's own state. */
+struct sampler {
+	const struct sampler_ops *ops;
+	struct sampler_host *host;
+};
+
+/* No event is open yet. If the BPF engine fails here or in `attach`, the perf engine may take over. */
+MUST_CHECK struct error *sample_perf_open(struct sampler_host *host, struct sampler **out);
+MUST_CHECK struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out);

@@ -1,0 +1,42 @@
+/*
+ * Samples added up by stack and labels, with frames as (image, offset) but without names. A batch is filled
+ * by the thread that follows the records, and may then be named by another (records/builder.h).
+ */
+#pragma once
+
+#include "records/tasks.h"
+
+struct machine;
+struct batch;
+
+struct batch_label {
+	const char *key;
+	const char *text;
+};
+
+struct batch_sample {
+	u64 time;
+	s32 pid, tid;	  /* in the recorder's PID namespace; 0 for idle and for a task outside it */
+	s32 cpu;	  /* or -1 for no label */
+	u64 cgroup;	  /* its id, or 0 */
+	const char *comm; /* or NULL for the name that the thread had at `time` */
+
+	/* Innermost first. A user-mode caller is its return address less 1, so that it lies in the call. */
+	const u64 *kernel_frames, *user_frames;
+	size_t kernel_depth, user_depth;
+	bool unfinished; /* a stack was asked for, and does not reach the thread's entry point */
+
+	const struct batch_label *labels; /* any others */
+	size_t label_count;
+};
+
+struct batch *batch_new(void);
+void batch_free(struct batch *batch);
+DEFINE_AUTO(struct batch, batch_free)
+
+/* Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. */
+u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
+/* `last_time` is that of the latest of these samples. Frames whose code changed in between are marked. */
+void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 period, u64 last_time);
+/* Samples of `event` that were due and are in no row. `reason` is a few words, and lasts for good. */
+void batch_lose(struct batch *batch, size_t event, const char *reason, u64 samples);
