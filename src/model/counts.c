@@ -16,6 +16,7 @@ struct counts_row *counts_add_row(struct counts *counts, const struct owner *own
 	row->owner.prog = copy_if_set(owner->prog);
 	row->owner.container = owner->container ? container_copy(owner->container) : NULL;
 	row->starvation = STARVATION_UNMEASURED;
+	row->order = counts->rows.count ? vec_last(&counts->rows)->order + 1 : 0;
 	vec_push(&counts->rows, row);
 	return row;
 }
@@ -48,6 +49,19 @@ void counts_reset(struct counts *counts)
 	counts->rows.count = kept;
 }
 
+static int compare_rows(const void *a, const void *b)
+{
+	const struct counts_row *left = *(struct counts_row *const *)a,
+				*right = *(struct counts_row *const *)b;
+
+	return COMPARE(left->order, right->order) ?: place_compare(&left->owner.place, &right->owner.place);
+}
+
+void counts_sort(struct counts *counts)
+{
+	vec_sort(&counts->rows, compare_rows);
+}
+
 void counts_free(struct counts *counts)
 {
 	vec_for_each(row, &counts->rows)
@@ -55,16 +69,26 @@ void counts_free(struct counts *counts)
 	vec_free(&counts->rows);
 }
 
+static u64 scale(struct reading reading)
+{
+	if (reading.running >= reading.enabled)
+		return reading.value;
+	return reading.running ? (unsigned __int128)reading.value * reading.enabled / reading.running : 0;
+}
+
 void count_add(struct count *count, struct reading reading)
 {
-	count->state = COUNT_MEASURED;
+	count->state = count->state ?: COUNT_MEASURED;
 	count->raw.value += reading.value;
 	count->raw.enabled += reading.enabled;
 	count->raw.running += reading.running;
-	if (reading.running >= reading.enabled)
-		count->scaled += reading.value;
-	else if (reading.running)
-		count->scaled += (unsigned __int128)reading.value * reading.enabled / reading.running;
+	count->scaled += scale(reading);
+}
+
+void count_extend(struct count *count, struct reading reading)
+{
+	count_add(count, reading);
+	count->scaled = scale(count->raw);
 }
 
 enum count_state counts_state(const struct counts_row *row, size_t event)

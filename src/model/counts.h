@@ -52,6 +52,7 @@ struct starvation {
 struct counts_row {
 	struct owner owner; /* the row owns its strings and its container */
 	struct starvation starvation;
+	u64 order;	       /* as added, unless the engine changes it */
 	bool hidden;	       /* has nothing to show this time */
 	bool gone;	       /* the engine has let go of it: it is printed once more, then dropped */
 	struct count values[]; /* one for each event */
@@ -69,10 +70,14 @@ struct counts {
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner);
 /* Starts the next interval: zeroes the values, and drops the rows that are gone. */
 void counts_reset(struct counts *counts);
+/* Puts the rows in order: by `order`, then by place. */
+void counts_sort(struct counts *counts);
 void counts_free(struct counts *counts);
 
-/* Adds one counter's reading, and marks the count as measured. */
+/* Adds the reading of one more counter, scaled by itself. A count that was absent is now measured. */
 void count_add(struct count *count, struct reading reading);
+/* Adds a further stretch of time, and scales the whole: a stretch may have had no turn on the PMU at all. */
+void count_extend(struct count *count, struct reading reading);
 /*
  * The state to print. A counter that never ran was not counted, except that a cgroup or a BPF program which
  * never ran has counted exactly 0.

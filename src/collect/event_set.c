@@ -1,0 +1,152 @@
+#include "collect/event_set.h"
+
+#include <sys/ioctl.h>
+
+#include "base/log.h"
+
+static bool is_planned(const struct event_set_plan *plan, size_t event)
+{
+	return !plan->skip || !plan->skip[event];
+}
+
+size_t event_set_descriptors(const struct event_set_plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t event = plan->first; event < plan->end; event++)
+		count += is_planned(plan, event) ? plan->events->events.items[event].parts.count : 0;
+	return count;
+}
+
+/* The descriptor of the event that leads this one's group on the same PMU, or -1. */
+static int find_leader(const struct event_set *set, const struct event_list *list,
+		       const struct open_event *member)
+{
+	size_t group = list->events.items[member->event].leader;
+	int fd = -1;
+
+	for (size_t i = set->events.count;
+	     i-- && list->events.items[set->events.items[i].event].leader == group;)
+		if (set->events.items[i].leads && set->events.items[i].part == member->part)
+			fd = set->events.items[i].fd;
+	return fd;
+}
+
+static struct error *open_in_group(const struct event_set_plan *plan, struct event_site site,
+				   struct open_event *open)
+{
+	struct perf_event_attr attr = attr_for_counting(plan->events, open->event, open->part, plan->context);
+
+	/* A member takes over as leader where the machine lacks those before it. */
+	if (site.group_fd < 0) {
+		attr.disabled = 1;
+		attr.enable_on_exec = plan->context.starts_on_exec;
+	}
+	TRY(event_open(&plan->events->events.items[open->event], &attr, site, &open->fd));
+	open->leads = site.group_fd < 0;
+	return NULL;
+}
+
+static struct error *open_part(struct event_set *set, const struct event_set_plan *plan,
+			       struct event_site site, struct open_event *open)
+{
+	const struct event *event = &plan->events->events.items[open->event];
+
+	if (event->parts.items[open->part].uncore && (site.pid != -1 || plan->no_uncore))
+		return NULL;
+	site.group_fd = find_leader(set, plan->events, open);
+	struct error *err = open_in_group(plan, site, open);
+
+	if (err && site.group_fd >= 0 && event->weak_group) {
+		error_free(err);
+		site.group_fd = -1;
+		err = open_in_group(plan, site, open);
+	}
+	if (!err || !event_open_unsupported(err))
+		return err;
+	log_verbose("%s", err->message);
+	error_free(err);
+	return NULL;
+}
+
+struct error *event_set_open(struct event_set *set, const struct event_set_plan *plan, struct event_site site)
+{
+	set->follows_task = site.cpu < 0;
+	for (size_t index = plan->first; index < plan->end; index++) {
+		const struct event *event = &plan->events->events.items[index];
+
+		for (size_t part = 0; part < event->parts.count && is_planned(plan, index); part++) {
+			const struct cpuset *cpus = event->parts.items[part].cpus;
+			struct open_event open = { .event = index, .part = part, .fd = -1 };
+
+			if (cpus && !set->follows_task && !cpuset_has(cpus, site.cpu))
+				continue;
+			struct error *err = open_part(set, plan, site, &open);
+
+			if (err) {
+				event_set_close(set);
+				return err;
+			}
+			vec_push(&set->events, open);
+		}
+	}
+	return NULL;
+}
+
+struct error *event_set_enable(const struct event_set *set)
+{
+	vec_for_each(open, &set->events)
+		if (open->leads && ioctl(open->fd, PERF_EVENT_IOC_ENABLE, 0))
+			return error_system(errno, "cannot enable a counter");
+	return NULL;
+}
+
+/* False for a pinned event that lost its counter. */
+static bool read_change(struct open_event *open, struct reading *change)
+{
+	struct {
+		struct reading reading;
+		u64 more[2]; /* room for the id and the lost samples, should the read format have them */
+	} now;
+
+	if (read(open->fd, &now, sizeof(now)) < (ssize_t)sizeof(now.reading))
+		return false;
+	*change = (struct reading){ now.reading.value - open->last.value,
+				    now.reading.enabled - open->last.enabled,
+				    now.reading.running - open->last.running };
+	open->last = now.reading;
+	return true;
+}
+
+void event_set_read(struct event_set *set, struct count *values)
+{
+	struct reading sum = { 0 }, change;
+
+	vec_for_each(open, &set->events) {
+		struct count *count = &values[open->event];
+		bool more_parts = open < &vec_last(&set->events) && open[1].event == open->event;
+
+		if (open->fd < 0) {
+			count->state = count->state ?: COUNT_NOT_SUPPORTED;
+		} else if (read_change(open, &change)) {
+			count->state = count->state == COUNT_NOT_COUNTED ? count->state : COUNT_MEASURED;
+			sum = (struct reading){ sum.value + change.value, MAX(sum.enabled, change.enabled),
+						sum.running + change.running };
+		} else {
+			count->state = COUNT_NOT_COUNTED;
+		}
+		/* A task runs on one kind of core at a time, so its parts share one time enabled: scale their
+		 * sum. */
+		if (!more_parts || !set->follows_task) {
+			count_add(count, sum);
+			sum = (struct reading){ 0 };
+		}
+	}
+}
+
+void event_set_close(struct event_set *set)
+{
+	vec_for_each(open, &set->events)
+		close_fd(&open->fd);
+	vec_free(&set->events);
+}
