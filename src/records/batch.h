@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/profile.h"
 #include "records/tasks.h"
 
 struct machine;
@@ -24,7 +25,8 @@ struct batch_sample {
 	/* Innermost first. A user-mode caller is its return address less 1, so that it lies in the call. */
 	const u64 *kernel_frames, *user_frames;
 	size_t kernel_depth, user_depth;
-	bool unfinished; /* a stack was asked for, and does not reach the thread's entry point */
+	enum cpumode foreign_mode; /* if not 0, `kernel_frames` are a guest's or a hypervisor's */
+	const char *unfinished;	   /* why the stack stops short of the entry point, or NULL */
 
 	const struct batch_label *labels; /* any others */
 	size_t label_count;
@@ -38,5 +40,5 @@ DEFINE_AUTO(struct batch, batch_free)
 u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
 /* `last_time` is that of the latest of these samples. Frames whose code changed in between are marked. */
 void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 period, u64 last_time);
-/* Samples of `event` that were due and are in no row. `reason` is a few words, and lasts for good. */
-void batch_lose(struct batch *batch, size_t event, const char *reason, u64 samples);
+/* Samples of `event` that were due and are in no row. */
+void batch_lose(struct batch *batch, size_t event, enum loss_reason reason, u64 samples);

@@ -1,18 +1,23 @@
-/* What executable mappings show. All mappings of one file share one image. */
+/* What the kernel says that an executable mapping shows. Mappings that are described alike share one. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "records/record.h"
-
-enum image_kind {
-	IMAGE_FILE,
-	IMAGE_VDSO,
-	IMAGE_ANONYMOUS, /* one process's generated code; an offset in it is an address */
-};
+#include "sym/dso.h"
 
 struct image {
-	enum image_kind kind;
-	u64 serial; /* from 1, and never used again */
 	char *path; /* as the process saw it */
+	struct build_id build_id;
+	dev_t device;
+	u64 inode, inode_generation;
+	bool anonymous; /* generated code, in which a frame's offset is its address */
+	bool main;	/* the launched command's binary */
+
+	u64 hash;
+	size_t references;
+	struct map *index; /* that lists it, or NULL */
 };
+
+/* A reference to the image of this mapping. `index` starts empty, and outlives its images. */
+struct image *image_get(struct map *index, const struct record_mmap *mmap);
+struct image *image_hold(struct image *image);
+void image_release(struct image *image);

@@ -1,34 +1,36 @@
 /*
- * Threads, processes and their executable mappings over time. Questions name a time, so the answers are right
- * across execs, remaps and the reuse of ids. Ids are those of the recorder's PID namespace.
+ * Threads and processes over time. Questions name a time, so the answers are right across execs and the reuse
+ * of ids. Ids are those of the recorder's PID namespace.
  */
 #pragma once
 
-#include "records/image.h"
+#include "records/process.h"
 
-#define TIME_NEVER UINT64_MAX
-
-/* It was there from `born` until just before `ended`. */
-struct mapping {
-	u64 start, end;
-	u64 offset; /* in the image, of `start` */
-	u64 born, ended;
-	struct image *image;
-};
-
-/* One address space: a fork or an exec starts another. */
-struct process {
-	s32 pid;
-	u64 born, ended;
-	u64 generation;		      /* rises with each change of its mappings */
-	u64 remapped;		      /* when a mapping last replaced part of another, or 0 */
-	VEC(struct mapping) mappings; /* as of the latest record: sorted, and none overlaps another */
-	VEC(struct mapping) replaced; /* until tasks_forget() */
+enum {
+	COMM_SIZE = 16
 };
 
 struct tasks;
 
+/* If `live`, the records are this machine's, and /proc fills in what they do not tell. */
+struct tasks *tasks_new(struct dsos *dsos, bool live);
+void tasks_free(struct tasks *tasks);
+
+/* Takes MMAP, MMAP2, COMM, FORK and EXIT in order of time, and ignores the rest. */
+void tasks_follow(struct tasks *tasks, const struct record *record);
+/* Reads a process that ran before the records began from /proc. */
+void tasks_read_process(struct tasks *tasks, s32 pid);
+/* Records were lost before `time`: each process is read from /proc again when it is next asked about. */
+void tasks_distrust(struct tasks *tasks, u64 time);
+/* Frees what ended before `time`. */
+void tasks_forget(struct tasks *tasks, u64 time);
+
 /* NULL if it is unknown. It stays in place until tasks_forget(). */
 struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time);
-/* NULL if nothing executable was there. It stays in place until the next record is followed. */
-const struct mapping *process_mapping(const struct process *process, u64 address, u64 time);
+/* NULL if it is unknown; else COMM_SIZE bytes, padded with NULs. */
+const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid, u64 time);
+/*
+ * As process_mapping(), for an address that was certainly executed. No record tells of mremap(), so if
+ * nothing is known there it looks in /proc.
+ */
+struct mapping *tasks_leaf_mapping(struct tasks *tasks, struct process *process, u64 address, u64 time);
