@@ -98,7 +98,7 @@ enum unwind_result {
 	UNWIND_TOO_DEEP,
 };
 
-/* The includer defines these, if it calls unwind_step(). */
+/* Each side has its own way to read the stack. */
 struct unwind_memory;
 typedef bool unwind_reader(struct unwind_memory *memory, u64 address, u64 *word);
 
@@ -163,9 +163,8 @@ UNWIND_INLINE enum unwind_result unwind_by_cfa(struct unwind_machine machine, st
 	return UNWIND_MORE;
 }
 
-UNWIND_INLINE enum unwind_result unwind_by_frame_pointer(struct unwind_machine machine,
-							 struct unwind_frame *frame,
-							 struct unwind_slots *slots)
+UNWIND_INLINE enum unwind_result
+unwind_by_frame_pointer(struct unwind_machine machine, struct unwind_frame *frame, struct unwind_slots *slots)
 {
 	u64 fp = frame->registers[machine.fp];
 
