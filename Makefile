@@ -30,6 +30,10 @@ SKELETONS := $(patsubst bpf/%.bpf.c,$(SKEL)/%.skel.h,$(wildcard bpf/*.bpf.c))
 # Headers that must exist before the first C file is compiled. Files in mk/ add to it.
 GENERATED := $(SKELETONS)
 
+# A target that first installs packages then runs make anew, on every CPU.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+PACKAGES_CHECKED := $(if $(SKIP_PACKAGE_CHECK),,skel/packages-checked)
+
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean
@@ -45,13 +49,19 @@ $(BUILD)/libtally.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
-$(BUILD)/%.o: %.c | $(GENERATED)
+$(GENERATED): | $(PACKAGES_CHECKED)
+
+skel/packages-checked: packages.txt
+	@scripts/packages check build libraries
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.o: %.c | $(PACKAGES_CHECKED) $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "CC   $<"
 	@$(COMPILE) -c $< -o $@
 
 # `bpftool gen object` drops the DWARF, which would otherwise be embedded in the skeleton.
-$(SKEL)/%.bpf.o: bpf/%.bpf.c
+$(SKEL)/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED)
 	@mkdir -p $(@D)
 	@echo "BPF  $<"
 	@$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.dwarf

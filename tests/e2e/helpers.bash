@@ -24,6 +24,13 @@ need_command() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
+# Sets $PERF to the perf that tally is compared with. Its own shell tests are in tests/shell beside it.
+need_peer_perf() {
+	[ -x "$SHARED/tools/peer-perf" ] || skip "needs the peer perf, from $SHARED/tools/peer-perf"
+	# shellcheck disable=SC2034
+	PERF=$("$SHARED/tools/peer-perf" 2>/dev/null) || skip "needs the peer perf, which did not build"
+}
+
 # Starts a command that teardown ends, and leaves its process id in $PID.
 background() {
 	"$@" 3>&- &
