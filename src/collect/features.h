@@ -21,6 +21,8 @@ enum feature {
 
 /* NULL if it works, else why not, with the remedy. Borrowed, and lasts for good. */
 const struct error *feature_missing(enum feature feature);
+/* The same as an error of the caller's own, to return. */
+MUST_CHECK struct error *feature_error(enum feature feature);
 /* For `tally check`: a short name, and what tally does with it. */
 const char *feature_name(enum feature feature);
 const char *feature_purpose(enum feature feature);

@@ -9,7 +9,10 @@ struct attr_context {
 	bool starts_on_exec; /* the launched command's exec starts the counting, and nothing else does */
 };
 
-/* Leaders and lone events come out disabled and members enabled; only the former get enable_on_exec. */
+/*
+ * Leaders and lone events come out disabled and members enabled; only the former get enable_on_exec. As in
+ * perf, read_format has both times, and in a group of two or more also PERF_FORMAT_GROUP and PERF_FORMAT_ID.
+ */
 struct perf_event_attr attr_for_counting(const struct event_list *list, size_t event, size_t part,
 					 struct attr_context context);
 /* The fields that are not zero, as `perf -vv` prints them. */

@@ -30,12 +30,15 @@ struct event {
 	char *unit;   /* "" if it has none */
 	double scale; /* a count times this is in `unit` */
 	enum event_tool tool;
-	VEC(struct event_part)
-	parts;		  /* none for a tool event; every member of a group has its leader's number */
-	size_t leader;	  /* index in the list of its group's leader, or its own if it is alone */
-	char *group_name; /* on the leader of a {} group, "" if unnamed; else NULL */
-	char *filter;	  /* from --filter, or NULL */
+	/* None for a tool event, which is never in a group. Every member of a group has its leader's number.
+	 */
+	VEC(struct event_part) parts;
+	size_t leader;		     /* index in the list of its group's leader, or its own if it is alone */
+	char *group_name;	     /* on the leader of a {} group, "" if unnamed; else NULL */
+	char *filter;		     /* from --filter, or NULL */
 	bool has_privilege_modifier; /* u, k or h was typed, so there is no falling back to :u */
+	bool has_guest_modifier;     /* G or H was typed */
+	bool restricted_to_user;     /* by event_restrict_to_user() */
 	bool most_precise;	     /* :P */
 	bool sample_read;	     /* :S */
 	bool weak_group;	     /* :W */
@@ -58,9 +61,13 @@ MUST_CHECK struct error *event_list_add_stat_defaults(struct event_list *list, b
 MUST_CHECK struct error *event_list_add_stat_detail(struct event_list *list, int level);
 void event_list_free(struct event_list *list);
 
-/* Makes the event count user mode only, and adds ":u" to its name. */
+void event_part_free(struct event_part *part);
+void event_free(struct event *event);
+/* Makes the event count user mode only, and adds ":u" to its name, once. */
 void event_restrict_to_user(struct event *event);
 /* Whether it is this generic event, such as (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK). */
 bool event_is(const struct event *event, u32 type, u64 config);
+/* Whether it is the generic or tool event of this name, whatever its modifiers, alias or PMU. */
+bool event_is_named(const struct event *event, const char *name);
 /* cpu-clock or task-clock. */
 bool event_is_clock(const struct event *event);

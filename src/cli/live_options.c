@@ -1,0 +1,37 @@
+#include "cli/live_options.h"
+
+#include "event/event.h"
+#include "target/target.h"
+
+#define OPTION_SETTINGS struct target_options
+const struct option target_option_rows[] = {
+	OPT_FLAG('a', "all-cpus", all_cpus, "watch everything on all CPUs"),
+	OPT_STRING('C', "cpu", cpus, "CPUS", "watch everything on these CPUs, as in 0-3,8"),
+	OPT_LIST('p', "pid", pids, "PID,...", "watch these running processes"),
+	OPT_LIST('t', "tid", tids, "TID,...", "watch these running threads"),
+	OPT_FLAG('i', "no-inherit", no_inherit, "leave out new threads and children"),
+	OPT_LIST('G', "cgroup", cgroups, "NAME,...", "watch only these cgroups, with those below them"),
+	OPT_LIST(0, "container", containers, "NAME|ID", "watch only this container, across restarts"),
+	OPT_END,
+};
+
+static struct error *add_events(void *field, const char *value, bool negated)
+{
+	if (!negated)
+		return event_list_parse(field, value);
+	event_list_free(field);
+	return NULL;
+}
+
+static struct error *add_filter(void *field, const char *value, bool negated)
+{
+	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_filter(field, value);
+}
+
+const struct option event_option_rows[] = {
+	{ OPTION_CALLBACK, 'e', "event", "EVENT,...", "the events; `tally list` shows them",
+	  .parse = add_events },
+	{ OPTION_CALLBACK, 0, "filter", "FILTER",
+	  "keep only the hits of the last -e's tracepoints that pass this", .parse = add_filter },
+	OPT_END,
+};

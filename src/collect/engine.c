@@ -1,0 +1,38 @@
+#include "collect/engine.h"
+
+#include <bpf/libbpf.h>
+
+#include "base/log.h"
+#include "collect/features.h"
+
+const char *const engine_names[] = { "auto", "bpf", "perf", NULL };
+
+static int print_libbpf_message(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	/* Its debugging output runs to thousands of lines, so that takes a third -v. */
+	if (log_level < LOG_DEBUG + (level == LIBBPF_DEBUG))
+		return 0;
+	return vfprintf(stderr, format, arguments);
+}
+
+void engine_prepare_libbpf(void)
+{
+	libbpf_set_print(print_libbpf_message);
+}
+
+struct error *engine_bpf_error(int code, const char *step)
+{
+	TRY(feature_error(FEATURE_BPF));
+	TRY(feature_error(FEATURE_BTF));
+	return error_remedy(error_system(code, "cannot %s", step),
+			    "-vv shows what libbpf and the verifier said.");
+}
+
+struct error *engine_fall_back(enum engine asked, struct error *bpf_failure)
+{
+	if (!bpf_failure || asked == ENGINE_BPF)
+		return bpf_failure;
+	log_note("using the perf engine: %s", bpf_failure->message);
+	error_free(bpf_failure);
+	return NULL;
+}
