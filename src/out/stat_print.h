@@ -11,6 +11,7 @@ struct stat_style {
 	bool intervals;	       /* -I */
 	bool no_csv_summary;   /* no "summary" column on the totals that follow intervals */
 	bool per_cgroup;       /* --per-cgroup: one row a cgroup, busiest first, with its starvation */
+	bool cgroup_per_event; /* -G: lines follow the order of the events, not of the cgroups */
 	bool skip_zero_counts; /* as perf does for --per-thread -a */
 	bool launched;	       /* the text footer has the command's user and system time */
 	int runs;	       /* -r; above 1, values are means and have a spread */
@@ -19,7 +20,7 @@ struct stat_style {
 
 struct stat_printer;
 
-/* `style` and `out` are borrowed. */
+/* `style`, `events` and `out` are borrowed. Events may still change until the first print. */
 MUST_CHECK struct error *stat_printer_new(const struct stat_style *style, const struct event_list *events,
 					  FILE *out, struct stat_printer **printer);
 /* One interval, which ended `timestamp_ns` after the start. Flushes. */

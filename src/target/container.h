@@ -4,20 +4,34 @@
 
 #include "base/error.h"
 
+enum {
+	CONTAINER_ID_LENGTH = 64,
+	CONTAINER_SHORT_ID_LENGTH = 12,
+};
+
 struct container {
 	char *name;	     /* the runtime's name for it, else its short id */
 	char *id;	     /* the runtime's whole id */
 	char *runtime;	     /* "docker", "containerd", "cri-o", "podman" or "runc"; NULL if unknown */
 	char *pod;	     /* under Kubernetes, else NULL */
 	char *pod_namespace; /* likewise */
+	size_t path_length;  /* of its own cgroup's path, with which the paths of those inside it start */
 };
 
+/* Both accept NULL. */
 struct container *container_copy(const struct container *container);
 void container_free(struct container *container);
 /* For people: "NAMESPACE/POD/NAME" under Kubernetes, else the name. The caller frees it. */
 char *container_title(const struct container *container);
+/*
+ * A cgroup's title for people: its container's title and its path below the container, else its systemd
+ * unit and its path below that, else its path. `container` encloses it, or is NULL. The caller frees it.
+ */
+char *cgroup_title(const char *path, const struct container *container);
 /* Whether `--container selector` means this one: by name, title, whole id or a prefix of its id. */
 bool container_matches(const struct container *container, const char *selector);
+/* Whether it is an id as engines make them: 64 hexadecimal digits. */
+bool container_id_is_hex(const char *id);
 
 /* What has been read of the runtimes' files. */
 struct container_index;
