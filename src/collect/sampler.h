@@ -7,7 +7,7 @@
 #include "base/loop.h"
 #include "event/sampling.h"
 #include "records/batch.h"
-#include "target/cgroup.h"
+#include "records/machine.h"
 #include "target/target.h"
 
 /* All of it is borrowed, and outlives the engine. */
@@ -21,9 +21,13 @@ struct sampler_request {
 
 struct sampler_host {
 	const struct sampler_request *request;
-	struct machine *machine; /* for batch_row() */
-	struct tasks *tasks;
-	struct loop loop; /* the ring thread's: add descriptors and timers freely */
+	struct machine *machine;
+	struct tasks *tasks; /* the machine's */
+	struct loop loop;    /* the ring thread's: add descriptors and timers freely */
+
+	/* For an engine that `filters_cgroups`. A drain follows each change. */
+	bool has_cgroups; /* only tasks in `cgroups` and below count, even while there are none */
+	bool cgroups_v1;
 	VEC(u64) cgroups; /* the ids that -G and --container stand for now */
 };
 
@@ -36,6 +40,7 @@ struct sampler;
 
 /* Those marked optional may be NULL. */
 struct sampler_ops {
+	bool filters_cgroups; /* for -G and --container it wants events on whole CPUs */
 	/* Optional. Changes what an event will be opened with. It starts with ids and time only. */
 	void (*shape)(struct sampler *sampler, struct perf_event_attr *attr);
 	/*
@@ -43,6 +48,8 @@ struct sampler_ops {
 	 * or a container restarts. The descriptor is borrowed.
 	 */
 	struct error *(*attach)(struct sampler *sampler, size_t event, int fd);
+	/* Optional. Called before such a descriptor is closed in mid-run. */
+	void (*detach)(struct sampler *sampler, int fd);
 	/* Optional. Called just before the events are enabled, or the command is let go. */
 	struct error *(*start)(struct sampler *sampler);
 	/* Optional. Takes each PERF_RECORD_SAMPLE, in order. An engine that has it gets rings for them. */

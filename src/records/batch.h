@@ -36,9 +36,18 @@ struct batch *batch_new(void);
 void batch_free(struct batch *batch);
 DEFINE_AUTO(struct batch, batch_free)
 
-/* Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. */
+/*
+ * Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. The user
+ * stack is cut, and marked, at the first caller that lies in no mapping.
+ */
 u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
 /* `last_time` is that of the latest of these samples. Frames whose code changed in between are marked. */
 void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 period, u64 last_time);
 /* Samples of `event` that were due and are in no row. */
 void batch_lose(struct batch *batch, size_t event, enum loss_reason reason, u64 samples);
+/* Samples that the event took outside the chosen cgroups, which are no loss. */
+void batch_skip(struct batch *batch, size_t event, u64 samples, u64 period);
+/* The event counted `count` more, and each of `counters` more counters may stop short of a whole period. */
+void batch_expect(struct batch *batch, size_t event, u64 count, u64 counters);
+/* Settles the names of its cgroups. After this the batch does not depend on `machine`. */
+void batch_seal(struct batch *batch, struct machine *machine);

@@ -75,6 +75,10 @@ struct record {
 			const char *name;
 		} ksymbol;
 		struct {
+			u16 kind;
+			u32 program;
+		} bpf;
+		struct {
 			u64 id;
 			const char *path;
 		} cgroup;
