@@ -27,8 +27,6 @@ struct perf_event_attr attr_for_counting(const struct event_list *list, size_t e
 	attr.freq = 0;
 	attr.sample_type = PERF_SAMPLE_IDENTIFIER;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (leader + 1 < list->events.count && events[leader + 1].leader == leader)
-		attr.read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
 	attr.inherit = context.inherit;
 	attr.disabled = leader == event;
 	attr.enable_on_exec = leader == event && context.starts_on_exec;

@@ -10,8 +10,8 @@ struct attr_context {
 };
 
 /*
- * Leaders and lone events come out disabled and members enabled; only the former get enable_on_exec. As in
- * perf, read_format has both times, and in a group of two or more also PERF_FORMAT_GROUP and PERF_FORMAT_ID.
+ * Leaders and lone events come out disabled and members enabled; only the former get enable_on_exec. Each is
+ * read on its own, in a group too: its value, time enabled and time running.
  */
 struct perf_event_attr attr_for_counting(const struct event_list *list, size_t event, size_t part,
 					 struct attr_context context);
