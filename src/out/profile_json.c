@@ -1,0 +1,200 @@
+#include "out/profile_json.h"
+
+#include "base/escape.h"
+#include "out/number.h"
+
+#define FORMAT_VERSION 1
+
+struct document {
+	const struct profile *profile;
+	struct strbuf text;
+	FILE *out;
+	u32 *frame_places;	/* by frame: its index in "frames" plus one, or 0 while no stack has it */
+	VEC(u32) listed_frames; /* the reverse */
+};
+
+/* Adds a comma unless this is the first member or element. */
+static void separate(struct strbuf *out)
+{
+	if (!strchr("[{", out->text[out->length - 1]))
+		strbuf_add_char(out, ',');
+}
+
+static void add_key(struct strbuf *out, const char *key)
+{
+	separate(out);
+	escape_json(out, key);
+	strbuf_add_char(out, ':');
+}
+
+static void add_text(struct document *document, const char *key, u32 string)
+{
+	add_key(&document->text, key);
+	escape_json(&document->text, profile_text(document->profile, string));
+}
+
+static void add_number(struct strbuf *out, const char *key, u64 number)
+{
+	add_key(out, key);
+	number_add_whole(out, number, NULL);
+}
+
+static void add_number_if_known(struct strbuf *out, const char *key, u64 number, bool known)
+{
+	add_key(out, key);
+	if (known)
+		number_add_whole(out, number, NULL);
+	else
+		strbuf_add(out, "null");
+}
+
+static void open_member(struct strbuf *out, const char *key, char bracket)
+{
+	add_key(out, key);
+	strbuf_add_char(out, bracket);
+}
+
+/* Starts an object of an array on a line of its own, and writes out what came before. */
+static void open_line(struct document *document)
+{
+	separate(&document->text);
+	fwrite(document->text.text, 1, document->text.length, document->out);
+	strbuf_truncate(&document->text, 0);
+	strbuf_add(&document->text, "\n{");
+}
+
+static void add_labels(struct document *document, u32 set)
+{
+	size_t count;
+	const struct label *labels = profile_label_set(document->profile, set, &count);
+
+	open_member(&document->text, "labels", '{');
+	for (size_t i = 0; i < count; i++) {
+		const char *key = profile_text(document->profile, labels[i].key);
+
+		if (i && labels[i].key == labels[i - 1].key)
+			continue;
+		if (labels[i].unit)
+			add_number(&document->text, key, labels[i].value);
+		else
+			add_text(document, key, labels[i].value);
+	}
+	strbuf_add_char(&document->text, '}');
+}
+
+static void add_stack(struct document *document, const struct profile_row *row)
+{
+	const struct profile *profile = document->profile;
+	struct strbuf *out = &document->text;
+
+	open_line(document);
+	add_number_if_known(out, "samples", row->samples, !profile->events.items[row->event].uncounted);
+	add_number(out, "period", row->period);
+	add_labels(document, row->labels);
+	open_member(out, "frames", '[');
+	profile_for_each_caller(at, profile, row->stack)
+	{
+		u32 frame = profile->stacks.items[at].frame;
+
+		if (!document->frame_places[frame]) {
+			vec_push(&document->listed_frames, frame);
+			document->frame_places[frame] = document->listed_frames.count;
+		}
+		if (at != row->stack)
+			strbuf_add_char(out, ',');
+		number_add_whole(out, document->frame_places[frame] - 1, NULL);
+	}
+	strbuf_add(out, "]}");
+}
+
+static void add_event(struct document *document, u32 index)
+{
+	const struct profile_event *event = &document->profile->events.items[index];
+	struct strbuf *out = &document->text;
+
+	open_line(document);
+	add_text(document, "name", event->name);
+	add_text(document, "unit", event->unit);
+	add_number_if_known(out, "samples", event->samples, !event->uncounted);
+	add_number(out, "period", event->period);
+	add_number_if_known(out, "due", event->due, event->due);
+	add_number(out, "unfinished", event->unfinished);
+	open_member(out, "lost", '{');
+	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		if (event->lost[reason])
+			add_number(out, loss_kinds[reason].name, event->lost[reason]);
+	strbuf_add_char(out, '}');
+	open_member(out, "stacks", '[');
+	vec_for_each(row, &document->profile->rows)
+		if (row->event == index)
+			add_stack(document, row);
+	strbuf_add(out, "]}");
+}
+
+static void add_lines(struct document *document, const struct profile_frame *frame)
+{
+	const struct profile *profile = document->profile;
+	struct strbuf *out = &document->text;
+
+	open_member(out, "lines", '[');
+	for (u32 i = 0; i < frame->line_count; i++) {
+		const struct profile_line *line = &profile->lines.items[frame->first_line + i];
+
+		separate(out);
+		strbuf_add_char(out, '{');
+		add_text(document, "function", profile->functions.items[line->function].name);
+		add_text(document, "source", line->source);
+		add_number_if_known(out, "line", line->number, line->number);
+		strbuf_add_char(out, '}');
+	}
+	strbuf_add_char(out, ']');
+}
+
+/* The offset is a string, since kernel addresses do not fit the doubles that most readers use. */
+static void add_frame(struct document *document, u32 number)
+{
+	const struct profile *profile = document->profile;
+	const struct profile_frame *frame = &profile->frames.items[number];
+	const struct profile_file *file = &profile->files.items[frame->file];
+	struct strbuf *out = &document->text;
+	AUTO_STRBUF struct strbuf name = {};
+
+	open_line(document);
+	profile_frame_name(profile, number, &name);
+	add_key(out, "function");
+	escape_json(out, strbuf_text(&name));
+	add_text(document, "file", file->path);
+	if (file->build_id)
+		add_text(document, "build-id", file->build_id);
+	strbuf_format(out, ",\"offset\":\"0x%llx\",\"kernel\":%s", frame->offset,
+		      file->cpumode == CPUMODE_KERNEL || file->cpumode == CPUMODE_GUEST_KERNEL ? "true"
+											       : "false");
+	if (frame->line_count)
+		add_lines(document, frame);
+	strbuf_add_char(out, '}');
+}
+
+void profile_json_write(const struct profile *profile, FILE *out)
+{
+	AUTO_FREE u32 *frame_places = NEW_ARRAY(u32, profile->frames.count);
+	struct document document = { .profile = profile, .out = out, .frame_places = frame_places };
+	struct strbuf *text = &document.text;
+
+	strbuf_add_char(text, '{');
+	add_number(text, "version", FORMAT_VERSION);
+	add_number_if_known(text, "duration-ns", profile->duration, profile->duration);
+	open_member(text, "header", '{');
+	vec_for_each(fact, &profile->header)
+		add_text(&document, profile_text(profile, fact->name), fact->value);
+	strbuf_add_char(text, '}');
+	open_member(text, "events", '[');
+	for (u32 event = 0; event < profile->events.count; event++)
+		add_event(&document, event);
+	strbuf_add_char(text, ']');
+	open_member(text, "frames", '[');
+	vec_for_each(frame, &document.listed_frames)
+		add_frame(&document, *frame);
+	fprintf(out, "%s]}\n", text->text);
+	vec_free(&document.listed_frames);
+	strbuf_free(text);
+}
