@@ -37,6 +37,8 @@ struct elf_file *elf_file_hold(struct elf_file *file);
 void elf_file_release(struct elf_file *file);
 DEFINE_AUTO(struct elf_file, elf_file_release)
 
+/* False once the file has been written to in place, and what is read may no longer be what was mapped. */
+bool elf_file_is_unchanged(const struct elf_file *file);
 /* A new libelf handle, or NULL. Call elf_end() on it before releasing `file`. */
 Elf *elf_file_begin(const struct elf_file *file);
 

@@ -1,0 +1,120 @@
+#include "sym/bpf_code.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+
+#include "base/cursor.h"
+#include "sym/times.h"
+
+DEFINE_AUTO(struct btf, btf__free)
+
+/* What the kernel tells of a program. The arrays have one entry for each function, or for each line. */
+struct program {
+	struct bpf_prog_info info;
+	u8 *code;
+	u64 *addresses;
+	u32 *sizes;
+	u8 (*tags)[BPF_TAG_SIZE];
+	struct bpf_func_info *functions;
+	struct bpf_line_info *lines;
+	u64 *line_addresses;
+};
+
+static void program_free(struct program *program)
+{
+	free(program->code);
+	free(program->addresses);
+	free(program->sizes);
+	free(program->tags);
+	free(program->functions);
+	free(program->lines);
+	free(program->line_addresses);
+}
+
+#define ASK_FOR(array, count) ((uintptr_t)((array) = mem_alloc(count, sizeof(*(array)))))
+
+/* The first call gives the counts and the second fills the arrays. Hidden addresses come back as null. */
+static bool read_program(int fd, struct program *program)
+{
+	struct bpf_prog_info counts = { 0 };
+	u32 size = sizeof(counts);
+
+	if (bpf_obj_get_info_by_fd(fd, &counts, &size))
+		return false;
+	program->info = (struct bpf_prog_info){
+		.jited_prog_len = counts.jited_prog_len,
+		.jited_prog_insns = ASK_FOR(program->code, counts.jited_prog_len),
+		.nr_jited_ksyms = counts.nr_jited_ksyms,
+		.jited_ksyms = ASK_FOR(program->addresses, counts.nr_jited_ksyms),
+		.nr_jited_func_lens = counts.nr_jited_ksyms,
+		.jited_func_lens = ASK_FOR(program->sizes, counts.nr_jited_ksyms),
+		.nr_prog_tags = counts.nr_jited_ksyms,
+		.prog_tags = ASK_FOR(program->tags, counts.nr_jited_ksyms),
+		.nr_func_info = counts.nr_func_info,
+		.func_info_rec_size = sizeof(struct bpf_func_info),
+		.func_info = ASK_FOR(program->functions, counts.nr_func_info),
+		.nr_line_info = counts.nr_line_info,
+		.line_info_rec_size = sizeof(struct bpf_line_info),
+		.line_info = ASK_FOR(program->lines, counts.nr_line_info),
+		.nr_jited_line_info = counts.nr_jited_line_info,
+		.jited_line_info_rec_size = sizeof(u64),
+		.jited_line_info = ASK_FOR(program->line_addresses, counts.nr_jited_line_info),
+	};
+	return counts.jited_prog_len && !bpf_obj_get_info_by_fd(fd, &program->info, &size) &&
+	       program->info.jited_ksyms && program->info.jited_prog_insns;
+}
+
+static char *function_name(const struct program *program, const struct btf *btf, u32 number)
+{
+	const struct btf_type *type = btf && number < program->info.nr_func_info
+					      ? btf__type_by_id(btf, program->functions[number].type_id)
+					      : NULL;
+	const char *name = type ? btf__name_by_offset(btf, type->name_off) : NULL;
+	const struct build_id tag = build_id_from(program->tags[number], BPF_TAG_SIZE);
+
+	/* The kernel calls the functions of a program without BTF "F". */
+	name = name ?: program->info.nr_jited_ksyms > 1 ? "F" : program->info.name;
+	return mem_format("bpf_prog_%s%s%s", build_id_format(&tag).text, name[0] ? "_" : "", name);
+}
+
+static void add_lines(const struct program *program, const struct btf *btf, struct bpf_function *function)
+{
+	for (u32 i = 0; btf && i < MIN(program->info.nr_line_info, program->info.nr_jited_line_info); i++) {
+		const struct bpf_line_info *line = &program->lines[i];
+		u64 offset = program->line_addresses[i] - function->address;
+
+		if (offset < function->size)
+			code_add_line(&function->code, offset,
+				      btf__name_by_offset(btf, line->file_name_off) ?: "",
+				      BPF_LINE_INFO_LINE_NUM(line->line_col));
+	}
+}
+
+bpf_functions bpf_code_read(u32 program_id)
+{
+	AUTO_VALUE(program_free) struct program program = { 0 };
+	AUTO_CLOSE int fd = bpf_prog_get_fd_by_id(program_id);
+	bpf_functions functions = { 0 };
+
+	if (fd < 0 || !read_program(fd, &program))
+		return functions;
+	AUTO(btf__free)
+	struct btf *btf = program.info.btf_id ? btf__load_from_kernel_by_id(program.info.btf_id) : NULL;
+	struct cursor code = cursor_over(program.code, program.info.jited_prog_len);
+
+	for (u32 i = 0; i < program.info.nr_jited_ksyms; i++) {
+		const void *bytes = cursor_take(&code, program.sizes[i]);
+
+		if (!bytes)
+			break;
+		struct bpf_function *function = vec_extend(&functions, 1);
+
+		function->address = program.addresses[i];
+		function->size = program.sizes[i];
+		function->load_time = time_from_boot_time(program.info.load_time);
+		function->code.name = function_name(&program, btf, i);
+		strbuf_add_bytes(&function->code.bytes, bytes, function->size);
+		add_lines(&program, btf, function);
+	}
+	return functions;
+}

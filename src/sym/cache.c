@@ -1,0 +1,207 @@
+#include "sym/cache.h"
+
+#include <sys/sendfile.h>
+
+#include "base/file.h"
+#include "base/log.h"
+
+#define OWN_FOLDER "[tally]"
+
+/* The least that an entry counts for, which bounds their number too. */
+enum {
+	ENTRY_FLOOR = 128 << 10
+};
+
+struct entry {
+	char *name;
+	u64 size;
+	time_t used;
+};
+
+static char *cache_path(void)
+{
+	const char *home = getenv("HOME");
+
+	return home && home[0] ? mem_format("%s/.debug", home) : NULL;
+}
+
+static struct elf_file *open_checked(int folder, const char *path, const struct build_id *id)
+{
+	AUTO(elf_file_release) struct elf_file *file = elf_file_open(file_open_in_root(folder, path));
+
+	/* A copy has its own inode and mtime, so it cannot show a stand-in again. */
+	return file && (build_id_stand_in_size(id) || build_id_equal(&file->id, id)) ? MOVE(file) : NULL;
+}
+
+struct elf_file *cache_open(const struct build_id *id, const char *role)
+{
+	const struct build_id_text hex = build_id_format(id);
+	AUTO_FREE char *path = cache_path();
+	AUTO_CLOSE int folder = path && id->size ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (folder < 0)
+		return NULL;
+	AUTO_FREE char *own = mem_format(OWN_FOLDER "/%s/%s", hex.text, role);
+	AUTO_FREE char *linked = mem_format(".build-id/%.2s/%s/%s", hex.text, hex.text + 2, role);
+
+	return open_checked(folder, own, id) ?: open_checked(folder, linked, id);
+}
+
+/* Makes it if need be. Under sudo, HOME can be another user's, who must not steer where root writes. */
+static int open_folder(int parent, const char *name, int flags)
+{
+	struct stat status;
+
+	mkdirat(parent, name, 0700);
+	AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
+
+	if (fd < 0 || fstat(fd, &status))
+		return -1;
+	errno = EPERM;
+	return status.st_uid == geteuid() ? MOVE_FD(fd) : -1;
+}
+
+static int open_link_folder(int top, const char *hex)
+{
+	AUTO_CLOSE int links = open_folder(top, ".build-id", O_NOFOLLOW);
+	const char name[] = { hex[0], hex[1], '\0' };
+
+	return links < 0 ? -1 : open_folder(links, name, O_NOFOLLOW);
+}
+
+/* A link of perf's that still leads somewhere is left alone. */
+static void remove_dangling_link(int folder, const char *hex)
+{
+	if (faccessat(folder, hex + 2, F_OK, 0) && errno == ENOENT)
+		unlinkat(folder, hex + 2, 0);
+}
+
+static bool link_entry(int top, const char *hex)
+{
+	AUTO_CLOSE int folder = open_link_folder(top, hex);
+	AUTO_FREE char *target = mem_format("../../" OWN_FOLDER "/%s", hex);
+
+	if (folder < 0)
+		return false;
+	remove_dangling_link(folder, hex);
+	return !symlinkat(target, folder, hex + 2) || errno == EEXIST;
+}
+
+static bool list_folder(int fd, strvec *names)
+{
+	return fd >= 0 && file_list(names, "/proc/self/fd/%d", fd);
+}
+
+static struct entry measure_entry(int own, char *name)
+{
+	AUTO_CLOSE int folder = openat(own, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_STRVEC strvec files = { 0 };
+	struct entry entry = { .name = name };
+	struct stat status;
+
+	list_folder(folder, &files);
+	vec_for_each(file, &files) {
+		if (fstatat(folder, *file, &status, AT_SYMLINK_NOFOLLOW))
+			continue;
+		entry.size += MAX(status.st_size, ENTRY_FLOOR);
+		entry.used = MAX(entry.used, status.st_atime);
+	}
+	return entry;
+}
+
+static void remove_entry(int top, int own, const char *hex)
+{
+	AUTO_CLOSE int folder = openat(own, hex, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int links = open_link_folder(top, hex);
+	AUTO_STRVEC strvec files = { 0 };
+
+	list_folder(folder, &files);
+	vec_for_each(file, &files)
+		unlinkat(folder, *file, 0);
+	unlinkat(own, hex, AT_REMOVEDIR);
+	remove_dangling_link(links, hex);
+}
+
+static int compare_use(const void *a, const void *b)
+{
+	return COMPARE(((const struct entry *)a)->used, ((const struct entry *)b)->used);
+}
+
+/* Once over the limit, it goes down to three quarters, so that the folder is seldom listed. */
+static void make_room(struct cache *cache, int top, int own, u64 size)
+{
+	AUTO_STRVEC strvec names = { 0 };
+	AUTO_VEC VEC(struct entry) entries = { 0 };
+
+	cache->used += size;
+	if (cache->is_measured && cache->used <= cache->limit)
+		return;
+	cache->is_measured = true;
+	cache->used = size;
+	list_folder(own, &names);
+	vec_for_each(name, &names) {
+		if (build_id_parse(*name).size < 2)
+			continue;
+		vec_push(&entries, measure_entry(own, *name));
+		cache->used += vec_last(&entries).size;
+	}
+	if (cache->used <= cache->limit)
+		return;
+	vec_sort(&entries, compare_use);
+	vec_for_each(entry, &entries) {
+		if (cache->used <= cache->limit / 4 * 3)
+			break;
+		remove_entry(top, own, entry->name);
+		cache->used -= entry->size;
+	}
+}
+
+static bool copy_file(int folder, const char *role, const struct elf_file *file)
+{
+	AUTO_FREE char *draft = mem_format("%s.%d", role, gettid());
+	AUTO_CLOSE int fd =
+		openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	off_t done = 0, size = file->status.st_size;
+
+	while (fd >= 0 && done < size && sendfile(fd, file->fd, &done, size - done) > 0)
+		continue;
+	if (done == size && elf_file_is_unchanged(file) && !renameat(folder, draft, folder, role))
+		return true;
+	int cause = errno;
+
+	unlinkat(folder, draft, 0);
+	errno = cause;
+	return false;
+}
+
+static bool store(struct cache *cache, const char *hex, const char *role, const struct elf_file *file)
+{
+	AUTO_FREE char *path = cache_path();
+	AUTO_CLOSE int top = open_folder(AT_FDCWD, path ?: "", 0);
+	AUTO_CLOSE int own = top < 0 ? -1 : open_folder(top, OWN_FOLDER, O_NOFOLLOW);
+
+	if (own < 0)
+		return false;
+	errno = EFBIG;
+	if ((u64)file->status.st_size > cache->limit / 2)
+		return false;
+	make_room(cache, top, own, MAX(file->status.st_size, ENTRY_FLOOR));
+	AUTO_CLOSE int folder = open_folder(own, hex, O_NOFOLLOW);
+
+	return folder >= 0 && copy_file(folder, role, file) && link_entry(top, hex);
+}
+
+void cache_store(struct cache *cache, const struct build_id *id, const char *role,
+		 const struct elf_file *file)
+{
+	AUTO(elf_file_release) struct elf_file *present = cache_open(id, role);
+	const struct build_id_text hex = build_id_format(id);
+
+	if (present && present->status.st_size >= file->status.st_size) {
+		/* Entries leave in order of atime, which reading alone may not move. */
+		futimens(present->fd,
+			 (struct timespec[]){ { .tv_nsec = UTIME_NOW }, { .tv_nsec = UTIME_OMIT } });
+	} else if (id->size >= 2 && !store(cache, hex.text, role, file)) {
+		log_verbose("cannot keep %s in ~/.debug: %s", hex.text, strerror(errno));
+	}
+}

@@ -1,0 +1,36 @@
+/* Wraps one generated function (JIT or BPF) in an ELF file, so that any tool can show its code and lines
+ * later. */
+#pragma once
+
+#include "base/strbuf.h"
+#include "sym/cache.h"
+#include "sym/place.h"
+
+/* Where the code is in the file, and also its address there. */
+enum {
+	CODE_ELF_START = 0x100
+};
+
+struct code_line {
+	u32 offset; /* in the function; the line holds from here on */
+	u32 line;
+	u32 file; /* in `files` */
+};
+
+/* All zero is an empty one. */
+struct code {
+	char *name;
+	struct strbuf bytes;
+	VEC(struct code_line) lines; /* in order of offset */
+	strvec files;
+};
+
+void code_add_line(struct code *code, u32 offset, const char *file, u32 line);
+void code_free(struct code *code);
+#define AUTO_CODE AUTO_VALUE(code_free)
+
+/* Appends the file to the empty `out`. Its build-id comes from its contents. */
+struct build_id code_elf_write(const struct code *code, struct strbuf *out);
+void code_elf_store(const struct strbuf *image, struct cache *cache);
+/* Points a named place at its function's file. */
+void code_elf_refer(struct place *place, const struct build_id *id);

@@ -1,0 +1,73 @@
+#include "sym/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define LIBRARY "libdebuginfod.so.1"
+/* A function of the library, with its type. */
+#define LOOK_UP(library, function) ((__typeof__(&function))dlsym(library, #function))
+
+struct download {
+	const char *title;
+	u64 next_note;
+};
+
+/* The callback has no argument of ours, and the library's getter would itself need finding. */
+static __thread struct download download;
+
+static int show_progress(debuginfod_client *client, long done, long total)
+{
+	u64 now = clock_now();
+
+	if (now < download.next_note)
+		return 0;
+	download.next_note = now + 2 * NS_PER_SECOND;
+	if (total > 0)
+		log_note("debuginfod: fetching for %s: %.0f%%", download.title,
+			 100.0 * (double)done / (double)total);
+	else
+		log_note("debuginfod: waiting for %s (unset DEBUGINFOD_URLS to go without)", download.title);
+	return 0;
+}
+
+static int fetch(void *library, const struct build_id *id, enum debuginfod_wanted wanted)
+{
+	debuginfod_client *client = LOOK_UP(library, debuginfod_begin)();
+
+	if (!client)
+		return -ENOMEM;
+	LOOK_UP(library, debuginfod_set_progressfn)(client, show_progress);
+	int fd = (wanted == DEBUGINFOD_EXECUTABLE
+			  ? LOOK_UP(library, debuginfod_find_executable)
+			  : LOOK_UP(library, debuginfod_find_debuginfo))(client, id->bytes, id->size, NULL);
+
+	LOOK_UP(library, debuginfod_end)(client);
+	return fd;
+}
+
+struct elf_file *debuginfod_fetch(const struct build_id *id, enum debuginfod_wanted wanted, const char *title)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS");
+
+	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id))
+		return NULL;
+	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+
+	if (!library) {
+		log_note("DEBUGINFOD_URLS is set, but %s cannot be looked up without " LIBRARY, title);
+		return NULL;
+	}
+	download = (struct download){ .title = title, .next_note = clock_now() + NS_PER_SECOND / 2 };
+	int fd = fetch(library, id, wanted);
+
+	dlclose(library);
+	if (fd < 0)
+		log_verbose("debuginfod: nothing for %s: %s", title, strerror(-fd));
+	AUTO(elf_file_release) struct elf_file *file = elf_file_open(fd);
+
+	return file && build_id_equal(&file->id, id) ? MOVE(file) : NULL;
+}

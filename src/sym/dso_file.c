@@ -1,0 +1,256 @@
+/* A dso's file: finding it, sharing it among the processes that map it, and keeping few enough open. */
+#include <sys/auxv.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sym/debuginfod.h"
+#include "sym/dso_private.h"
+#include "sym/mapped_file.h"
+#include "sym/times.h"
+
+static u64 key_of_id(const struct build_id *id)
+{
+	return hash_bytes(id->bytes, sizeof(id->bytes));
+}
+
+static u64 key_of_inode(const struct dso_mapping *mapping)
+{
+	const u64 numbers[] = { mapping->device, mapping->inode };
+
+	return hash_bytes(numbers, sizeof(numbers));
+}
+
+struct elf_file *dso_take_file(struct dso *dso)
+{
+	struct dsos *dsos = dso->dsos;
+
+	/* Once the file is closed, its inode number may go to another. */
+	if (dso->inode_key && map_get(&dsos->by_inode, dso->inode_key) == dso)
+		map_remove(&dsos->by_inode, dso->inode_key);
+	dso->inode_key = 0;
+	for (size_t i = 0; dso->file && i < dsos->open.count; i++)
+		if (dsos->open.items[i] == dso)
+			dsos->open.items[i] = dsos->open.items[--dsos->open.count];
+	return MOVE(dso->file);
+}
+
+/* The least recently used; but a file that was opened deleted goes last, as it may never be opened again. */
+static struct dso *least_needed(const struct dsos *dsos)
+{
+	struct dso *least = dsos->open.items[0];
+
+	vec_for_each(other, &dsos->open) {
+		int order = COMPARE(!(*other)->file->status.st_nlink, !least->file->status.st_nlink);
+
+		if ((order ?: COMPARE((*other)->last_use, least->last_use)) < 0)
+			least = *other;
+	}
+	return least;
+}
+
+void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
+{
+	struct dsos *dsos = dso->dsos;
+	struct elf_file *closed = NULL;
+
+	pthread_mutex_lock(&dsos->lock);
+	struct elf_file *old_file = dso_take_file(dso);
+	struct root *old_root = dso->root;
+
+	if (file && dsos->open.count >= dsos->options.open_limit)
+		closed = dso_take_file(least_needed(dsos));
+	if (file)
+		vec_push(&dsos->open, dso);
+	dso->file = elf_file_hold(file);
+	dso->root = root_hold(root);
+	dso->last_use = ++dsos->uses;
+	dso->is_lost = !file;
+	pthread_mutex_unlock(&dsos->lock);
+	elf_file_release(closed);
+	elf_file_release(old_file);
+	root_release(old_root);
+}
+
+struct root *dso_root(struct dso *dso)
+{
+	pthread_mutex_lock(&dso->dsos->lock);
+	struct root *root = root_hold(dso->root);
+
+	pthread_mutex_unlock(&dso->dsos->lock);
+	return root;
+}
+
+/* The file, if it is open and has not been written to since. */
+static struct elf_file *held_file(struct dso *dso, bool *is_lost)
+{
+	pthread_mutex_lock(&dso->dsos->lock);
+	AUTO(elf_file_release) struct elf_file *file = elf_file_hold(dso->file);
+
+	dso->last_use = ++dso->dsos->uses;
+	if (is_lost)
+		*is_lost = dso->is_lost;
+	pthread_mutex_unlock(&dso->dsos->lock);
+	return file && elf_file_is_unchanged(file) ? MOVE(file) : NULL;
+}
+
+static struct elf_file *own_vdso(void)
+{
+	const Elf64_Ehdr *image =
+		(const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
+
+	return image ? elf_file_from_memory(image,
+					    image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
+		     : NULL;
+}
+
+/* Takes `file` over. Only its size can vouch for a copy under --symfs of a file without a build-id. */
+static struct elf_file *if_same(const struct dso *dso, struct elf_file *file)
+{
+	if (file && (!dso->id.size || build_id_equal(&file->id, &dso->id) ||
+		     (dso->dsos->options.symfs && build_id_stand_in_size(&file->id) &&
+		      build_id_stand_in_size(&file->id) == build_id_stand_in_size(&dso->id))))
+		return file;
+	elf_file_release(file);
+	return NULL;
+}
+
+static struct elf_file *find_file(const struct dso *dso, const struct root *root)
+{
+	struct elf_file *file = NULL;
+
+	if (text_equal(dso->path, VDSO_OBJECT))
+		return dso->id.size ? if_same(dso, own_vdso()) ?: cache_open(&dso->id, "vdso") : NULL;
+	if (!root_is_own(root))
+		file = if_same(dso, elf_file_open(file_open_in_root(root->fd, dso->path)));
+	file = file ?: if_same(dso, elf_file_open(file_open_in_root(dso->dsos->symfs_fd, dso->path)));
+	return file ?: cache_open(&dso->id, "elf");
+}
+
+struct elf_file *dso_elf(struct dso *dso)
+{
+	bool is_lost;
+	struct elf_file *file = held_file(dso, &is_lost);
+
+	if (file || is_lost || dso->kind != DSO_FILE)
+		return file;
+	AUTO(root_release) struct root *root = dso_root(dso);
+
+	file = find_file(dso, root);
+	/* Running out of descriptors says nothing about the file. */
+	if (file || errno != EMFILE)
+		dso_set_file(dso, file, file ? root : NULL);
+	return file;
+}
+
+struct elf_file *dso_fetch_elf(struct dso *dso)
+{
+	struct elf_file *file = dso_elf(dso);
+
+	if (file || dso->asked_for_executable || dso->path[0] != '/')
+		return file;
+	file = debuginfod_fetch(&dso->id, DEBUGINFOD_EXECUTABLE, dso->path);
+	dso->asked_for_executable = !file;
+	if (file)
+		dso_set_file(dso, file, NULL);
+	else
+		log_verbose("no names for %s: it is gone, has changed or cannot be read", dso->path);
+	return file;
+}
+
+struct dso *dsos_find(struct dsos *dsos, const char *path, const struct build_id *id)
+{
+	AUTO_FREE char *bare = mapped_file_path(path);
+
+	return dsos_get(dsos, id->size ? key_of_id(id) : hash_bytes(bare, strlen(bare)), DSO_FILE, bare, id);
+}
+
+/* Whether opening the mapping's file could add nothing to the dso that is known for it. */
+static bool will_do(struct dso *dso, const struct dso_mapping *mapping)
+{
+	AUTO(elf_file_release) struct elf_file *file = held_file(dso, NULL);
+
+	if (!file)
+		return false;
+	if (!mapping->build_id.size)
+		return !mapping->time || !file_written_after(&file->status, mapping->time);
+	/* A copy elsewhere may be the one that was not stripped. */
+	return text_equal(dso->path, mapping->path) || elf_file_section(file, ".symtab");
+}
+
+static struct dso *find_known(struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	pthread_mutex_lock(&dsos->lock);
+	AUTO(dso_release)
+	struct dso *dso =
+		dso_hold(mapping->build_id.size ? map_get(&dsos->by_key, key_of_id(&mapping->build_id))
+						: map_get(&dsos->by_inode, key_of_inode(mapping)));
+	pthread_mutex_unlock(&dsos->lock);
+	return dso && will_do(dso, mapping) ? MOVE(dso) : NULL;
+}
+
+static void remember_inode(struct dso *dso, const struct elf_file *file, u64 key)
+{
+	pthread_mutex_lock(&dso->dsos->lock);
+	if (!dso->inode_key && dso->file && dso->file->status.st_dev == file->status.st_dev &&
+	    dso->file->status.st_ino == file->status.st_ino) {
+		dso->inode_key = key;
+		map_put(&dso->dsos->by_inode, key, dso);
+	}
+	pthread_mutex_unlock(&dso->dsos->lock);
+}
+
+static struct dso *adopt(struct dsos *dsos, const struct dso_mapping *mapping, struct elf_file *file,
+			 struct root *root)
+{
+	struct dso *dso = dsos_get(dsos, key_of_id(&file->id), DSO_FILE, mapping->path, &file->id);
+	AUTO(elf_file_release) struct elf_file *held = held_file(dso, NULL);
+
+	if (!held || held->status.st_size < file->status.st_size)
+		dso_set_file(dso, file, root);
+	if (!mapping->build_id.size && mapping->inode)
+		remember_inode(dso, file, key_of_inode(mapping));
+	return dso;
+}
+
+/* With a build-id it may yet be found in the cache or on a server. Without, nothing may stand in for it. */
+static struct dso *out_of_reach(struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	if (mapping->build_id.size)
+		return dsos_find(dsos, mapping->path, &mapping->build_id);
+	u64 key = hash_bytes(mapping->path, strlen(mapping->path)) ^ key_of_inode(mapping);
+	struct dso *dso = dsos_get(dsos, key, DSO_FILE, mapping->path, &mapping->build_id);
+
+	dso_set_file(dso, NULL, NULL);
+	return dso;
+}
+
+/* A 32-bit process has another vDSO than ours, and only it has one in the first 4 GiB. */
+static struct dso *open_vdso(struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	const struct dso_mapping bare = { .path = VDSO_OBJECT };
+	AUTO(elf_file_release) struct elf_file *file = mapping->start > UINT32_MAX ? own_vdso() : NULL;
+
+	return file ? adopt(dsos, &bare, file, NULL) : out_of_reach(dsos, &bare);
+}
+
+struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *given)
+{
+	AUTO_FREE char *path = mapped_file_path(given->path);
+	struct dso_mapping mapping = *given;
+
+	mapping.path = path;
+	if (text_equal(path, VDSO_OBJECT))
+		return open_vdso(dsos, &mapping);
+	if (path[0] != '/')
+		return out_of_reach(dsos, &mapping);
+	struct dso *known = find_known(dsos, &mapping);
+
+	if (known)
+		return known;
+	AUTO(root_release) struct root *root = NULL;
+	AUTO(elf_file_release)
+	struct elf_file *file = elf_file_open(mapped_file_open(&dsos->roots, &mapping, &root));
+
+	return file ? adopt(dsos, &mapping, file, root) : out_of_reach(dsos, &mapping);
+}

@@ -1,0 +1,71 @@
+/* The insides of a dso and its table, for sym/ alone. */
+#pragma once
+
+#include "sym/inquiry.h"
+#include "sym/cache.h"
+#include "sym/root.h"
+
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define VDSO_OBJECT "[vdso]"
+
+struct dsos {
+	struct dsos_options options;
+	struct roots roots;
+	int symfs_fd; /* "/" without the option */
+
+	struct cache cache; /* the naming thread's */
+
+	pthread_mutex_t lock; /* over what follows; never held while a file is read */
+	struct map by_key;
+	struct map by_inode; /* of the files held open, so that a file mapped again needs no opening */
+	VEC(struct dso *) open;
+	u64 uses; /* a clock for `last_use` */
+	u32 last_number;
+};
+
+struct dso {
+	struct dsos *dsos;
+	enum dso_kind kind;
+	u32 number;
+	char *path;
+	struct build_id id;
+	u64 key; /* 0 if it is in no table */
+	int references;
+	struct kernel *kernel;
+	struct jit *jit;
+
+	/* Under the table's lock. */
+	struct elf_file *file;
+	struct root *root; /* where it was found, until a copy within our own reach replaces it */
+	u64 inode_key;
+	u64 last_use;
+	bool is_lost; /* looking for it again is of no use */
+
+	/* The naming thread's. */
+	bool asked_for_executable, asked_for_debug_file; /* debuginfod, in vain */
+};
+
+/* In dso.c. A reference to the dso with this key, which is made if need be; key 0 always makes one. */
+struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char *path,
+		     const struct build_id *id);
+
+/* In dso_file.c. Both are borrowed and may be NULL. */
+void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root);
+/* Call it with the table's lock held. The caller releases the file, after unlocking. */
+struct elf_file *dso_take_file(struct dso *dso);
+/* A reference to `dso->root`. */
+struct root *dso_root(struct dso *dso);
+/* As dso_elf(), and then from debuginfod. */
+struct elf_file *dso_fetch_elf(struct dso *dso);
+
+/* In file_names.c. A file that holds `section`, from this machine or else from debuginfod; or NULL. */
+struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *file, const char *section);
+
+/* One for each kind. */
+void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings);
+void kernel_name(struct dso *dso, struct inquiry *inquiry);
+void jit_name(struct dso *dso, struct inquiry *inquiry);
+struct kernel *kernel_new(const char *kallsyms_path);
+struct build_id kernel_running_id(void);
+void kernel_free(struct kernel *kernel);
+void jit_free(struct jit *jit);

@@ -1,0 +1,186 @@
+/* One process's JIT code: finds its perf map and jitdump as the process itself sees them, and holds them. */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sym/dso_private.h"
+#include "sym/jitdump.h"
+#include "sym/mapped_file.h"
+#include "sym/perf_map.h"
+#include "sym/times.h"
+
+/* File times come from a clock that is only as fine as the tick. */
+#define FILE_TIME_SLACK (20 * NS_PER_MS)
+#define ANY_OWNER ((uid_t)-1)
+
+struct jit {
+	struct root *root;
+	pid_t own_pid; /* in its own namespace; 0 if unknown */
+	uid_t owner;
+	u64 started; /* a map that was last written before this is another process's */
+	const char *advice;
+	struct perf_map map; /* the naming thread's, once the dso is made */
+	int dump_fd;	     /* under the table's lock */
+};
+
+static const struct runtime {
+	const char *mark; /* in its /proc/PID/maps */
+	const char *advice;
+} runtimes[] = {
+	{ "/libjvm.so", "run `jcmd PID Compiler.perfmap` before the recording ends, or start java with "
+			"-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit; add "
+			"-XX:+PreserveFramePointer for callers" },
+	{ "/libcoreclr.so", "start it with DOTNET_PerfMapEnabled=1 and DOTNET_EnableWriteXorExecute=0" },
+	{ "/libnode.so", "start node with --perf-basic-prof --interpreted-frames-native-stack" },
+	{ "/node\n", "start node with --perf-basic-prof --interpreted-frames-native-stack" },
+	{ "/python3", "start python (3.12 or later) with -X perf, or with PYTHONPERFSUPPORT=1" },
+	{ "", "have its runtime write /tmp/perf-PID.map or a jitdump" },
+};
+
+static const char *advice_for(pid_t tid)
+{
+	AUTO_FREE char *maps = tid ? file_read("/proc/%d/maps", tid) : NULL;
+	const struct runtime *runtime = runtimes;
+
+	while (!strstr(maps ?: "", runtime->mark))
+		runtime++;
+	return runtime->advice;
+}
+
+/* The last number on a line of /proc/PID/status. */
+static s64 last_number(const char *status, const char *label, s64 fallback)
+{
+	const char *line = strstr(status, label);
+
+	if (!line)
+		return fallback;
+	const char *number = strchrnul(line + 1, '\n');
+
+	while (number > line && number[-1] != '\t')
+		number--;
+	return strtoll(number, NULL, 10);
+}
+
+/* By CLOCK_MONOTONIC, which unlike /proc's clock stops during a suspend. */
+static u64 start_time(pid_t pid)
+{
+	AUTO_FREE char *stat = file_read("/proc/%d/stat", pid);
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+
+	for (int number = 2; field && number < 22; number++)
+		field = strchr(field + 1, ' ');
+	u64 since_boot = field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)) : 0;
+
+	return time_from_boot_time(since_boot);
+}
+
+static bool learn_from_process(struct jit *jit, struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	pid_t tid = live_thread_of(mapping->pid);
+	AUTO_FREE char *status = tid ? file_read("/proc/%d/status", mapping->pid) : NULL;
+	u64 started = start_time(mapping->pid);
+
+	/* One that started after the mapping was made has only inherited the pid. */
+	if (!status || (mapping->time && started > mapping->time))
+		return false;
+	jit->root = dsos_root(dsos, tid) ?: root_hold(mapping->root);
+	jit->own_pid = (pid_t)last_number(status, "\nNStgid:", mapping->pid);
+	jit->owner = last_number(status, "\nUid:", ANY_OWNER);
+	jit->started = started;
+	jit->advice = advice_for(tid);
+	return true;
+}
+
+/* Anybody can write to /tmp, and a map stays there when its process ends. */
+static bool is_its_map(const struct jit *jit, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) &&
+	       (jit->owner == ANY_OWNER || status.st_uid == jit->owner || status.st_uid == 0 ||
+		status.st_uid == geteuid()) &&
+	       file_written_after(&status, jit->started - MIN(jit->started, FILE_TIME_SLACK));
+}
+
+/* The map may be written late, or be replaced. */
+static void look_for_map(struct jit *jit)
+{
+	struct stat held;
+
+	if (!jit->root || !jit->own_pid || (jit->map.fd >= 0 && !fstat(jit->map.fd, &held) && held.st_nlink))
+		return;
+	AUTO_FREE char *path = mem_format("/tmp/perf-%d.map", jit->own_pid);
+	AUTO_CLOSE int fd = file_open_in_root(jit->root->fd, path);
+
+	if (fd < 0)
+		return;
+	if (!is_its_map(jit, fd)) {
+		log_verbose("%s is older than its process, or another user's: not used", path);
+		return;
+	}
+	perf_map_close(&jit->map);
+	jit->map.fd = MOVE_FD(fd);
+	perf_map_mark(&jit->map);
+}
+
+struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	AUTO_FREE char *object = mem_format("[JIT] tid %d", mapping->pid);
+	struct dso *dso = dsos_get(dsos, 0, DSO_JIT, object, &(struct build_id){ 0 });
+	struct jit *jit = NEW(struct jit);
+
+	jit->map.fd = jit->dump_fd = -1;
+	if (!learn_from_process(jit, dsos, mapping)) {
+		jit->root = root_hold(mapping->root ?: dsos->roots.own);
+		jit->own_pid = mapping->pid;
+		jit->owner = ANY_OWNER;
+		jit->started = mapping->time;
+		jit->advice = advice_for(0);
+	}
+	look_for_map(jit);
+	dso->jit = jit;
+	return dso;
+}
+
+void dso_add_jitdump(struct dso *dso, const struct dso_mapping *given)
+{
+	AUTO_FREE char *path = mapped_file_path(given->path);
+	AUTO(root_release) struct root *root = NULL;
+	struct dso_mapping mapping = *given;
+
+	mapping.path = path;
+	AUTO_CLOSE int fd = mapped_file_open(&dso->dsos->roots, &mapping, &root);
+
+	pthread_mutex_lock(&dso->dsos->lock);
+	if (dso->jit->dump_fd < 0)
+		dso->jit->dump_fd = MOVE_FD(fd);
+	pthread_mutex_unlock(&dso->dsos->lock);
+}
+
+const char *dso_jit_advice(const struct dso *dso)
+{
+	return dso->jit->advice;
+}
+
+void jit_name(struct dso *dso, struct inquiry *inquiry)
+{
+	struct dsos *dsos = dso->dsos;
+
+	pthread_mutex_lock(&dsos->lock);
+	int dump_fd = dso->jit->dump_fd;
+
+	pthread_mutex_unlock(&dsos->lock);
+	if (dump_fd >= 0)
+		jitdump_name(dump_fd, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
+	look_for_map(dso->jit);
+	perf_map_name(&dso->jit->map, inquiry);
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	root_release(jit->root);
+	perf_map_close(&jit->map);
+	close_fd(&jit->dump_fd);
+	free(jit);
+}

@@ -1,0 +1,173 @@
+#include "sym/kernel.h"
+
+#include <signal.h>
+
+#include "base/file.h"
+#include "sym/dso_private.h"
+#include "sym/kallsyms.h"
+#include "sym/kernel_code.h"
+
+enum {
+	NOTES_LIMIT = 1 << 20
+};
+
+struct kernel {
+	const char *saved_path; /* --kallsyms, or NULL for the running kernel */
+	struct kernel_code code;
+	pthread_t reader;
+	bool has_reader;
+	bool stop;
+	bool lacks_symbols;
+
+	pthread_mutex_t table_lock; /* over what follows */
+	struct kallsyms table;
+	bool is_read;
+	u64 modules_hash; /* when the table was read */
+};
+
+struct kernel *kernel_new(const char *kallsyms_path)
+{
+	struct kernel *kernel = NEW(struct kernel);
+
+	kernel->saved_path = kallsyms_path;
+	pthread_mutex_init(&kernel->code.lock, NULL);
+	pthread_mutex_init(&kernel->table_lock, NULL);
+	return kernel;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	if (!kernel)
+		return;
+	__atomic_store_n(&kernel->stop, true, __ATOMIC_RELAXED);
+	if (kernel->has_reader)
+		pthread_join(kernel->reader, NULL);
+	kernel_code_free(&kernel->code);
+	kallsyms_free(&kernel->table);
+	pthread_mutex_destroy(&kernel->table_lock);
+	free(kernel);
+}
+
+struct build_id kernel_running_id(void)
+{
+	AUTO_CLOSE int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	AUTO_STRBUF struct strbuf notes = { 0 };
+
+	file_read_fd(fd, NOTES_LIMIT, &notes);
+	return build_id_in_notes(notes.text, notes.length, 4, false);
+}
+
+/* Of names and addresses only: the use counts between them change all the time. */
+static u64 hash_modules(void)
+{
+	AUTO_FREE char *list = file_read("/proc/modules");
+	AUTO_STRVEC strvec lines = { 0 };
+	u64 hash = 0;
+
+	strvec_split(&lines, list ?: "", "\n");
+	vec_for_each(line, &lines) {
+		const char *address = strstr(*line, " 0x") ?: "";
+
+		hash += hash_bytes(*line, strcspn(*line, " ")) * (hash_bytes(address, strlen(address)) | 1);
+	}
+	return hash;
+}
+
+/* With the table's lock held. */
+static void read_table(struct kernel *kernel)
+{
+	kernel->modules_hash = hash_modules();
+	kallsyms_read(&kernel->table, kernel->saved_path ?: "/proc/kallsyms", &kernel->stop);
+	kernel->is_read = true;
+}
+
+static void *read_ahead(void *context)
+{
+	struct kernel *kernel = context;
+
+	kernel_code_list_programs(&kernel->code);
+	pthread_mutex_lock(&kernel->table_lock);
+	if (!kernel->is_read)
+		read_table(kernel);
+	pthread_mutex_unlock(&kernel->table_lock);
+	return NULL;
+}
+
+void kernel_start_reading(struct dso *dso)
+{
+	struct kernel *kernel = dso->kernel;
+	sigset_t all, before;
+
+	if (kernel->has_reader)
+		return;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	kernel->has_reader = !pthread_create(&kernel->reader, NULL, read_ahead, kernel);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void kernel_code_added(struct dso *dso, u64 address, u32 size, const char *name, u64 time)
+{
+	kernel_code_add(&dso->kernel->code, address, size, name, time);
+}
+
+void kernel_code_removed(struct dso *dso, u64 address, u64 time)
+{
+	kernel_code_remove(&dso->kernel->code, address, time);
+}
+
+void kernel_bpf_loaded(struct dso *dso, u32 program_id)
+{
+	kernel_code_add_program(&dso->kernel->code, program_id);
+}
+
+void kernel_forget_before(struct dso *dso, u64 time)
+{
+	kernel_code_forget_before(&dso->kernel->code, time);
+}
+
+const char *kernel_advice(struct dso *dso)
+{
+	if (!__atomic_load_n(&dso->kernel->lacks_symbols, __ATOMIC_RELAXED))
+		return NULL;
+	if (dso->kernel->saved_path)
+		return "kernel code has no names: the --kallsyms file cannot be read or has no addresses; "
+		       "copy /proc/kallsyms as root on the machine that was recorded";
+	return "kernel code has no names: /proc/kallsyms hides its addresses; "
+	       "run as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2";
+}
+
+/* Only the kernel's own text can be found again in vmlinux, by its distance from the start. */
+static bool locate_in_text(const struct kallsyms *table, const struct inquiry *inquiry)
+{
+	bool is_all_text = true;
+
+	vec_for_each(question, &inquiry->questions) {
+		if (question->address >= table->text_start && question->address < table->text_end) {
+			question->place->object_offset = question->address - table->text_start;
+			continue;
+		}
+		is_all_text = false;
+	}
+	return is_all_text;
+}
+
+void kernel_name(struct dso *dso, struct inquiry *inquiry)
+{
+	struct kernel *kernel = dso->kernel;
+	struct dsos *dsos = dso->dsos;
+	bool knows_programs = false;
+
+	pthread_mutex_lock(&kernel->table_lock);
+	if (!kernel->is_read)
+		read_table(kernel);
+	if (!locate_in_text(&kernel->table, inquiry) && !kernel->saved_path) {
+		knows_programs = kernel_code_list_programs(&kernel->code);
+		if (hash_modules() != kernel->modules_hash)
+			read_table(kernel);
+	}
+	kernel_code_name(&kernel->code, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
+	kallsyms_name(&kernel->table, inquiry, !knows_programs);
+	__atomic_store_n(&kernel->lacks_symbols, !kernel->table.symbols.count, __ATOMIC_RELAXED);
+	pthread_mutex_unlock(&kernel->table_lock);
+}

@@ -1,0 +1,13 @@
+/* Opens the file behind a mapping by whichever way still leads to it, and checks that it is the one mapped.
+ */
+#pragma once
+
+#include "sym/root.h"
+
+/*
+ * A descriptor, or -1. `mapping->path` must be without " (deleted)". *root is set to a reference to the root
+ * that the file belongs under, or NULL.
+ */
+int mapped_file_open(struct roots *roots, const struct dso_mapping *mapping, struct root **root);
+/* The caller frees it. */
+char *mapped_file_path(const char *path_in_mapping);

@@ -1,0 +1,168 @@
+#include "sym/root.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* Searching /proc may take a fiftieth of the time, once a first allowance is spent. */
+#define SEARCH_SHARE 50
+#define SEARCH_ALLOWANCE NS_PER_SECOND
+
+void roots_init(struct roots *roots)
+{
+	pthread_mutex_init(&roots->lock, NULL);
+	roots->own = roots_of_process(roots, getpid());
+}
+
+void roots_free(struct roots *roots)
+{
+	root_release(roots->own);
+	vec_free(&roots->held);
+	pthread_mutex_destroy(&roots->lock);
+}
+
+static int open_proc(pid_t tid, const char *name, int flags)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
+/* Leaves the root open in *fd. */
+static pid_t find_live_thread(pid_t pid, int *fd)
+{
+	AUTO_STRVEC strvec threads = { 0 };
+
+	*fd = open_proc(pid, "root", O_PATH);
+	if (*fd >= 0)
+		return pid;
+	if (errno != ENOENT || !file_list(&threads, "/proc/%d/task", pid))
+		return 0;
+	vec_for_each(name, &threads) {
+		pid_t tid = (pid_t)strtol(*name, NULL, 10);
+
+		*fd = open_proc(tid, "root", O_PATH);
+		if (*fd >= 0)
+			return tid;
+	}
+	return 0;
+}
+
+pid_t live_thread_of(pid_t pid)
+{
+	AUTO_CLOSE int fd = -1;
+
+	return find_live_thread(pid, &fd);
+}
+
+struct root *roots_of_process(struct roots *roots, pid_t pid)
+{
+	AUTO_CLOSE int fd = -1;
+	pid_t tid = find_live_thread(pid, &fd);
+	struct root *root = NULL;
+	struct statx status;
+
+	if (!tid || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
+		return NULL;
+	pthread_mutex_lock(&roots->lock);
+	vec_for_each(held, &roots->held)
+		if ((*held)->mount == status.stx_mnt_id && (*held)->inode == status.stx_ino)
+			root = *held;
+	if (!root) {
+		root = NEW(struct root);
+		*root = (struct root){ .fd = MOVE_FD(fd),
+				       .namespace_fd = open_proc(tid, "ns/mnt", O_RDONLY),
+				       .mount = status.stx_mnt_id,
+				       .inode = status.stx_ino,
+				       .roots = roots };
+		vec_push(&roots->held, root);
+	}
+	root_hold(root);
+	pthread_mutex_unlock(&roots->lock);
+	return root;
+}
+
+struct root *root_hold(struct root *root)
+{
+	if (root)
+		__atomic_add_fetch(&root->references, 1, __ATOMIC_RELAXED);
+	return root;
+}
+
+void root_release(struct root *root)
+{
+	if (!root)
+		return;
+	struct roots *roots = root->roots;
+
+	pthread_mutex_lock(&roots->lock);
+	bool is_last = !__atomic_sub_fetch(&root->references, 1, __ATOMIC_ACQ_REL);
+
+	for (size_t i = 0; is_last && i < roots->held.count; i++)
+		if (roots->held.items[i] == root)
+			roots->held.items[i] = roots->held.items[--roots->held.count];
+	pthread_mutex_unlock(&roots->lock);
+	if (!is_last)
+		return;
+	close_fd(&root->fd);
+	close_fd(&root->namespace_fd);
+	free(root);
+}
+
+bool root_is_own(const struct root *root)
+{
+	return !root || root == root->roots->own;
+}
+
+struct search {
+	bool (*test)(const struct root *root, void *context);
+	void *context;
+	struct map tried;
+	struct root *found;
+};
+
+/* Takes the reference over. */
+static void try_root(struct search *search, struct root *root)
+{
+	if (root && !search->found &&
+	    !map_insert(&search->tried, root->mount << 40 ^ root->inode)->number++ &&
+	    search->test(root, search->context))
+		search->found = root;
+	else
+		root_release(root);
+}
+
+static void search_processes(struct roots *roots, struct search *search)
+{
+	AUTO_STRVEC strvec names = { 0 };
+	u64 start = clock_now(), next = __atomic_load_n(&roots->next_search, __ATOMIC_RELAXED);
+
+	if (start + SEARCH_ALLOWANCE < next || !file_list(&names, "/proc"))
+		return;
+	vec_for_each(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+
+		if (pid > 0 && !search->found)
+			try_root(search, roots_of_process(roots, pid));
+	}
+	next = MAX(next, start) + (clock_now() - start) * SEARCH_SHARE;
+	__atomic_store_n(&roots->next_search, next, __ATOMIC_RELAXED);
+}
+
+struct root *roots_search(struct roots *roots, bool (*test)(const struct root *root, void *context),
+			  void *context)
+{
+	struct search search = { .test = test, .context = context };
+	AUTO_VEC VEC(struct root *) held = { 0 };
+
+	pthread_mutex_lock(&roots->lock);
+	vec_for_each(root, &roots->held)
+		vec_push(&held, root_hold(*root));
+	pthread_mutex_unlock(&roots->lock);
+	vec_for_each(root, &held)
+		try_root(&search, *root);
+	if (!search.found)
+		search_processes(roots, &search);
+	map_free(&search.tried);
+	return search.found;
+}

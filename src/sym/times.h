@@ -1,0 +1,29 @@
+/* Relates the other clocks that the kernel stamps things with to that of samples, CLOCK_MONOTONIC. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/clock.h"
+
+/* CLOCK_BOOTTIME runs on during a suspend, so a time from before one comes out too early. */
+static inline u64 time_from_boot_time(u64 time)
+{
+	u64 suspended = clock_read(CLOCK_BOOTTIME);
+
+	suspended -= MIN(suspended, clock_now());
+	return time - MIN(time, suspended);
+}
+
+static inline s64 time_from_timespec(struct timespec time)
+{
+	return (s64)((u64)time.tv_sec * NS_PER_SECOND + time.tv_nsec);
+}
+
+/* A file's mtime can be set to anything, and its ctime also moves with chmod or rename. A write moves both.
+ */
+static inline bool file_written_after(const struct stat *status, u64 time)
+{
+	s64 wall_time = (s64)(time + clock_read(CLOCK_REALTIME) - clock_now());
+
+	return MIN(time_from_timespec(status->st_mtim), time_from_timespec(status->st_ctim)) > wall_time;
+}
