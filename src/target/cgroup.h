@@ -6,12 +6,14 @@
 
 #include "base/map.h"
 #include "base/vec.h"
+#include "target/cgroup_mount.h"
 #include "target/container.h"
 
 struct cgroup {
 	u64 id; /* the directory's inode number, which is the id that BPF and perf records give */
 	struct cgroup *parent; /* NULL for the root */
-	char *path; /* below the mount, as perf prints it: no leading slash, and "/" for the root */
+	char *path;	  /* below the mount, as perf prints it: no leading slash, and "/" for the root */
+	const char *name; /* the last part of `path`; empty for the root */
 	size_t children;
 	bool removed;
 	void *user; /* for the tree's user */
@@ -22,12 +24,15 @@ struct cgroup {
 };
 
 struct cgroup_tree {
-	char *mount;
+	const char *mount;
 	bool v1;
 	int hierarchy_id; /* the kernel's number for it: 0 for v2 */
 	struct cgroup *root;
 	struct map by_id;
 	struct container_index *containers;
+
+	struct cgroup_mount source;
+	u64 next_rescan_ns;
 };
 
 /* Finds the hierarchy. The tree holds only the root at first. */
@@ -48,6 +53,12 @@ MUST_CHECK struct error *cgroup_tree_find_path(struct cgroup_tree *tree, const c
 struct cgroup *cgroup_tree_find_id(struct cgroup_tree *tree, u64 id);
 /* Frees a cgroup that has no children in the tree. */
 void cgroup_tree_forget(struct cgroup_tree *tree, struct cgroup *cgroup);
+
+/* Its path as cgroup_mount_open_path() takes it. */
+static inline const char *cgroup_relative_path(const struct cgroup *cgroup)
+{
+	return cgroup->parent ? cgroup->path : "";
+}
 
 /* Opens its directory, at any depth, for PERF_FLAG_PID_CGROUP. -1 with errno set. */
 int cgroup_open(const struct cgroup_tree *tree, const struct cgroup *cgroup);

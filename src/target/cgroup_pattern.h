@@ -7,11 +7,14 @@
 #include "base/vec.h"
 
 struct cgroup_pattern {
-	strvec items;	   /* as typed */
+	strvec items; /* as typed, each once; an empty one, which means the root, has become "/" or "^$" */
 	regex_t *compiled; /* one for each item, or NULL if the items are plain names */
 };
 
 MUST_CHECK struct error *cgroup_pattern_parse(const char *text, struct cgroup_pattern *out);
-/* For regular expressions: whether one matches the start of `path`, which is written as in struct cgroup. */
+/*
+ * For regular expressions, which as in perf are basic ones and not anchored: whether one matches `path`,
+ * which is written as in struct cgroup.
+ */
 bool cgroup_pattern_matches(const struct cgroup_pattern *pattern, const char *path);
 void cgroup_pattern_free(struct cgroup_pattern *pattern);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpuset.h"
+#include "base/map.h"
 #include "base/vec.h"
 #include "target/launch.h"
 
@@ -26,13 +27,15 @@ struct thread {
 	pid_t pid, tid;
 };
 typedef VEC(struct thread) thread_list;
+typedef VEC(pid_t) id_list;
 
 struct target {
 	enum target_kind kind;
 	struct cpuset cpus; /* the chosen CPUs, online or not: all possible ones without -C */
 	bool has_cpu_list;  /* -C was given */
-	VEC(pid_t) pids;
-	VEC(pid_t) tids;
+	id_list pids;
+	id_list tids;
+	struct map start_times; /* by id, to tell a task from a later one with its id */
 	bool inherit;
 	strvec cgroups;	       /* one item a name; as in perf, an empty name means no cgroup */
 	strvec containers;     /* one item a selector */
