@@ -10,13 +10,17 @@ enum {
 	FUNCTION_LIMIT = 16 << 20,
 	SEARCH_LIMIT = 1 << 30,
 	MODULE_TEXT_WORD = 22, /* runtime.moduledata.text */
-	PC_TABLE_BYTES = 64 << 10,
+	PC_TABLE_BYTES = 16 << 10,
+	SKIP_LIMIT = 256, /* functions without a table of depths, in a row */
+	FLAG_TOP_FRAME = 1,
+	FLAG_WRITES_SP = 2,
 };
 
 struct go_table {
 	const struct elf_file *file;
 	struct window index_window, record_window, name_window, pc_window;
 	bool has_wide_entries; /* before 1.18, functions are listed by address, not by offset in the text */
+	bool has_start_lines;
 	u8 instruction_size;
 	u64 count;
 	u64 text;
@@ -54,6 +58,7 @@ static bool read_header(struct go_table *table, u64 offset)
 	if ((magic != MAGIC_1_16 && magic != MAGIC_1_18 && magic != MAGIC_1_20) || cursor_u16(&in))
 		return false;
 	table->has_wide_entries = magic == MAGIC_1_16;
+	table->has_start_lines = magic == MAGIC_1_20;
 	table->instruction_size = cursor_u8(&in);
 	if (cursor_u8(&in) != word)
 		return false;
@@ -107,65 +112,94 @@ static u64 read_index(struct go_table *table, u64 number, u64 *record)
 	return start;
 }
 
-/* The next function may be far off, beyond C code. A table of stack depths ends where the function does. */
-static u64 function_size(struct go_table *table, u32 depths)
+bool go_depths_next(struct go_depths *depths)
 {
-	struct cursor in = window_view(&table->pc_window, table->pc_tables + depths, PC_TABLE_BYTES);
-	u64 size = 0;
+	u64 change = cursor_varint(&depths->table);
 
-	while (depths && (cursor_varint(&in) || !size) && !in.failed)
-		size += cursor_varint(&in) * table->instruction_size;
-	return size;
+	if (!change && depths->end)
+		return false;
+	depths->depth = (s32)((u32)depths->depth + (u32)(-(change & 1) ^ change >> 1));
+	depths->end += cursor_varint(&depths->table) * depths->instruction_size;
+	return !depths->table.failed;
 }
 
-static void name_function(struct go_table *table, u64 start, u64 record, struct inquiry *inquiry)
+/* The next function may be far off, beyond C code, so its start is no bound. The table of depths is. */
+static bool read_function(struct go_table *table, u64 number, struct go_function *out)
 {
-	struct cursor in = window_view(&table->record_window, record, 16);
-	u32 name_offset = cursor_u32(&in);
+	u64 record, start = read_index(table, number, &record);
+	struct cursor in = window_view(&table->record_window, record, 40);
 
+	*out = (struct go_function){ .start = start, .end = start, .name = cursor_u32(&in) };
 	cursor_u64(&in); /* the size of its arguments; where it calls deferreturn */
-	u64 size = function_size(table, cursor_u32(&in));
-	const char *name = window_string(&table->name_window, table->names + name_offset);
+	u32 depths = cursor_u32(&in);
 
-	if (in.failed || !name || !name[0])
-		return;
-	name = inquiry_keep(inquiry, name);
-	inquiry_for_each_in(i, inquiry, start, size)
-		question_answer(&inquiry->questions.items[i], name, start, size);
+	cursor_take(&in, table->has_start_lines ? 21 : 17); /* other tables; its unit, first line and kind */
+	u8 flags = cursor_u8(&in);
+
+	if (in.failed || !depths)
+		return false;
+	out->is_outermost = flags & FLAG_TOP_FRAME;
+	out->switches_stacks = flags & FLAG_WRITES_SP;
+	out->depths = (struct go_depths){ .table = window_view(&table->pc_window, table->pc_tables + depths,
+							       PC_TABLE_BYTES),
+					  .instruction_size = table->instruction_size,
+					  .depth = -1 };
+	for (struct go_depths runs = out->depths; go_depths_next(&runs);)
+		out->end = start + runs.end;
+	return out->end > start;
 }
 
-static void name_functions(struct go_table *table, struct inquiry *inquiry)
+bool go_table_find(struct go_table *table, u64 address, struct go_function *out)
 {
-	u64 record, next_record, start = read_index(table, 0, &record);
+	u64 first = 0, record;
 
-	/* The index ends with one more entry, for the end of the text. */
-	for (u64 i = 1; i <= table->count; i++) {
-		u64 next = read_index(table, i, &next_record);
+	for (u64 step = round_up_to_power_of_two(table->count) / 2; step; step /= 2)
+		if (first + step < table->count && read_index(table, first + step, &record) <= address)
+			first += step;
+	for (u64 i = first; i < MIN(table->count, first + SKIP_LIMIT); i++)
+		if (read_function(table, i, out) && out->end > address)
+			return true;
+	return false;
+}
 
-		if (next < start)
-			return;
-		if (inquiry_covers(inquiry, inquiry_first(inquiry, start), start, next - start))
-			name_function(table, start, record, inquiry);
-		start = next;
-		record = next_record;
-	}
+struct go_table *go_table_open(const struct elf_file *file)
+{
+	const struct window window = { .fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap };
+	AUTO(go_table_close) struct go_table *table = NEW(struct go_table);
+
+	table->file = file;
+	table->index_window = table->record_window = table->name_window = table->pc_window = window;
+	return find_header(table) ? MOVE(table) : NULL;
+}
+
+void go_table_close(struct go_table *table)
+{
+	if (!table)
+		return;
+	window_free(&table->index_window);
+	window_free(&table->record_window);
+	window_free(&table->name_window);
+	window_free(&table->pc_window);
+	free(table);
 }
 
 void go_table_name(const struct elf_file *file, struct inquiry *inquiry)
 {
-	const struct window window = { .fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap };
-	struct go_table table = { .file = file,
-				  .index_window = window,
-				  .record_window = window,
-				  .name_window = window,
-				  .pc_window = window };
+	AUTO(go_table_close) struct go_table *table = inquiry->questions.count ? go_table_open(file) : NULL;
+	struct go_function function = { 0 };
+	const char *name = NULL;
 
-	table.index_window.block = table.pc_window.block = WINDOW_SCAN;
-	if (inquiry->questions.count && find_header(&table))
-		name_functions(&table, inquiry);
+	if (!table)
+		return;
+	vec_for_each(question, &inquiry->questions) {
+		if (question->address >= function.end) {
+			if (!go_table_find(table, question->address, &function))
+				break;
+			name = window_string(&table->name_window, table->names + function.name);
+		}
+		if (name && name[0] && question->address >= function.start)
+			question_answer(question, inquiry_keep(inquiry, name), function.start,
+					function.end - function.start);
+	}
 	inquiry_drop_named(inquiry);
-	window_free(&table.index_window);
-	window_free(&table.record_window);
-	window_free(&table.name_window);
-	window_free(&table.pc_window);
 }
