@@ -70,6 +70,7 @@ enum unwind_flag {
 	UNWIND_RA_IN_REGISTER = 1 << 2, /* `ra` is a register's number */
 	UNWIND_FP_SAVED = 1 << 3,	/* else the caller's value is still in the register */
 	UNWIND_EXTRA_SAVED = 1 << 4,
+	UNWIND_STARTS_STACK = 1 << 5, /* the code clears the frame pointer when it moves to a new stack */
 };
 
 /* All zero follows the frame pointer. It has no padding, so it can be compared and hashed as bytes. */
@@ -163,14 +164,16 @@ UNWIND_INLINE enum unwind_result unwind_by_cfa(struct unwind_machine machine, st
 	return UNWIND_MORE;
 }
 
-UNWIND_INLINE enum unwind_result
-unwind_by_frame_pointer(struct unwind_machine machine, struct unwind_frame *frame, struct unwind_slots *slots)
+UNWIND_INLINE enum unwind_result unwind_by_frame_pointer(struct unwind_machine machine,
+							 struct unwind_frame *frame,
+							 const struct unwind_rule *rule,
+							 struct unwind_slots *slots)
 {
 	u64 fp = frame->registers[machine.fp];
 
 	/* Code that keeps no frame pointer may have any value there, 0 included. */
 	if (!fp)
-		return frame->chained ? UNWIND_WHOLE : UNWIND_BROKEN;
+		return frame->chained || rule->flags & UNWIND_STARTS_STACK ? UNWIND_WHOLE : UNWIND_BROKEN;
 	if (fp % 8 || fp + 16 == frame->registers[machine.sp])
 		return UNWIND_BROKEN;
 	slots->fp = fp;
@@ -206,7 +209,7 @@ UNWIND_INLINE enum unwind_result unwind_step(enum unwind_arch arch, struct unwin
 	if (rule->kind == UNWIND_ENTRY)
 		return UNWIND_WHOLE;
 	if (rule->kind == UNWIND_FRAME_POINTER)
-		result = unwind_by_frame_pointer(machine, frame, &slots);
+		result = unwind_by_frame_pointer(machine, frame, rule, &slots);
 	else if (rule->kind == UNWIND_SIGNAL)
 		slots = (struct unwind_slots){ sp + machine.signal_pc, sp + machine.signal_sp,
 					       sp + machine.signal_fp, sp + machine.signal_extra };

@@ -3,6 +3,7 @@
 #include "sym/debug_frame.h"
 #include "sym/unwind_cfi.h"
 #include "sym/unwind_gap.h"
+#include "sym/unwind_go.h"
 
 /*
  * A gap between functions that is shorter than this keeps the rule before it. Most are padding, but glibc
@@ -15,8 +16,10 @@ enum {
 struct unwind_rules {
 	enum unwind_arch arch;
 	struct elf_file *file;
-	struct eh_frame *eh_frame;	 /* or NULL */
-	struct debug_frame *debug_frame; /* or NULL; opened at the first gap in `eh_frame` */
+	/* Any of these may be NULL. */
+	struct eh_frame *eh_frame;
+	struct go_table *go_table;
+	struct debug_frame *debug_frame; /* opened at the first gap in `eh_frame` */
 	bool tried_debug_frame;
 };
 
@@ -32,9 +35,7 @@ struct unwind_rules *unwind_rules_open(struct elf_file *file)
 	rules->arch = machine == EM_AARCH64 ? UNWIND_ARM64 : UNWIND_X86_64;
 	rules->file = elf_file_hold(file);
 	rules->eh_frame = eh_frame_open(file);
-	/* Go's .debug_frame says nothing of frame pointers, which alone lead from one of its stacks to the
-	 * next. */
-	rules->tried_debug_frame = elf_file_section(file, ".go.buildinfo");
+	rules->go_table = go_table_open(file);
 	return rules;
 }
 
@@ -42,59 +43,72 @@ void unwind_rules_close(struct unwind_rules *rules)
 {
 	if (!rules)
 		return;
-	if (rules->eh_frame)
-		eh_frame_close(rules->eh_frame);
+	eh_frame_close(rules->eh_frame);
+	go_table_close(rules->go_table);
 	debug_frame_close(rules->debug_frame);
 	elf_file_release(rules->file);
 	free(rules);
 }
 
-/* A source of functions, and what to do with the code between them. */
-struct layer {
-	bool (*find)(struct unwind_rules *rules, u64 address, struct fde *out);
-	void (*fill)(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out);
+/* Each describes what those before it leave out. */
+enum source {
+	EH_FRAME,
+	GO_TABLE,
+	DEBUG_FRAME,
+	KNOWN_SHAPES,
 };
 
-static void read_layer(struct unwind_rules *rules, struct layer layer, u64 start, u64 end, unwind_rows *out)
-{
-	bool after_function = false;
+struct function {
+	u64 start, end;
 	struct fde fde;
+	struct go_function go;
+};
 
-	for (u64 at = start; at < end; at = fde.end) {
-		if (!layer.find(rules, at, &fde) || fde.end <= at) {
-			layer.fill(rules, at, end, out);
+/* The one that covers `address`, or else the next. */
+static bool find_function(struct unwind_rules *rules, enum source source, u64 address, struct function *out)
+{
+	if (source == GO_TABLE) {
+		if (!rules->go_table || !go_table_find(rules->go_table, address, &out->go))
+			return false;
+		out->start = out->go.start;
+		out->end = out->go.end;
+		return true;
+	}
+	/* Go's own .debug_frame is large, and says no more than its table. */
+	if (source == DEBUG_FRAME && !rules->go_table && !MOVE_LEAVING(rules->tried_debug_frame, true))
+		rules->debug_frame = debug_frame_open(rules->file);
+	if (source == EH_FRAME
+		    ? !rules->eh_frame || !eh_frame_find(rules->eh_frame, address, &out->fde)
+		    : !rules->debug_frame || !debug_frame_find(rules->debug_frame, address, &out->fde))
+		return false;
+	out->start = out->fde.start;
+	out->end = out->fde.end;
+	return out->end > address;
+}
+
+/* Appends rows by the linker's addresses. NOLINTNEXTLINE(misc-no-recursion) */
+static void read_source(struct unwind_rules *rules, enum source source, u64 start, u64 end, unwind_rows *out)
+{
+	struct function function;
+
+	if (source == KNOWN_SHAPES) {
+		unwind_gap_fill(rules->arch, rules->file, start, end, out);
+		return;
+	}
+	for (u64 at = start; at < end; at = function.end) {
+		if (!find_function(rules, source, at, &function)) {
+			read_source(rules, source + 1, at, end, out);
 			return;
 		}
-		if (fde.start > at && !(after_function && fde.start - at < SHORT_GAP))
-			layer.fill(rules, at, MIN(fde.start, end), out);
-		if (fde.start >= end)
+		if (function.start > at && (at == start || function.start - at >= SHORT_GAP))
+			read_source(rules, source + 1, at, MIN(function.start, end), out);
+		if (function.start >= end)
 			return;
-		unwind_cfi_run(rules->arch, &fde, end, out);
-		after_function = true;
+		if (source == GO_TABLE)
+			unwind_go_run(rules->arch, &function.go, out);
+		else
+			unwind_cfi_run(rules->arch, &function.fde, end, out);
 	}
-}
-
-static bool find_in_debug_frame(struct unwind_rules *rules, u64 address, struct fde *out)
-{
-	if (!rules->tried_debug_frame)
-		rules->debug_frame = debug_frame_open(rules->file);
-	rules->tried_debug_frame = true;
-	return rules->debug_frame && debug_frame_find(rules->debug_frame, address, out);
-}
-
-static void fill_by_shape(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out)
-{
-	unwind_gap_fill(rules->arch, rules->file, start, end, out);
-}
-
-static bool find_in_eh_frame(struct unwind_rules *rules, u64 address, struct fde *out)
-{
-	return rules->eh_frame && eh_frame_find(rules->eh_frame, address, out);
-}
-
-static void fill_from_debug_frame(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out)
-{
-	read_layer(rules, (struct layer){ find_in_debug_frame, fill_by_shape }, start, end, out);
 }
 
 /* Appends the rows for the file offsets from `start` up to `end`, which lie in `segment`. */
@@ -105,8 +119,7 @@ static void read_segment(struct unwind_rules *rules, const GElf_Phdr *segment, u
 	u64 look_back = MIN(start - segment->p_offset, SHORT_GAP);
 	AUTO_VEC unwind_rows rows = {};
 
-	read_layer(rules, (struct layer){ find_in_eh_frame, fill_from_debug_frame },
-		   start - look_back + shift, end + shift, &rows);
+	read_source(rules, EH_FRAME, start - look_back + shift, end + shift, &rows);
 	vec_for_each(row, &rows)
 		if (row->start < end + shift)
 			unwind_rows_add(out, MAX(row->start, start + shift) - shift, row->rule);
