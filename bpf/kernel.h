@@ -71,3 +71,59 @@ static __always_inline u32 task_tid_in(struct task_struct *task, const struct pi
 		return 0;
 	return BPF_CORE_READ(number, nr);
 }
+
+/* The same for the task's process. */
+static __always_inline u32 task_pid_in(struct task_struct *task, const struct pid_view *view)
+{
+	return view->level ? task_tid_in(task->group_leader, view) : (u32)task->tgid;
+}
+
+/* Changes whenever a mapping may have. 0 on a kernel that does not count. */
+static __always_inline u64 mm_change_count(struct mm_struct *mm)
+{
+	struct mm_struct___seqcount *newer = (void *)mm;
+
+	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
+		return newer->mm_lock_seq.sequence + 1ULL;
+	return bpf_core_field_exists(mm->mm_lock_seq) ? (u32)mm->mm_lock_seq + 1ULL : 0;
+}
+
+/* The run queue of a task's cgroup on its CPU, or 0 on a kernel without CPU quotas. */
+static __always_inline u64 task_quota_queue(struct task_struct *task)
+{
+	return bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count)
+		       ? (u64)BPF_CORE_READ(task, se.cfs_rq)
+		       : 0;
+}
+
+/* How long a quota, its own or an ancestor's, has held that queue back so far, in ns. */
+static __always_inline u64 queue_throttled_time(u64 address)
+{
+	struct cfs_rq *queue = (void *)address;
+
+	if (!bpf_core_field_exists(queue->throttle_count))
+		return 0;
+	if (bpf_core_field_exists(queue->throttled_clock_self)) {
+		u64 since = BPF_CORE_READ(queue, throttled_clock_self);
+
+		return BPF_CORE_READ(queue, throttled_clock_self_time) +
+		       (since ? BPF_CORE_READ(queue, rq, clock) - since : 0);
+	}
+	u64 time = BPF_CORE_READ(queue, throttled_clock_pelt_time);
+
+	if (BPF_CORE_READ(queue, throttle_count))
+		time += BPF_CORE_READ(queue, rq, clock_pelt) - BPF_CORE_READ(queue, rq, lost_idle_time) -
+			BPF_CORE_READ(queue, throttled_clock_pelt);
+	return time;
+}
+
+/* The field's size differs between kernels. */
+static __always_inline bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+}
+
+static __always_inline u32 task_last_cpu(struct task_struct *task)
+{
+	return task->thread_info.cpu;
+}

@@ -51,6 +51,17 @@ enum {
 	BPF_RB_RING_SIZE
 };
 
+enum {
+	BPF_F_USER_STACK = 1 << 8
+};
+enum {
+	BPF_LOCAL_STORAGE_GET_F_CREATE = 1 << 0
+};
+
+struct bpf_dynptr {
+	u64 opaque[2];
+} __attribute__((aligned(8)));
+
 struct bpf_perf_event_value {
 	u64 counter;
 	u64 enabled;

@@ -47,7 +47,13 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct inode {
+	unsigned long i_ino;
+	u32 i_generation;
+};
+
 struct file {
+	struct inode *f_inode;
 	void *private_data;
 };
 
@@ -64,7 +70,89 @@ struct sched_info {
 	unsigned long long run_delay;
 };
 
+struct vm_area_struct {
+	unsigned long vm_start;
+	unsigned long vm_end;
+	unsigned long vm_pgoff;
+	struct file *vm_file;
+};
+
+struct mm_struct {
+	unsigned long exec_vm;
+	unsigned long start_code;
+	unsigned long start_stack;
+	int mm_lock_seq; /* from 6.4 */
+};
+
+/* From 6.14. */
+struct mm_struct___seqcount {
+	struct seqcount {
+		unsigned int sequence;
+	} mm_lock_seq;
+};
+
+struct thread_struct {
+	unsigned long fsbase; /* x86-64 */
+	struct {
+		unsigned long tp_value;
+	} uw; /* arm64 */
+};
+
+struct thread_info {
+	u32 cpu;
+};
+
+struct rq {
+	u64 clock;
+	u64 clock_pelt;
+	unsigned long lost_idle_time;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	int throttle_count;
+	u64 throttled_clock_pelt;
+	u64 throttled_clock_pelt_time;
+	u64 throttled_clock_self; /* these two from 6.6 */
+	u64 throttled_clock_self_time;
+};
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+};
+
+struct perf_event_attr {
+	u64 sig_data;
+};
+
+struct perf_event {
+	struct perf_event_attr attr;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
 struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	unsigned int flags;
+	int on_cpu;
+	unsigned int in_iowait : 1;
+	struct sched_entity se;
+	const struct sched_class *sched_class;
+	struct mm_struct *mm;
+	u64 self_exec_id;
+	struct thread_struct thread;
 	int pid;
 	int tgid;
 	char comm[16];

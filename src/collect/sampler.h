@@ -42,14 +42,12 @@ struct sampler;
 struct sampler_ops {
 	bool filters_cgroups; /* for -G and --container it wants events on whole CPUs */
 	/* Optional. Changes what an event will be opened with. It starts with ids and time only. */
-	void (*shape)(struct sampler *sampler, struct perf_event_attr *attr);
+	void (*shape)(struct sampler *sampler, size_t event, struct perf_event_attr *attr);
 	/*
 	 * Optional. Called for each descriptor before it is enabled, also in mid-run when a CPU comes online
 	 * or a container restarts. The descriptor is borrowed.
 	 */
 	struct error *(*attach)(struct sampler *sampler, size_t event, int fd);
-	/* Optional. Called before such a descriptor is closed in mid-run. */
-	void (*detach)(struct sampler *sampler, int fd);
 	/* Optional. Called just before the events are enabled, or the command is let go. */
 	struct error *(*start)(struct sampler *sampler);
 	/* Optional. Takes each PERF_RECORD_SAMPLE, in order. An engine that has it gets rings for them. */

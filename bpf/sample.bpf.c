@@ -1,0 +1,81 @@
+/* The sampling programs: unwind, find the stack's row, add the period. docs/stacks.md has the whole story. */
+#include "bpf/sample_waits.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+#define PERF_CONTEXT_MAX (-4095ULL)
+
+/* The scheduler's own functions, which lead every stack that is taken at a switch. */
+u64 scheduler_start, scheduler_end;
+
+/* Run once, by tally itself, for what only the kernel knows. */
+SEC("syscall")
+int tally_prepare(void *ctx)
+{
+	char start[] = "__sched_text_start", end[] = "__sched_text_end";
+	struct pid_view view = current_pid_view();
+
+	pid_namespace_level = view.level;
+	pid_namespace_address = view.namespace_address;
+	if (settings.waits) {
+		bpf_kallsyms_lookup_name(start, sizeof(start), 0, &scheduler_start);
+		bpf_kallsyms_lookup_name(end, sizeof(end), 0, &scheduler_end);
+	}
+	return 0;
+}
+
+/* It is in a spare field of the attr, because an inherited event has the program but not a link's cookie. */
+static __always_inline u16 event_index(struct bpf_perf_event_data *ctx)
+{
+	if (settings.event_count - settings.waits == 1)
+		return 0;
+	return BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event, attr.sig_data);
+}
+
+static __always_inline void add_kernel_stack(struct bpf_perf_event_data *ctx, struct walk *walk, u64 address)
+{
+	struct sample_message *message = &walk->message;
+	long size =
+		settings.stacks ? bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0) : 0;
+
+	/* For a precise event the chain starts with a marker, and then with where the interrupt came. */
+	if (size > 0 && walk->frames[0] >= PERF_CONTEXT_MAX)
+		size = bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 1);
+	walk->frames[0] = address;
+	/* BPF programs and modules come and go, and a row that spans two owners of an address gets no name.
+	 */
+	if (take_kernel_frames(walk, size > 0 ? size : (long)sizeof(u64)))
+		message->key = sample_mix(message->key, message->time >> LOADED_CODE_TIME_BITS);
+}
+
+SEC("perf_event")
+int tally_sample(struct bpf_perf_event_data *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk *walk = item_at(&walks, CONTEXT_EVENT);
+	u64 address = ctx->registers.pc;
+
+	if (!walk)
+		return 0;
+	if (!in_chosen_cgroup(task)) {
+		count_outside(event_index(ctx), ctx->sample_period);
+		return 0;
+	}
+
+	struct sample_message *message = &walk->message;
+
+	set_busy(CONTEXT_EVENT, true);
+	describe_task(walk, task, event_index(ctx));
+	message->period = ctx->sample_period;
+	if (is_kernel_address(address))
+		add_kernel_stack(ctx, walk, address);
+	if (settings.stacks || !is_kernel_address(address))
+		add_user_stack(ctx, walk, task);
+	if (!is_kernel_address(address) && message->user_depth) {
+		walk->frames[0] = address;
+		message->key = sample_mix(message->key, address);
+	}
+	count_sample(walk);
+	set_busy(CONTEXT_EVENT, false);
+	return 0;
+}

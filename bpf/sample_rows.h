@@ -1,0 +1,151 @@
+/* Where a sample ends: in its row, or in a message to user space. */
+#pragma once
+
+#include "bpf/sample_walk.h"
+
+/* Adds to the row of `key`. With `create`, takes a free one if it has none. Returns whether it found one. */
+__noinline int add_to_row(const struct sample_message *message, u64 key, u64 period, bool create)
+{
+	for (u32 probe = 0; message && probe < SAMPLE_PROBES; probe++) {
+		u32 index = ((key >> 32) + probe) & settings.row_mask;
+		struct sample_row *row = item_at(&rows, message->table * (settings.row_mask + 1) + index);
+
+		if (!row)
+			break;
+
+		u64 owner = READ_ONCE(row->key);
+
+		if (!owner && create)
+			owner = __sync_val_compare_and_swap(&row->key, 0, key) ?: key;
+		if (!owner)
+			break;
+		if (owner != key)
+			continue;
+		if (period) {
+			__sync_fetch_and_add(&row->samples, 1);
+			__sync_fetch_and_add(&row->period, period);
+			row->last_time = message->time;
+		}
+		return true;
+	}
+	return false;
+}
+
+static __always_inline struct sample_books *books_of(u32 event)
+{
+	return item_at(&books, bpf_get_smp_processor_id() * settings.event_count + event);
+}
+
+static __always_inline void count_loss(u32 event)
+{
+	struct sample_books *counts = books_of(event);
+
+	if (counts)
+		counts->ring_full++;
+}
+
+static __always_inline void count_outside(u32 event, u64 period)
+{
+	struct sample_books *counts = books_of(event);
+
+	if (counts) {
+		counts->outside++;
+		counts->outside_period += period;
+	}
+}
+
+static __always_inline u64 message_size(const struct walk *walk)
+{
+	u64 depth = BOUNDED(walk->message.kernel_depth + walk->message.user_depth,
+			    SAMPLE_KERNEL_DEPTH + UNWIND_DEPTH);
+
+	return sizeof(walk->message) + depth * sizeof(u64);
+}
+
+static __always_inline u64 ring_used(void)
+{
+	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+}
+
+/* A miss wakes the reader, so that the next sample does not miss as well. The rest can wait. */
+static __always_inline u64 wakeup_flag(const struct sample_message *message)
+{
+	return message->missed || ring_used() > settings.ring_size / 8 ? BPF_RB_FORCE_WAKEUP
+								       : BPF_RB_NO_WAKEUP;
+}
+
+__noinline int send_with_stack(struct walk *walk)
+{
+	if (!walk)
+		return false;
+
+	u64 size = message_size(walk), stack_size = walk->rest.stack_size;
+	u32 at = size + sizeof(walk->rest);
+	struct bpf_dynptr record;
+
+	/* Stacks leave a quarter of the ring free, so that a slow reader costs callers but not samples. */
+	if (ring_used() + at + stack_size > settings.ring_size / 4 * 3)
+		return false;
+	if (bpf_ringbuf_reserve_dynptr(&ring, at + stack_size, 0, &record)) {
+		bpf_ringbuf_discard_dynptr(&record, 0);
+		return false;
+	}
+	bpf_dynptr_write(&record, 0, walk, size, 0);
+	bpf_dynptr_write(&record, size, &walk->rest, sizeof(walk->rest), 0);
+	for (u32 done = 0; done < SAMPLE_STACK_LIMIT; done += SAMPLE_STACK_CHUNK) {
+		void *chunk = bpf_dynptr_data(&record, at + done, SAMPLE_STACK_CHUNK);
+
+		if (!chunk)
+			break;
+		bpf_probe_read_user(chunk, SAMPLE_STACK_CHUNK, (void *)(walk->rest.stack_address + done));
+	}
+	bpf_ringbuf_submit_dynptr(&record, BPF_RB_FORCE_WAKEUP);
+	return true;
+}
+
+enum {
+	/* In an NMI the ring's lock is only tried, so a send can fail with room to spare. */
+	SEND_ATTEMPTS = 8
+};
+
+__noinline int send_message(struct walk *walk)
+{
+	if (!walk)
+		return false;
+
+	struct sample_message *message = &walk->message;
+
+	if (settings.rules && message->result == UNWIND_MORE) {
+		for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++)
+			if (send_with_stack(walk))
+				return true;
+		if (!message->user_depth)
+			add_user_frame(walk, walk->rest.frame.pc);
+		message->result = UNWIND_UNREADABLE;
+	}
+	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++)
+		if (!bpf_ringbuf_output(&ring, walk, message_size(walk), wakeup_flag(message)))
+			return true;
+	return false;
+}
+
+/* Keeps the low bits clear for a wait's state, and the key from being 0. */
+static __always_inline u64 finish_key(const struct sample_message *message)
+{
+	return (sample_mix(message->key, message->result) | WAIT_STATE_COUNT) & -WAIT_STATE_COUNT;
+}
+
+/* A row is made only once its stack has left, and the sample that took it out is not counted in it. */
+static __always_inline void count_sample(struct walk *walk)
+{
+	struct sample_message *message = &walk->message;
+
+	message->key = message->missed ? 0 : finish_key(message);
+	message->table = READ_ONCE(current_table);
+	if (message->key && message->period && add_to_row(message, message->key, message->period, false))
+		return;
+	if (!send_message(walk))
+		count_loss(message->event);
+	else if (message->key)
+		add_to_row(message, message->key, 0, true);
+}

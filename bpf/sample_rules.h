@@ -1,0 +1,174 @@
+/*
+ * Lookups in the cache of mappings and rules. Functions that are not static are verified once, on their own,
+ * however often they are called; they must check their pointers.
+ */
+#pragma once
+
+#include "bpf/sample_state.h"
+
+enum {
+	NOT_FOUND = -1,
+	AGE_SHIFT = 16,
+	TAG_SHIFT = 24,
+};
+
+__noinline int directory_find(u64 key, union directory_run *out)
+{
+	for (u32 probe = 0; out && probe < SAMPLE_PROBES; probe++) {
+		struct directory_slot *slot =
+			item_at(&directory, ((key >> 32) + probe) & settings.directory_mask);
+
+		if (!slot || !slot->key)
+			break;
+		if (slot->key == key) {
+			out->word = READ_ONCE(slot->value);
+			return out->word != 0;
+		}
+	}
+	return false;
+}
+
+/*
+ * Its index in `mappings`. These searches move an index that the verifier knows nothing about: from a
+ * constant, Linux 6.1 would follow each of the 2^16 paths.
+ */
+__noinline int find_mapping(u32 at, u32 end, u64 address)
+{
+	struct cached_mapping *mapping;
+
+	for (u32 stride = MAPPING_RUN_LIMIT / 2; stride; stride /= 2) {
+		mapping = at + stride < end ? item_at(&mappings, at + stride) : NULL;
+		if (mapping && mapping->start <= address)
+			at += stride;
+	}
+	mapping = at < end ? item_at(&mappings, at) : NULL;
+	return mapping && mapping->start <= address && address < mapping->end ? (int)at : NOT_FOUND;
+}
+
+static __always_inline struct cached_mapping *mapping_at(const struct walk *walk, u64 address)
+{
+	union directory_run run = walk->mappings;
+
+	return item_at(&mappings, find_mapping(run.first, run.first + run.count, address));
+}
+
+static __always_inline struct rule_entry *entry_at(u32 index)
+{
+	struct entry_block *block = item_at(&entries, index / ENTRY_BLOCK);
+
+	return block ? &block->entries[index % ENTRY_BLOCK] : NULL;
+}
+
+/* Its index in `rules`. */
+__noinline int find_entry_rule(u32 at, u32 end, u32 offset)
+{
+	struct rule_entry *entry;
+
+	for (u32 stride = 1 << (RANGE_BITS - 1); stride; stride /= 2) {
+		entry = at + stride < end ? entry_at(at + stride) : NULL;
+		if (entry && entry->offset <= offset)
+			at += stride;
+	}
+	entry = entry_at(at);
+	return entry ? entry->rule : NOT_FOUND;
+}
+
+static __always_inline int find_file_rule(u32 file, u64 offset)
+{
+	union directory_run run = {};
+
+	if (!directory_find(range_key(file, offset), &run))
+		return NOT_FOUND;
+	return find_entry_rule(run.first, run.first + run.count, offset % (1 << RANGE_BITS));
+}
+
+/* The rule's index, with the mapping's age above it. Rule 0 follows the frame pointer. */
+__noinline int find_rule(struct walk *walk, u64 address)
+{
+	if (!walk)
+		return NOT_FOUND;
+
+	struct cached_mapping *mapping = mapping_at(walk, address);
+
+	if (!mapping)
+		return AGE_LIMIT << AGE_SHIFT;
+
+	int rule = settings.rules ? find_file_rule(mapping->file, address - mapping->start + mapping->offset)
+				  : 0;
+
+	return rule < 0 ? NOT_FOUND : (int)(mapping->age << AGE_SHIFT) | rule;
+}
+
+static __always_inline int find_cached_rule(struct walk *walk, u64 address)
+{
+	u64 hash = sample_mix(walk->generation, address);
+	u64 *slot = &address_cache[hash >> (64 - ADDRESS_CACHE_BITS)];
+	u64 tag = hash << TAG_SHIFT;
+	u64 found = READ_ONCE(*slot) ^ tag;
+
+	if (!(found >> TAG_SHIFT))
+		return found;
+
+	int rule = find_rule(walk, address);
+
+	if (rule >= 0)
+		WRITE_ONCE(*slot, tag | (u32)rule);
+	return rule;
+}
+
+static long note_mapping(struct task_struct *task, struct vm_area_struct *area, struct seen_mapping **context)
+{
+	struct seen_mapping *seen = *context;
+	struct file *file = area->vm_file;
+
+	seen->start = area->vm_start;
+	seen->end = area->vm_end;
+	seen->offset = area->vm_pgoff << settings.page_shift;
+	seen->inode = 0;
+	if (file) {
+		struct inode *inode = file->f_inode;
+
+		seen->inode = sample_mix(sample_mix(settings.seed, inode->i_ino), inode->i_generation) | 1;
+	}
+	return 0;
+}
+
+/* False if the kernel cannot tell now, as when the process is changing its mappings. */
+static __always_inline bool see_mapping(struct walk *walk, u64 address)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct seen_mapping *seen = &walk->seen;
+	u64 changes = mm_change_count(task->mm);
+
+	/* With interrupts off, bpf_find_vma() costs an interrupt to drop its lock. */
+	if (changes && seen->changes == changes && seen->process == walk->message.process &&
+	    seen->start <= address && address < seen->end)
+		return true;
+	if (bpf_find_vma(task, address, note_mapping, &seen, 0))
+		return false;
+	seen->process = walk->message.process;
+	seen->changes = changes;
+	return true;
+}
+
+/*
+ * The stamp misses a library that took the place of one of the same size. The kernel can be asked about one
+ * address a sample, so ask about the frame that was mapped last: the others were there before it.
+ */
+__noinline int mappings_are_stale(struct walk *walk)
+{
+	if (!walk || !see_mapping(walk, walk->youngest_address))
+		return false;
+
+	const struct seen_mapping *seen = &walk->seen;
+	const struct cached_mapping *mapping = mapping_at(walk, walk->youngest_address);
+	union directory_run confirmed = {};
+
+	walk->message.checked_address = walk->youngest_address;
+	walk->message.checked_inode = seen->inode;
+	if (!mapping)
+		return seen->inode && !directory_find(inode_key(0, seen->inode), &confirmed);
+	if (seen->inode && seen->start - seen->offset != mapping->start - mapping->offset)
+		return true;
+	return !directory_find(inode_key(mapping->file, seen->inode), &confirmed);
+}

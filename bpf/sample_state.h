@@ -1,0 +1,112 @@
+/* The maps and variables of the sampling programs. User space sizes the maps before it loads them. */
+#pragma once
+
+#include "bpf/sample_arch.h"
+
+#include "bpf/sample.h"
+
+enum {
+	WINDOW_SIZE = 1024,
+	ADDRESS_CACHE_BITS = 15,
+};
+
+/* The part of the user stack that was read last: one read costs about as much as copying it all. */
+struct unwind_memory {
+	u64 address;
+	u64 words[WINDOW_SIZE / sizeof(u64)];
+};
+
+/* What the kernel had mapped at an address. It holds while the process's mappings are not touched. */
+struct seen_mapping {
+	u64 process;
+	u64 changes;
+	u64 start, end, offset;
+	u64 inode; /* a hash; 0 for anonymous memory */
+};
+
+/* The state of one sample, which is too large for the BPF stack. */
+struct walk {
+	struct sample_message message;
+	u64 frames[SAMPLE_KERNEL_DEPTH + 1 + UNWIND_DEPTH];
+	struct sample_rest rest;
+	struct saved_registers registers;
+	struct unwind_memory memory;
+	struct seen_mapping seen;
+	union directory_run mappings;
+	u64 generation; /* stands for this copy of this process's mappings */
+	u64 youngest_address;
+	u32 youngest_age;
+};
+
+const volatile struct sample_settings settings;
+
+u32 current_table;
+u64 cache_epoch; /* rises when the cache is emptied */
+struct unwind_rule rules[RULE_LIMIT];
+/* By (generation, address), in one word so that CPUs can share it: 40 bits of hash, an age and a rule. */
+u64 address_cache[1 << ADDRESS_CACHE_BITS];
+u64 pid_namespace_level, pid_namespace_address;
+
+#define SHARED_ARRAY(name, item)                   \
+	struct {                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);  \
+		__uint(map_flags, BPF_F_MMAPABLE); \
+		__type(key, u32);                  \
+		__type(value, item);               \
+	} name SEC(".maps")
+
+SHARED_ARRAY(cpus, struct sample_cpu);
+SHARED_ARRAY(books, struct sample_books); /* by CPU, then event */
+SHARED_ARRAY(rows, struct sample_row);
+SHARED_ARRAY(directory, struct directory_slot);
+SHARED_ARRAY(mappings, struct cached_mapping);
+SHARED_ARRAY(entries, struct entry_block);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__type(key, u32);
+	__type(value, struct walk);
+} walks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, u64);
+	__type(value, u8);
+} chosen SEC(".maps");
+
+static __always_inline void *item_at(void *array, u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
+
+static __always_inline bool is_chosen(enum chosen_kind kind, u64 id)
+{
+	u64 key = chosen_key(kind, id);
+
+	return bpf_map_lookup_elem(&chosen, &key);
+}
+
+/* Lets the verifier see the bound of an index, which the compiler would otherwise check on a copy. */
+#define BOUNDED(value, limit)               \
+	({                                  \
+		u64 bounded_ = (value);     \
+		barrier_var(bounded_);      \
+		if (bounded_ > (limit))     \
+			bounded_ = (limit); \
+		barrier_var(bounded_);      \
+		bounded_;                   \
+	})
+
+/* User space waits for `busy` to be clear before it drains a table or empties the cache. */
+static __always_inline void set_busy(enum sample_context context, bool busy)
+{
+	struct sample_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id());
+
+	if (cpu)
+		__sync_lock_test_and_set(&cpu->busy[context], busy);
+}

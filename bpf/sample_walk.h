@@ -1,0 +1,272 @@
+/* Fills a message with who is running and its whole stack. Any program that has a task can use it. */
+#pragma once
+
+#include "bpf/sample_rules.h"
+
+enum {
+	PF_KTHREAD = 0x00200000,
+	CGROUP_DEPTH_LIMIT = 1024,
+	UNBOUNDED_STACK_COPY = 64 << 10,
+	STACK_REACH = 256 << 20,
+	KERNEL_TEXT_REACH = 64 << 20,
+	LOADED_CODE_TIME_BITS = 26,
+};
+
+static __always_inline bool read_stack(struct unwind_memory *memory, u64 address, u64 *word)
+{
+	u64 window = address & -WINDOW_SIZE;
+
+	if (address % sizeof(*word))
+		return !bpf_probe_read_user(word, sizeof(*word), (void *)address);
+	if (window != memory->address) {
+		memory->address = 1;
+		if (bpf_probe_read_user(memory->words, WINDOW_SIZE, (void *)window))
+			return false;
+		memory->address = window;
+	}
+	*word = memory->words[address % WINDOW_SIZE / sizeof(*word)];
+	return true;
+}
+
+static __always_inline u64 *frame_at(struct walk *walk, u32 index)
+{
+	return &walk->frames[BOUNDED(index, SAMPLE_KERNEL_DEPTH + UNWIND_DEPTH)];
+}
+
+static __always_inline void add_user_frame(struct walk *walk, u64 address)
+{
+	struct sample_message *message = &walk->message;
+
+	*frame_at(walk, message->kernel_depth + message->user_depth++) = address;
+	message->key = sample_mix(message->key, address);
+}
+
+/* Adds one frame and goes on to its caller. Returns true at the end, or at a miss. */
+__noinline int walk_step(struct walk *walk)
+{
+	if (!walk)
+		return true;
+
+	struct unwind_frame *frame = &walk->rest.frame;
+	u64 address = unwind_address(frame);
+	int found = find_cached_rule(walk, address);
+
+	if (found < 0) {
+		walk->message.missed = true;
+		return true;
+	}
+	if ((u32)found >> AGE_SHIFT > walk->youngest_age) {
+		walk->youngest_age = (u32)found >> AGE_SHIFT;
+		walk->youngest_address = address;
+	}
+
+	const struct unwind_rule *rule = &rules[(u32)found % RULE_LIMIT];
+
+	add_user_frame(walk, unwind_stored_address(frame, rule));
+	walk->message.result = settings.stacks
+				       ? unwind_step(UNWIND_NATIVE, frame, rule, read_stack, &walk->memory)
+				       : UNWIND_WHOLE;
+	return walk->message.result != UNWIND_MORE;
+}
+
+static long step_in_loop(u32 index, struct walk **walk)
+{
+	return walk_step(*walk) ? 1 : 0;
+}
+
+static __always_inline void start_walk(struct walk *walk)
+{
+	struct unwind_frame *frame = &walk->rest.frame;
+
+	load_registers(&walk->registers, frame);
+	frame->pc = walk->registers.pc;
+	frame->calling = frame->chained = false;
+	walk->memory.address = 1;
+	walk->youngest_address = frame->pc;
+	walk->youngest_age = 0;
+	walk->message.user_depth = 0;
+	walk->message.result = UNWIND_MORE;
+}
+
+/* Walks the current task's stack from `walk->registers`. What the cache cannot do is left UNWIND_MORE. */
+__noinline int walk_user_stack(struct walk *walk)
+{
+	if (!walk)
+		return 0;
+
+	struct sample_message *message = &walk->message;
+	struct walk *context = walk;
+
+	start_walk(walk);
+	walk->generation = sample_mix(settings.seed, READ_ONCE(cache_epoch));
+	if (!directory_find(message->process, &walk->mappings) || walk->mappings.stamp != message->stamp) {
+		message->missed = true;
+		if (settings.rules)
+			return 0;
+		walk->mappings.word = 0;
+	}
+	walk->generation = sample_mix(walk->generation, walk->mappings.first);
+	message->key = sample_mix(message->key, walk->generation);
+	bpf_loop(UNWIND_DEPTH, step_in_loop, &context, 0);
+	if (message->result == UNWIND_MORE && message->user_depth == UNWIND_DEPTH)
+		message->result = UNWIND_TOO_DEEP;
+	if (mappings_are_stale(walk)) {
+		message->missed = message->stale = true;
+		if (settings.rules)
+			start_walk(walk);
+	}
+	return 0;
+}
+
+/* Sets the part of the stack to copy: up to the arguments or the thread's own data, which lie above it. */
+static __always_inline void bound_stack(struct walk *walk, struct task_struct *task)
+{
+	u64 sp = walk->rest.frame.registers[unwind_machine(UNWIND_NATIVE).sp];
+	u64 to_arguments = task->mm->start_stack - sp, to_thread_data = thread_pointer(task) - sp;
+	u64 size = to_arguments < to_thread_data ? to_arguments : to_thread_data;
+
+	if (size > STACK_REACH)
+		size = UNBOUNDED_STACK_COPY;
+	size = (size + sp % SAMPLE_STACK_CHUNK + SAMPLE_STACK_CHUNK - 1) & -SAMPLE_STACK_CHUNK;
+	walk->rest.stack_address = sp & -SAMPLE_STACK_CHUNK;
+	walk->rest.stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
+}
+
+static __always_inline struct pid_view our_pid_view(void)
+{
+	return (struct pid_view){ settings.in_pid_namespace ? pid_namespace_level : 0,
+				  pid_namespace_address };
+}
+
+/* Starts a message with the task's labels. */
+static __always_inline void describe_task(struct walk *walk, struct task_struct *task, u16 event)
+{
+	struct sample_message *message = &walk->message;
+	const u64 *comm = (u64 *)message->comm;
+	struct pid_view view = our_pid_view();
+
+	*message = (struct sample_message){
+		.time = bpf_ktime_get_ns(),
+		.cgroup = task_cgroup_id(task, settings.cgroups_v1),
+		.pid = task_pid_in(task, &view),
+		.tid = task_tid_in(task, &view),
+		.cpu = bpf_get_smp_processor_id(),
+		.event = event,
+		.result = UNWIND_WHOLE,
+	};
+	__builtin_memcpy(message->comm, task->comm, sizeof(message->comm));
+
+	/* Idle CPUs have one stack, and would all fight over its row. */
+	u64 cpu = settings.by_cpu || !task->pid ? message->cpu : 0;
+	u64 key = sample_mix(settings.seed, cpu << 48 | (u64)event << 32 | (u32)task->pid);
+
+	key = sample_mix(sample_mix(key, task->start_time), message->cgroup);
+	message->key = sample_mix(sample_mix(key, comm[0]), comm[1]);
+}
+
+/* False for a kernel thread, and for a task that is exiting or is between two programs. */
+static __always_inline bool read_user_registers(struct walk *walk, struct task_struct *task)
+{
+	struct mm_struct *mm = task->mm;
+
+	if (task->flags & PF_KTHREAD || !mm || !mm->start_code ||
+	    bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers),
+				  (void *)bpf_task_pt_regs(task)) ||
+	    !walk->registers.pc)
+		return false;
+
+	u64 key = sample_mix(sample_mix(settings.seed, task->tgid), task->group_leader->start_time);
+
+	walk->message.process = sample_mix(key, task->self_exec_id) | 1;
+	walk->message.stamp = mm->exec_vm & STAMP_MASK;
+	return true;
+}
+
+struct kernel_hash {
+	struct walk *walk;
+	u64 image; /* an address just after the kernel's own code */
+	bool has_loaded_code;
+};
+
+static long hash_kernel_frame(u32 index, struct kernel_hash *hash)
+{
+	u64 address = *frame_at(hash->walk, index);
+
+	hash->walk->message.key = sample_mix(hash->walk->message.key, address);
+	hash->has_loaded_code |= hash->image - address > KERNEL_TEXT_REACH;
+	return 0;
+}
+
+/* Takes the `size` bytes that a helper has put in `walk->frames`. Returns whether any is outside the image.
+ */
+__noinline int take_kernel_frames(struct walk *walk, long size)
+{
+	if (!walk || size <= 0)
+		return false;
+
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct kernel_hash hash = { walk, (u64)BPF_CORE_READ(task, sched_class), false };
+
+	walk->message.kernel_depth = size / sizeof(u64);
+	bpf_loop(walk->message.kernel_depth, hash_kernel_frame, &hash, 0);
+	return hash.has_loaded_code;
+}
+
+static long add_32_bit_frame(u32 index, struct walk **context)
+{
+	struct walk *walk = *context;
+
+	add_user_frame(walk, walk->memory.words[BOUNDED(index, WINDOW_SIZE / sizeof(u64) - 1)] - (index > 0));
+	return 0;
+}
+
+/* `ctx` is the program's, for the kernel's walk of 32-bit frame pointers. */
+static __always_inline void add_user_stack(void *ctx, struct walk *walk, struct task_struct *task)
+{
+	struct sample_message *message = &walk->message;
+
+	if (!read_user_registers(walk, task))
+		return;
+	if (!message->pid) {
+		/* Outside our PID namespace: nothing is known of its mappings. */
+		message->process = 0;
+		add_user_frame(walk, walk->registers.pc);
+		message->result = UNWIND_BROKEN;
+	} else if (settings.stacks && is_32_bit(&walk->registers)) {
+		long size = bpf_get_stack(ctx, walk->memory.words, WINDOW_SIZE, BPF_F_USER_STACK);
+		struct walk *context = walk;
+
+		bpf_loop(size > 0 ? size / sizeof(u64) : 0, add_32_bit_frame, &context, 0);
+		message->key = sample_mix(sample_mix(message->key, message->process), message->stamp);
+		message->result = UNWIND_BROKEN;
+	} else {
+		walk_user_stack(walk);
+		if (message->result == UNWIND_MORE)
+			bound_stack(walk, task);
+	}
+}
+
+struct cgroup_search {
+	struct cgroup *cgroup;
+	bool found;
+};
+
+static long try_cgroup(u32 depth, struct cgroup_search *search)
+{
+	struct cgroup *cgroup = search->cgroup;
+
+	search->found = is_chosen(CHOSEN_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+	search->cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+	return search->found || !search->cgroup ? 1 : 0;
+}
+
+static __always_inline bool in_chosen_cgroup(struct task_struct *task)
+{
+	if (!settings.by_cgroup)
+		return true;
+
+	struct cgroup_search search = { task_cgroup(task, settings.cgroups_v1), false };
+
+	bpf_loop(CGROUP_DEPTH_LIMIT, try_cgroup, &search, 0);
+	return search.found;
+}

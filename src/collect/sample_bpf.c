@@ -1,0 +1,295 @@
+/* The BPF sampling engine: reads the programs' messages, and swaps and drains their tables. */
+#include <bpf/libbpf.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "collect/engine.h"
+#include "collect/sample_bpf_waits.h"
+#include "records/machine.h"
+
+#include <sample.skel.h>
+
+/* Our side of one of the kernel's two tables. */
+struct table {
+	struct batch *batch;
+	struct map rows; /* by key: the event above the batch's row */
+};
+
+struct bpf_sampler {
+	struct sampler base;
+	struct sample_kernel kernel;
+	struct sample_finisher finisher;
+	struct sample_waits waits;
+	struct ring_buffer *ring;
+	struct table tables[2];
+	struct sample_books *reported; /* by event */
+	VEC(u64) cgroups;	       /* those that the kernel has been told of */
+	u64 read_until;
+	u64 messages, misses;
+};
+
+static struct bpf_sampler *engine_of(struct sampler *sampler)
+{
+	return CONTAINER_OF(sampler, struct bpf_sampler, base);
+}
+
+static void take_sample(struct bpf_sampler *engine, const struct sample_stack *stack, struct table *table)
+{
+	const struct sample_message *message = &stack->message;
+	u32 row = sample_stack_row(&engine->finisher, stack, message->time, NULL, table->batch);
+
+	batch_count(table->batch, row, message->event, 1, message->period, message->time);
+	if (message->key)
+		map_insert(&table->rows, message->key)->number = (u64)message->event << 32 | row;
+}
+
+static int take_message(void *context, void *bytes, size_t size)
+{
+	struct bpf_sampler *engine = context;
+	const struct sample_stack *stack = bytes;
+	const struct sample_message *message = &stack->message;
+	const struct sample_rest *rest = sample_stack_rest(stack);
+	struct table *table = &engine->tables[message->table];
+
+	engine->messages++;
+	engine->misses += message->missed;
+	if (message->kind == MESSAGE_WAIT) {
+		sample_waits_add(&engine->waits,
+				 &(struct sample_row){ message->key, 1, message->period, message->time },
+				 table->batch);
+		return 0;
+	}
+	stack = sample_stack_finish(&engine->finisher, stack, rest ? rest + 1 : NULL,
+				    rest ? rest->stack_size : 0);
+	if (message->kind == MESSAGE_WAIT_STACK)
+		sample_waits_remember(&engine->waits, stack);
+	else
+		take_sample(engine, stack, table);
+	/* libbpf would go on for as long as messages come. */
+	return message->time > engine->read_until ? -EAGAIN : 0;
+}
+
+/* Takes at least the messages that were complete at the call, up to the first that was not. */
+static void read_ring(struct bpf_sampler *engine)
+{
+	engine->read_until = clock_now();
+	ring_buffer__consume(engine->ring);
+}
+
+static void add_books(struct bpf_sampler *engine, struct batch *batch)
+{
+	const struct sample_kernel *kernel = &engine->kernel;
+	size_t events = kernel->settings.event_count;
+
+	for (size_t event = 0; event < events; event++) {
+		struct sample_books *reported = &engine->reported[event], total = {};
+
+		for (size_t at = event; at < kernel->books.count; at += events) {
+			total.ring_full += kernel->books.items[at].ring_full;
+			total.outside += kernel->books.items[at].outside;
+			total.outside_period += kernel->books.items[at].outside_period;
+		}
+		if (total.ring_full != reported->ring_full)
+			batch_lose(batch, event, LOSS_RING_FULL, total.ring_full - reported->ring_full);
+		if (total.outside != reported->outside)
+			batch_skip(batch, event, total.outside - reported->outside,
+				   total.outside_period - reported->outside_period);
+		*reported = total;
+	}
+	sample_waits_add_losses(&engine->waits, batch);
+}
+
+static void add_row(struct bpf_sampler *engine, struct table *table, const struct sample_row *row)
+{
+	const struct map_entry *known = map_find(&table->rows, row->key);
+
+	if (known)
+		batch_count(table->batch, (u32)known->number, known->number >> 32, row->samples, row->period,
+			    row->last_time);
+	else
+		sample_waits_add(&engine->waits, row, table->batch);
+}
+
+/* Turns the programs to the other table, and returns all that went to this one. */
+static struct batch *swap_tables(struct bpf_sampler *engine)
+{
+	struct sample_kernel *kernel = &engine->kernel;
+	u32 index = kernel->skeleton->bss->current_table;
+	size_t size = kernel->rows.count / 2;
+	struct sample_row *rows = kernel->rows.items + index * size;
+	struct table *table = &engine->tables[index];
+
+	__atomic_store_n(&kernel->skeleton->bss->current_table, !index, __ATOMIC_RELEASE);
+	sample_kernel_settle(kernel);
+	/* Again, because this table's last message may lie behind an unfinished one for the other. */
+	sample_kernel_settle(kernel);
+	read_ring(engine);
+	for (struct sample_row *row = rows; row < rows + size; row++) {
+		if (row->samples)
+			add_row(engine, table, row);
+		if (row->key)
+			*row = (struct sample_row){};
+	}
+	add_books(engine, table->batch);
+	map_free(&table->rows);
+	return MOVE_LEAVING(table->batch, batch_new());
+}
+
+static struct error *on_ring(void *context)
+{
+	struct bpf_sampler *engine = context;
+	const struct table *table = &engine->tables[engine->kernel.skeleton->bss->current_table];
+
+	read_ring(engine);
+	if (table->rows.count > engine->kernel.settings.row_mask / 2)
+		sampler_submit(engine->base.host, swap_tables(engine));
+	return NULL;
+}
+
+static struct error *choose_cgroups(struct bpf_sampler *engine)
+{
+	const struct sampler_host *host = engine->base.host;
+	AUTO_MAP struct map wanted = {};
+
+	vec_for_each(id, &host->cgroups)
+		map_insert(&wanted, *id);
+	vec_for_each(id, &engine->cgroups) {
+		if (map_find(&wanted, *id))
+			map_remove(&wanted, *id);
+		else
+			sample_kernel_unchoose(&engine->kernel, CHOSEN_CGROUP, *id);
+	}
+	map_for_each(added, &wanted)
+		TRY(sample_kernel_choose(&engine->kernel, CHOSEN_CGROUP, added->key));
+	engine->cgroups.count = 0;
+	vec_for_each(id, &host->cgroups)
+		vec_push(&engine->cgroups, *id);
+	return NULL;
+}
+
+static void shape(struct sampler *sampler, size_t event, struct perf_event_attr *attr)
+{
+	attr->sig_data = event;
+	/* The kernel demands it of a precise event, and it also keeps PEBS from batching past the program. */
+	if (attr->precise_ip)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+}
+
+/* Not by a link, which would be a second descriptor for each event. The program goes when the event does. */
+static struct error *attach(struct sampler *sampler, size_t event, int fd)
+{
+	const struct bpf_program *program = engine_of(sampler)->kernel.skeleton->progs.tally_sample;
+
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program)) != 0)
+		return engine_bpf_error(errno, "attach the sampling program");
+	return NULL;
+}
+
+static struct error *start(struct sampler *sampler)
+{
+	struct bpf_sampler *engine = engine_of(sampler);
+
+	TRY(choose_cgroups(engine));
+	return engine->kernel.settings.waits ? sample_waits_start(&engine->waits) : NULL;
+}
+
+static struct error *drain(struct sampler *sampler, bool last)
+{
+	struct bpf_sampler *engine = engine_of(sampler);
+	bool ends_waits = last && engine->kernel.settings.waits;
+
+	if (ends_waits)
+		sample_waits_stop(&engine->waits);
+
+	struct batch *batch = swap_tables(engine);
+	struct error *err =
+		ends_waits ? sample_waits_add_open(&engine->waits, batch) : choose_cgroups(engine);
+
+	sampler_submit(sampler->host, batch);
+	if (last)
+		log_verbose(
+			"%llu messages left the kernel, %llu of them for a miss; %zu unwind rules are cached",
+			engine->messages, engine->misses, engine->finisher.cache.used_entries);
+	return err;
+}
+
+static void close_sampler(struct sampler *sampler)
+{
+	struct bpf_sampler *engine = engine_of(sampler);
+
+	loop_forget(&sampler->host->loop, on_ring, engine);
+	ring_buffer__free(engine->ring);
+	for (size_t i = 0; i < ARRAY_SIZE(engine->tables); i++) {
+		batch_free(engine->tables[i].batch);
+		map_free(&engine->tables[i].rows);
+	}
+	sample_waits_free(&engine->waits);
+	sample_finisher_free(&engine->finisher);
+	sample_kernel_close(&engine->kernel);
+	vec_free(&engine->cgroups);
+	free(engine->reported);
+	free(engine);
+}
+
+static const struct sampler_ops ops = {
+	.filters_cgroups = true,
+	.shape = shape,
+	.attach = attach,
+	.start = start,
+	.drain = drain,
+	.close = close_sampler,
+};
+
+static struct error *check_events(const struct event_list *list)
+{
+	vec_for_each(event, &list->events) {
+		const struct event_part *part = &event->parts.items[0];
+
+		if (part->attr.type == PERF_TYPE_TRACEPOINT || text_equal(part->pmu, "kprobe") ||
+		    text_equal(part->pmu, "uprobe"))
+			return error_new(EOPNOTSUPP,
+					 "the BPF engine cannot sample %s, which is a trace event",
+					 event->name);
+	}
+	return NULL;
+}
+
+static struct error *open_engine(struct bpf_sampler *engine)
+{
+	struct sampler_host *host = engine->base.host;
+
+	TRY(check_events(host->request->events));
+	TRY(sample_kernel_load(&engine->kernel, host));
+
+	int ring_fd = bpf_map__fd(engine->kernel.skeleton->maps.ring);
+
+	engine->reported = NEW_ARRAY(struct sample_books, engine->kernel.settings.event_count);
+	engine->ring = ring_buffer__new(ring_fd, take_message, engine, NULL);
+	if (!engine->ring)
+		return engine_bpf_error(errno, "map the ring of stacks");
+	loop_watch(&host->loop, ring_fd, on_ring, engine);
+	return engine->kernel.settings.waits ? sample_waits_attach(&engine->waits) : NULL;
+}
+
+struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out)
+{
+	struct bpf_sampler *engine = NEW(struct bpf_sampler);
+
+	engine->base = (struct sampler){ &ops, host };
+	engine->finisher.host = host;
+	engine->finisher.cache =
+		(struct sample_cache){ .kernel = &engine->kernel, .unwinder = host->machine->unwinder };
+	engine->waits.finisher = &engine->finisher;
+	for (size_t i = 0; i < ARRAY_SIZE(engine->tables); i++)
+		engine->tables[i].batch = batch_new();
+
+	struct error *err = open_engine(engine);
+
+	if (err)
+		close_sampler(&engine->base);
+	else
+		*out = &engine->base;
+	return err;
+}

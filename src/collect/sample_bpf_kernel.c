@@ -1,0 +1,195 @@
+#include "collect/sample_bpf_kernel.h"
+
+#include <bpf/bpf.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include "collect/engine.h"
+#include "records/machine.h"
+
+#include <sample.skel.h>
+
+enum {
+	ASSUMED_RATE = 4000, /* a second on each CPU, for an event with a period and for waits */
+	RING_BYTES_PER_SAMPLE = 400,
+	CHOSEN_CGROUP_LIMIT = 1 << 14,
+};
+
+/* Counts of items. All are powers of two. */
+struct sizes {
+	u32 rows, ring, directory, mappings, entries;
+};
+
+static u32 clamped(u64 wanted, u32 least, u32 most)
+{
+	return MIN(MAX(round_up_to_power_of_two(wanted), least), most);
+}
+
+/* Memory follows the most samples that a second can bring, so a slow profiler is small on any machine. */
+static struct sizes choose_sizes(const struct sampler_request *request)
+{
+	u64 rate = request->off_cpu ? ASSUMED_RATE : 0;
+
+	if (getenv("TALLY_SMALLEST_TABLES"))
+		return (struct sizes){ 8, 4 << 20, 128, 256, 1 << RANGE_BITS };
+	vec_for_each(event, &request->events->events) {
+		const struct perf_event_attr *attr = &event->parts.items[0].attr;
+
+		rate += (attr->freq	       ? attr->sample_freq
+			 : attr->sample_period ? 0
+					       : request->options.frequency)
+				?: ASSUMED_RATE;
+	}
+	rate *= MAX(MIN(sysconf(_SC_NPROCESSORS_ONLN), cpuset_count(&request->target->cpus)), 1);
+
+	bool rules = request->options.call_graph == CALL_GRAPH_DWARF;
+
+	return (struct sizes){
+		.rows = clamped(rate / 2, 1 << 10, 1 << 16),
+		.ring = clamped(rate * RING_BYTES_PER_SAMPLE, 1 << 20, 16 << 20),
+		.directory = clamped(rate, 1 << 14, 1 << 16),
+		.mappings = clamped(rate, 1 << 15, 1 << 17),
+		.entries = rules ? clamped(rate * 64, 1 << 20, 1 << 22) : ENTRY_BLOCK,
+	};
+}
+
+static struct sample_settings choose_settings(const struct sampler_host *host, struct sizes sizes)
+{
+	const struct sampler_request *request = host->request;
+	const struct target *target = request->target;
+	struct sample_settings settings = {
+		.row_mask = sizes.rows - 1,
+		.directory_mask = sizes.directory - 1,
+		.ring_size = sizes.ring,
+		.event_count = request->events->events.count + request->off_cpu,
+		.page_shift = __builtin_ctzl(sysconf(_SC_PAGESIZE)),
+		.stacks = request->options.call_graph != CALL_GRAPH_NONE,
+		.rules = request->options.call_graph == CALL_GRAPH_DWARF,
+		.by_cpu = request->options.sample_cpu,
+		.by_cgroup = host->has_cgroups,
+		.cgroups_v1 = host->cgroups_v1,
+		.in_pid_namespace = !host->machine->sees_all_tasks,
+		.waits = request->off_cpu,
+		.all_tasks = target->kind == TARGET_CPUS,
+		.by_chosen_cpu = target->has_cpu_list,
+		.inherit = target->inherit,
+		.starts_on_exec = request->starts_on_exec,
+	};
+
+	/* So that no process can make its stacks collide with another's. */
+	arc4random_buf(&settings.seed, sizeof(settings.seed));
+	return settings;
+}
+
+static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_request *request,
+			   struct sizes sizes)
+{
+	const volatile struct sample_settings *settings = &skeleton->rodata->settings;
+	const struct target *target = request->target;
+	u32 cpus = libbpf_num_possible_cpus();
+	u32 chosen = 1 + target->pids.count + target->tids.count + cpus +
+		     (settings->by_cgroup ? CHOSEN_CGROUP_LIMIT : 0);
+
+	bpf_map__set_max_entries(skeleton->maps.cpus, cpus);
+	bpf_map__set_max_entries(skeleton->maps.books, cpus * settings->event_count);
+	bpf_map__set_max_entries(skeleton->maps.rows, 2 * sizes.rows);
+	bpf_map__set_max_entries(skeleton->maps.directory, sizes.directory);
+	bpf_map__set_max_entries(skeleton->maps.mappings, sizes.mappings);
+	bpf_map__set_max_entries(skeleton->maps.entries, sizes.entries / ENTRY_BLOCK);
+	bpf_map__set_max_entries(skeleton->maps.ring, sizes.ring);
+	bpf_map__set_max_entries(skeleton->maps.walks, settings->waits ? CONTEXT_COUNT : 1);
+	bpf_map__set_max_entries(skeleton->maps.chosen, chosen);
+
+	bpf_program__set_autoload(skeleton->progs.tally_sample, request->events->events.count);
+	bpf_program__set_autoload(skeleton->progs.tally_prepare,
+				  settings->waits || settings->in_pid_namespace);
+	bpf_program__set_autoload(skeleton->progs.tally_switch, settings->waits);
+	bpf_program__set_autoload(skeleton->progs.tally_wakeup, settings->waits);
+	bpf_program__set_autoload(skeleton->progs.tally_fork, settings->waits);
+	bpf_program__set_autoload(skeleton->progs.tally_tasks, settings->waits);
+	bpf_map__set_autocreate(skeleton->maps.waits, settings->waits);
+	bpf_map__set_autocreate(skeleton->maps.announced, settings->waits);
+	bpf_map__set_autocreate(skeleton->maps.iterator_walk, settings->waits);
+}
+
+/* NULL with errno set. */
+static void *map_array(const struct bpf_map *map, size_t *count)
+{
+	*count = bpf_map__max_entries(map);
+
+	void *items = mmap(NULL, *count * bpf_map__value_size(map), PROT_READ | PROT_WRITE, MAP_SHARED,
+			   bpf_map__fd(map), 0);
+
+	return items == MAP_FAILED ? NULL : items;
+}
+
+#define MAP_ARRAY(kernel, name) \
+	((kernel)->name.items = map_array((kernel)->skeleton->maps.name, &(kernel)->name.count))
+#define UNMAP_ARRAY(array) ((array).items ? munmap((array).items, (array).count * sizeof(*(array).items)) : 0)
+
+struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host)
+{
+	struct sizes sizes = choose_sizes(host->request);
+
+	engine_prepare_libbpf();
+	kernel->settings = choose_settings(host, sizes);
+	kernel->skeleton = sample_bpf__open();
+	if (!kernel->skeleton)
+		return engine_bpf_error(errno, "open the sampling programs");
+	kernel->skeleton->rodata->settings = kernel->settings;
+	shape_skeleton(kernel->skeleton, host->request, sizes);
+	if (sample_bpf__load(kernel->skeleton))
+		return engine_bpf_error(errno, "load the sampling programs");
+	if (!MAP_ARRAY(kernel, cpus) || !MAP_ARRAY(kernel, books) || !MAP_ARRAY(kernel, rows) ||
+	    !MAP_ARRAY(kernel, directory) || !MAP_ARRAY(kernel, mappings) || !MAP_ARRAY(kernel, entries))
+		return engine_bpf_error(errno, "map the sampling tables");
+
+	struct bpf_program *prepare = kernel->skeleton->progs.tally_prepare;
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+
+	if (bpf_program__autoload(prepare) && bpf_prog_test_run_opts(bpf_program__fd(prepare), &run))
+		return engine_bpf_error(errno, "prepare the sampling programs");
+	return NULL;
+}
+
+void sample_kernel_close(struct sample_kernel *kernel)
+{
+	UNMAP_ARRAY(kernel->cpus);
+	UNMAP_ARRAY(kernel->books);
+	UNMAP_ARRAY(kernel->rows);
+	UNMAP_ARRAY(kernel->directory);
+	UNMAP_ARRAY(kernel->mappings);
+	UNMAP_ARRAY(kernel->entries);
+	sample_bpf__destroy(kernel->skeleton);
+}
+
+/* Swapping a map in a map would prove the same, but blocks for an RCU grace period. */
+void sample_kernel_settle(const struct sample_kernel *kernel)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	for (size_t cpu = 0; cpu < kernel->cpus.count; cpu++)
+		for (int context = 0; context < CONTEXT_COUNT; context++)
+			while (__atomic_load_n(&kernel->cpus.items[cpu].busy[context], __ATOMIC_ACQUIRE))
+				sched_yield();
+}
+
+struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
+{
+	u64 key = chosen_key(kind, id);
+	u8 present = 1;
+
+	if (bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.chosen), &key, &present, BPF_ANY) == 0)
+		return NULL;
+	if (errno == E2BIG)
+		return error_remedy(
+			error_new(E2BIG, "cannot sample more than %d cgroups", CHOSEN_CGROUP_LIMIT),
+			"Name a parent of theirs, or record with -a and filter the report.");
+	return error_system(errno, "cannot tell the sampling programs what to watch");
+}
+
+void sample_kernel_unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
+{
+	u64 key = chosen_key(kind, id);
+
+	bpf_map_delete_elem(bpf_map__fd(kernel->skeleton->maps.chosen), &key);
+}

@@ -1,0 +1,35 @@
+/* The sampling programs, loaded, with the maps that they share with us mapped into memory. */
+#pragma once
+
+#include "collect/sampler.h"
+
+#include "bpf/sample.h"
+
+struct sample_bpf;
+
+#define SHARED(type)          \
+	struct {              \
+		type *items;  \
+		size_t count; \
+	}
+
+struct sample_kernel {
+	struct sample_bpf *skeleton;
+	struct sample_settings settings;
+	SHARED(struct sample_cpu) cpus;
+	SHARED(struct sample_books) books;
+	SHARED(struct sample_row) rows; /* both tables */
+	SHARED(struct directory_slot) directory;
+	SHARED(struct cached_mapping) mappings;
+	SHARED(struct entry_block) entries;
+};
+
+/* `kernel` starts all zero, and must be closed even after a failure. */
+MUST_CHECK struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host);
+void sample_kernel_close(struct sample_kernel *kernel);
+
+/* Returns once every program that was running at the call has ended. What we wrote before, later ones see. */
+void sample_kernel_settle(const struct sample_kernel *kernel);
+/* Adds a cgroup, CPU or task to those that are sampled or timed. */
+MUST_CHECK struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id);
+void sample_kernel_unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id);

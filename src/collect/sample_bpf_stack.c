@@ -1,0 +1,88 @@
+#include "collect/sample_bpf_stack.h"
+
+#include "base/clock.h"
+#include "records/machine.h"
+
+static const struct sample_stack *unwind_rest(struct sample_finisher *finisher,
+					      const struct sample_stack *stack, const void *bytes,
+					      size_t size)
+{
+	const struct sample_rest *rest = sample_stack_rest(stack);
+	struct sample_message message = stack->message;
+	struct unwind_stack *user = &finisher->user;
+	struct strbuf *finished = &finisher->finished;
+	struct unwind_request request = {
+		.arch = UNWIND_NATIVE,
+		.frame = rest->frame,
+		.stack = bytes,
+		.stack_address = rest->stack_address,
+		.stack_size = size,
+		.frame_pointers_only = !finisher->cache.kernel->settings.rules,
+	};
+
+	user->depth = message.user_depth;
+	memcpy(user->frames, stack->frames + message.kernel_depth, user->depth * sizeof(u64));
+	message.result =
+		machine_unwind(finisher->host->machine, (s32)message.pid, message.time, &request, user);
+	message.user_depth = user->depth;
+	strbuf_truncate(finished, 0);
+	strbuf_add_bytes(finished, &message, sizeof(message));
+	strbuf_add_bytes(finished, stack->frames, message.kernel_depth * sizeof(u64));
+	strbuf_add_bytes(finished, user->frames, user->depth * sizeof(u64));
+	return (const void *)finished->text;
+}
+
+const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
+					       const struct sample_stack *stack, const void *bytes,
+					       size_t size)
+{
+	if (stack->message.time >= finisher->caught_up) {
+		finisher->caught_up = clock_now();
+		sampler_catch_up(finisher->host);
+	}
+	if (!stack->message.process)
+		return stack;
+	if (sample_stack_rest(stack))
+		stack = unwind_rest(finisher, stack, bytes, size);
+
+	struct process *process =
+		tasks_process(finisher->host->tasks, (s32)stack->message.pid, stack->message.time);
+
+	sample_cache_update(&finisher->cache, &stack->message, process,
+			    stack->frames + stack->message.kernel_depth);
+	return stack;
+}
+
+u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
+		     const char *state, struct batch *batch)
+{
+	const struct sample_settings *settings = &finisher->cache.kernel->settings;
+	const struct sample_message *message = &stack->message;
+	enum unwind_result result =
+		message->kernel_depth == SAMPLE_KERNEL_DEPTH ? UNWIND_TOO_DEEP : message->result;
+	char comm[sizeof(message->comm) + 1] = {};
+
+	memcpy(comm, message->comm, sizeof(message->comm));
+	return batch_row(batch, finisher->host->machine,
+			 &(struct batch_sample){
+				 .time = time,
+				 .pid = (s32)message->pid,
+				 .tid = (s32)message->tid,
+				 .cpu = settings->by_cpu ? (s32)message->cpu : -1,
+				 .cgroup = message->cgroup,
+				 .comm = message->tid ? comm : NULL,
+				 .kernel_frames = stack->frames,
+				 .kernel_depth = message->kernel_depth,
+				 .user_frames = stack->frames + message->kernel_depth,
+				 .user_depth = message->user_depth,
+				 .unfinished = settings->stacks ? unwind_result_text(result) : NULL,
+				 .labels = &(struct batch_label){ "state", state },
+				 .label_count = state != NULL,
+			 });
+}
+
+void sample_finisher_free(struct sample_finisher *finisher)
+{
+	sample_cache_free(&finisher->cache);
+	strbuf_free(&finisher->finished);
+}

@@ -1,0 +1,43 @@
+/* The stacks that the programs send: finishes those that missed, and turns them into rows of a batch. */
+#pragma once
+
+#include "collect/sample_bpf_cache.h"
+
+/* A message with its frames. In the ring and on the heap it has only as many as it uses. */
+struct sample_stack {
+	struct sample_message message;
+	u64 frames[];
+};
+
+static inline size_t sample_stack_size(const struct sample_stack *stack)
+{
+	return sizeof(*stack) + (stack->message.kernel_depth + stack->message.user_depth) * sizeof(u64);
+}
+
+/* What follows the frames of a stack that is still to be finished, or NULL. */
+static inline const struct sample_rest *sample_stack_rest(const struct sample_stack *stack)
+{
+	return stack->message.result == UNWIND_MORE
+		       ? (const void *)((const u8 *)stack + sample_stack_size(stack))
+		       : NULL;
+}
+
+struct sample_finisher {
+	struct sampler_host *host;
+	struct sample_cache cache;
+	u64 caught_up; /* the side-band has been followed up to here */
+	struct unwind_stack user;
+	struct strbuf finished;
+};
+
+/*
+ * Unwinds what the kernel left, from the `size` bytes at the rest's `stack_address`, and updates the cache.
+ * The result is `stack` itself or a copy, which holds until the next call.
+ */
+const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
+					       const struct sample_stack *stack, const void *bytes,
+					       size_t size);
+/* Its row, as of `time`. `state` is a label, or NULL. */
+u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
+		     const char *state, struct batch *batch);
+void sample_finisher_free(struct sample_finisher *finisher);
