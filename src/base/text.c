@@ -41,6 +41,28 @@ bool text_to_u64(const char *text, u64 *out)
 	return true;
 }
 
+void text_wrap(struct strbuf *out, const char *text, size_t indent, size_t width)
+{
+	const char *line_break = strrchr(strbuf_text(out), '\n');
+	size_t column = line_break ? strlen(line_break + 1) : out->length;
+
+	for (bool first = true; *(text += strspn(text, " ")); first = false) {
+		size_t length = strcspn(text, " ");
+
+		if (column && (first ? column + 2 > indent : column + 1 + length > width)) {
+			strbuf_add_char(out, '\n');
+			column = 0;
+		}
+		size_t gap = column < indent ? indent - column : column > 0;
+
+		strbuf_repeat(out, ' ', (long)gap);
+		strbuf_add_bytes(out, text, length);
+		column += gap + length;
+		text += length;
+	}
+	strbuf_add_char(out, '\n');
+}
+
 /* Insertions, deletions and changes needed to turn one into the other, ignoring case. */
 static size_t edit_distance(const char *a, const char *b, size_t b_length)
 {

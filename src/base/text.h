@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/util.h"
+#include "base/strbuf.h"
 
 /* What follows `prefix` in `text`, or NULL if `text` starts otherwise. */
 static inline const char *text_after(const char *text, const char *prefix)
@@ -23,6 +23,12 @@ bool text_ends_with(const char *text, const char *suffix);
 char *text_trim(char *text);
 /* The whole of `text` as a decimal or 0x number. False if anything else is there, or if it does not fit. */
 bool text_to_u64(const char *text, u64 *out);
+
+/*
+ * Appends the words of `text` from column `indent`, in lines of up to `width` columns. It goes on in the last
+ * line of `out`, if that leaves a gap before `indent`.
+ */
+void text_wrap(struct strbuf *out, const char *text, size_t indent, size_t width);
 
 /* Finds the known name most like a mistyped one: set `typed`, offer each name, read `best`. */
 struct nearest_name {

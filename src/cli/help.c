@@ -61,24 +61,9 @@ static bool option_matches(const struct option *row, char **words)
 static void describe_option(const struct option *row, struct strbuf *out)
 {
 	AUTO_FREE char *spelling = spell_option(row);
-	AUTO_STRVEC strvec words = { 0 };
-	size_t line_start = out->length;
 
 	strbuf_format(out, "%*s%s", row->letter ? 2 : 6, "", spelling);
-	strvec_split(&words, row->help, " ");
-	vec_for_each(word, &words) {
-		size_t column = out->length - line_start;
-
-		if (word == words.items ? column + 2 > HELP_COLUMN
-					: column + 1 + strlen(*word) > HELP_WIDTH) {
-			strbuf_add_char(out, '\n');
-			line_start = out->length;
-			column = 0;
-		}
-		strbuf_repeat(out, ' ', MAX(1, HELP_COLUMN - (long)column));
-		strbuf_add(out, *word);
-	}
-	strbuf_add_char(out, '\n');
+	text_wrap(out, row->help, HELP_COLUMN, HELP_WIDTH);
 }
 
 struct error *help_print_options(const struct command *command, struct invocation *call, char **words)
@@ -169,7 +154,12 @@ static void print_value_completion(const struct option *row)
 	fputs("\t\t", stdout);
 	if (row->letter)
 		printf("-%c%s", row->letter, row->name ? " | " : "");
-	printf("%s%s) words='", row->name ? "--" : "", row->name ?: "");
+	printf("%s%s) ", row->name ? "--" : "", row->name ?: "");
+	if (row->completer) {
+		printf("listed=${2%%\"${2##*,}\"} words=$(\"$1\" %s 2>/dev/null) ;;\n", row->completer);
+		return;
+	}
+	fputs("words='", stdout);
 	for (const char *const *choice = row->choices; choice && *choice; choice++)
 		printf(" %s", *choice);
 	puts("' ;;");
@@ -192,7 +182,7 @@ static void print_command_completion(const struct command *command)
 
 void help_print_completion(const struct command *const *commands)
 {
-	puts("# shellcheck shell=bash\n_tally() {\n\tlocal words='' at=1\n"
+	puts("# shellcheck shell=bash\n_tally() {\n\tlocal words='' listed='' at=1\n"
 	     "\twhile ((at < COMP_CWORD)) && [[ ${COMP_WORDS[at]} == -* ]]; do ((at++)); done\n"
 	     "\tcase $((at < COMP_CWORD))${COMP_WORDS[at]} in");
 	fputs("\t0* | 1help) words='", stdout);
@@ -201,6 +191,7 @@ void help_print_completion(const struct command *const *commands)
 	puts("' ;;\n\tesac\n\t((at < COMP_CWORD)) && case ${COMP_WORDS[at]} in");
 	for (; *commands; commands++)
 		print_command_completion(*commands);
-	puts("\tesac\n\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\ncomplete -o default -F "
+	puts("\tesac\n\tmapfile -t COMPREPLY < <(compgen -P \"$listed\" -W \"$words\" -- "
+	     "\"${2#\"$listed\"}\")\n}\ncomplete -o default -F "
 	     "_tally tally");
 }

@@ -30,7 +30,7 @@ static struct error *add_filter(void *field, const char *value, bool negated)
 
 const struct option event_option_rows[] = {
 	{ OPTION_CALLBACK, 'e', "event", "EVENT,...", "the events; `tally list` shows them",
-	  .parse = add_events },
+	  .parse = add_events, .completer = "list --raw-dump" },
 	{ OPTION_CALLBACK, 0, "filter", "FILTER",
 	  "keep only the hits of the last -e's tracepoints that pass this", .parse = add_filter },
 	OPT_END,

@@ -143,10 +143,12 @@ static struct error *apply(struct parser *parser, struct use use)
 			    spelling);
 }
 
-static struct error *unknown_option(const struct parser *parser, const char *dashes, const char *name)
+/* `typed` is the whole word, which may be a long name with a dash missing. */
+static struct error *unknown_option(const struct parser *parser, const char *dashes, const char *name,
+				    const char *typed)
 {
 	struct error *err = error_new(EINVAL, "%s has no option %s%s", parser->command->name, dashes, name);
-	struct nearest_name nearest = { .typed = name };
+	struct nearest_name nearest = { .typed = typed };
 
 	vec_for_each(row, &parser->rows)
 		if (row->name && row->type != OPTION_REFUSED)
@@ -172,7 +174,7 @@ static enum match match_name(const struct option *row, const char *typed, bool *
 	*negated = !rest;
 	if (!rest && name_less_no)
 		rest = text_after(name_less_no, typed);
-	else if (!rest && typed_less_no)
+	if (!rest && typed_less_no)
 		rest = text_after(row->name, typed_less_no);
 	if (!rest)
 		return MATCH_NONE;
@@ -191,7 +193,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 
 	vec_for_each(row, &parser->rows) {
 		bool negated = false;
-		enum match match = row->name ? match_name(row, name, &negated) : MATCH_NONE;
+		enum match match = row->name && *name ? match_name(row, name, &negated) : MATCH_NONE;
 
 		if (match > best) {
 			best = match;
@@ -203,7 +205,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 		}
 	}
 	if (!use.row)
-		return unknown_option(parser, "--", name);
+		return unknown_option(parser, "--", name, name);
 	if (rival)
 		return error_new(EINVAL, "--%s is ambiguous: it could be --%s or --%s", name, use.row->name,
 				 rival->name);
@@ -224,14 +226,14 @@ static struct error *show_help(struct parser *parser)
 	return help_print_options(parser->command, parser->call, parser->next);
 }
 
-static struct error *parse_letters(struct parser *parser, const char *letters)
+static struct error *parse_letters(struct parser *parser, const char *word)
 {
-	for (; *letters; letters++) {
+	for (const char *letters = word; *letters; letters++) {
 		const struct option *row = find_letter(parser, *letters);
 
 		if (!row)
 			return *letters == 'h' ? show_help(parser)
-					       : unknown_option(parser, "-", (char[]){ *letters, 0 });
+					       : unknown_option(parser, "-", (char[]){ *letters, 0 }, word);
 		if (row->value)
 			return apply(parser, (struct use){ row, false, letters[1] ? letters + 1 : NULL });
 		TRY(apply(parser, (struct use){ .row = row }));

@@ -33,6 +33,7 @@ struct option {
 	const char *const *choices; /* ends with NULL; "" is a value that cannot be typed */
 	/* `value` is NULL for an option without one, and for the "no-" form. */
 	struct error *(*parse)(void *field, const char *value, bool negated);
+	const char *completer; /* arguments of tally's that print the items of a comma-separated value */
 	const struct option *table;
 	bool value_optional; /* callbacks: the value is taken if attached, or if the next word is no option */
 };

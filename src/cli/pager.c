@@ -5,8 +5,10 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-/* Quits at once on a short text, and copies it through where there is no less. */
-#define DEFAULT_PAGER "if command -v less >/dev/null; then LESS=${LESS-FRSX} exec less; fi; exec cat"
+/* Runs the pager $1, and copies the text through if there is no such program. less quits at once on a short
+ * text. */
+#define PAGER_SCRIPT "trap : INT; export LESS=\"${LESS-FRSX}\"; eval \"$1\"; [ $? != 127 ] || exec cat"
+#define DEFAULT_PAGER "less 2>/dev/null"
 
 void pager_start(struct invocation *call)
 {
@@ -19,8 +21,8 @@ void pager_start(struct invocation *call)
 	fflush(stdout);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-	if (posix_spawn(&call->pager, "/bin/sh", &actions, NULL, (char *[]){ "sh", "-c", pager, NULL },
-			environ) == 0) {
+	if (posix_spawn(&call->pager, "/bin/sh", &actions, NULL,
+			(char *[]){ "sh", "-c", PAGER_SCRIPT, "sh", pager, NULL }, environ) == 0) {
 		dup2(ends[1], STDOUT_FILENO);
 		/* The pager has the terminal now. If tally died first, the shell would fight it for the
 		 * keyboard. */

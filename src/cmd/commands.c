@@ -4,6 +4,8 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&list_command,
+	&check_command,
 	&help_command,
 	NULL,
 };

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "event/attr.h"
+#include "event/tracefs.h"
 
 enum {
 	MOST_PRECISE = 3,
@@ -183,6 +184,22 @@ static struct error *explain(int result, const struct event *event, const struct
 	}
 }
 
+static struct error *explain_filter(int code, const struct event *event, const struct perf_event_attr *attr)
+{
+	AUTO_VALUE(tracefs_close) struct tracefs tracefs = { 0 };
+	AUTO(error_free) struct error *no_tracefs = tracefs_open(&tracefs);
+	AUTO_FREE char *name = no_tracefs || attr->type != PERF_TYPE_TRACEPOINT
+				       ? NULL
+				       : tracefs_name(&tracefs, attr->config);
+	AUTO_FREE char *fields = name ? tracefs_fields(&tracefs, name) : NULL;
+	struct error *err =
+		error_system(code, "the kernel refuses the filter '%s' on %s", event->filter, event->name);
+
+	return fields ? error_remedy(err, "Compare its fields with ==, !=, <, >, & or ~. They are %s.",
+				     fields)
+		      : err;
+}
+
 struct error *event_open(struct event *event, struct perf_event_attr *attr, struct event_site site, int *fd)
 {
 	AUTO_CLOSE int opened = open_as_permitted(event, attr, site);
@@ -190,11 +207,20 @@ struct error *event_open(struct event *event, struct perf_event_attr *attr, stru
 	if (opened < 0)
 		return explain(opened, event, attr, site);
 	if (event && event->filter && ioctl(opened, PERF_EVENT_IOC_SET_FILTER, event->filter))
-		return error_remedy(
-			error_system(errno, "cannot set the filter '%s' on %s", event->filter, event->name),
-			"`tally list --fields %s` shows the fields that it can test.", event->name);
+		return explain_filter(errno, event, attr);
 	*fd = MOVE_FD(opened);
 	return NULL;
+}
+
+struct error *event_open_try(const char *text, struct event_site site)
+{
+	AUTO_VALUE(event_list_free) struct event_list list = { 0 };
+	AUTO_CLOSE int fd = -1;
+
+	TRY(event_list_parse(&list, text));
+	struct perf_event_attr attr = attr_for_counting(&list, 0, 0, (struct attr_context){ 0 });
+
+	return event_open(list.events.items, &attr, site, &fd);
 }
 
 bool event_open_unsupported(const struct error *err)

@@ -19,6 +19,8 @@ struct event_site {
  */
 MUST_CHECK struct error *event_open(struct event *event, struct perf_event_attr *attr, struct event_site site,
 				    int *fd);
+/* Opens the first event of `text`, disabled, and closes it again. */
+MUST_CHECK struct error *event_open_try(const char *text, struct event_site site);
 /* Whether an error of event_open() means that this machine has no such counter. */
 bool event_open_unsupported(const struct error *err);
 /* Raises the soft limit on descriptors so that `count` more fit, or says how many are needed. */

@@ -31,14 +31,7 @@ static bool is_denied(int result)
 
 static struct error *open_event(const char *name, pid_t pid, int cpu)
 {
-	AUTO_VALUE(event_list_free) struct event_list list = { 0 };
-	AUTO_CLOSE int fd = -1;
-
-	TRY(event_list_parse(&list, name));
-	struct perf_event_attr attr = list.events.items[0].parts.items[0].attr;
-
-	attr.disabled = 1;
-	return event_open(list.events.items, &attr, (struct event_site){ pid, cpu, .group_fd = -1 }, &fd);
+	return event_open_try(name, (struct event_site){ pid, cpu, .group_fd = -1 });
 }
 
 static struct error *probe_own_tasks(void)
@@ -107,14 +100,11 @@ static int load_counter_reader(int array)
 {
 	const int size = sizeof(struct bpf_perf_event_value);
 	const struct bpf_insn code[] = {
-		{ .code = BPF_LD | BPF_DW | BPF_IMM,
-		  .dst_reg = 1,
-		  .src_reg = BPF_PSEUDO_MAP_FD,
-		  .imm = array },
+		{ .code = BPF_LD | BPF_DW, .dst_reg = 1, .src_reg = BPF_PSEUDO_MAP_FD, .imm = array },
 		{ 0 },
 		SET_REGISTER(2, 0),
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = 3, .src_reg = 10 },
-		{ .code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = 3, .imm = -size },
+		{ .code = BPF_ALU64 | BPF_ADD, .dst_reg = 3, .imm = -size },
 		SET_REGISTER(4, size),
 		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_read_value },
 		SET_REGISTER(0, 0),
@@ -143,8 +133,8 @@ static struct error *probe_read_value(void)
 		return NULL;
 	return unless_bpf_is_missing(
 		error_remedy(error_new(-program, "this kernel refuses bpf_perf_event_read_value"),
-			     "Some stable 6.12 kernels lost it; others have it. Where counters are shared, "
-			     "--engine perf scales them."));
+			     "Some stable 6.12 releases lack it: use another kernel, or --engine perf when "
+			     "there are more hardware events than counters."));
 }
 
 /* Describes `int tally_probe(void)`, and leaves the function's id in *function. */
@@ -289,6 +279,17 @@ struct error *feature_error(enum feature feature)
 	struct error *copy = missing ? error_new(missing->code, "%s", missing->message) : NULL;
 
 	return missing && missing->remedy ? error_remedy(copy, "%s", missing->remedy) : copy;
+}
+
+struct error *feature_find(const char *name, enum feature *out)
+{
+	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (strcasecmp(name, features[feature].name) == 0) {
+			*out = feature;
+			return NULL;
+		}
+	}
+	return error_remedy(error_new(ENOENT, "'%s' is not a feature", name), "`tally check` lists them.");
 }
 
 const char *feature_name(enum feature feature)

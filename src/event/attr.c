@@ -68,16 +68,9 @@ static void describe_tracepoint(u64 id, struct strbuf *out)
 {
 	AUTO_VALUE(tracefs_close) struct tracefs tracefs = { 0 };
 	AUTO(error_free) struct error *err = tracefs_open(&tracefs);
-	AUTO_STRVEC strvec names = { 0 };
+	AUTO_FREE char *name = err ? NULL : tracefs_name(&tracefs, id);
 
-	if (!err)
-		tracefs_match(&tracefs, "*", "*", &names);
-	vec_for_each(name, &names) {
-		if ((u64)tracefs_id(&tracefs, *name) == id) {
-			strbuf_add(out, *name);
-			return;
-		}
-	}
+	strbuf_add(out, name ?: "");
 }
 
 static void print_identity(const struct perf_event_attr *attr, FILE *out)

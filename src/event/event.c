@@ -1,6 +1,7 @@
 #include "event/event.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "event/generic.h"
 #include "event/syntax.h"
 
@@ -94,6 +95,8 @@ bool event_is_named(const struct event *event, const char *name)
 
 	if (!generic_find(name, &generic))
 		return false;
+	if (event->stands_for && generic.name)
+		return text_equal(event->stands_for, generic.name);
 	return generic.tool ? event->tool == generic.tool : event_is(event, generic.type, generic.config);
 }
 

@@ -30,6 +30,7 @@ struct event {
 	char *unit;   /* "" if it has none */
 	double scale; /* a count times this is in `unit` */
 	enum event_tool tool;
+	const char *stands_for; /* for cpu/instructions/ and the like, the generic name; else NULL */
 	/* None for a tool event, which is never in a group. Every member of a group has its leader's number.
 	 */
 	VEC(struct event_part) parts;

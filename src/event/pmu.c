@@ -71,19 +71,28 @@ static int compare_by_type(const void *a, const void *b)
 	return COMPARE((*(struct pmu *const *)a)->type, (*(struct pmu *const *)b)->type);
 }
 
+void pmu_load_in_order(pmu_refs *pmus)
+{
+	bool all_cores = true;
+
+	vec_for_each(pmu, pmus) {
+		pmu_load(*pmu);
+		all_cores &= (*pmu)->core;
+	}
+	if (all_cores)
+		vec_sort(pmus, compare_by_type);
+}
+
 const pmu_refs *pmu_set_cores(struct pmu_set *set)
 {
 	if (set->cores_found)
 		return &set->cores;
 	set->cores_found = true;
 	pmu_set_all(set);
-	vec_for_each(pmu, &set->all) {
-		if (may_be_core(*pmu)) {
-			pmu_load(*pmu);
+	vec_for_each(pmu, &set->all)
+		if (may_be_core(*pmu))
 			vec_push(&set->cores, *pmu);
-		}
-	}
-	vec_sort(&set->cores, compare_by_type);
+	pmu_load_in_order(&set->cores);
 	return &set->cores;
 }
 

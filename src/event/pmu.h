@@ -54,6 +54,8 @@ void pmu_set_match(struct pmu_set *set, const char *name, pmu_refs *out);
 void pmu_set_free(struct pmu_set *set);
 
 void pmu_load(struct pmu *pmu);
+/* Loads each, and puts core PMUs in the one order that all events of a group must share: big cores first. */
+void pmu_load_in_order(pmu_refs *pmus);
 /* The length of its name without the number of the instance, as in uncore_imc_3. */
 size_t pmu_family_length(const struct pmu *pmu);
 const strvec *pmu_event_names(struct pmu *pmu);

@@ -128,7 +128,6 @@ static struct error *resolve_on_pmus(struct resolver *resolver, const pmu_refs *
 	AUTO(error_free) struct error *first_failure = NULL;
 
 	vec_for_each(pmu, pmus) {
-		pmu_load(*pmu);
 		add_pmu_part(resolver, event, *pmu, (*pmu)->type, 0);
 		AUTO(error_free) struct error *err = terms_apply(terms, *pmu, event);
 
@@ -158,7 +157,7 @@ static struct error *unknown_name(struct resolver *resolver, const struct event_
 					syntax->has_slashes ? " or PMU" : "", syntax->name.text);
 
 	if (!no_tracefs)
-		tracefs_match(&resolver->tracefs, "*", syntax->name.text, &tracepoints);
+		tracefs_match(&resolver->tracefs, "*", syntax->name.text, &tracepoints, NULL);
 	if (tracepoints.count == 1)
 		return token_hint(err, "Did you mean %s?", tracepoints.items[0]);
 	for (const struct generic_event *generic = generic_events; generic->name; generic++) {
@@ -192,6 +191,7 @@ static struct error *resolve_in_sysfs(struct resolver *resolver, const struct ev
 	}
 	if (!pmus.count)
 		return unknown_name(resolver, syntax);
+	pmu_load_in_order(&pmus);
 	vec_for_each(term, &syntax->terms)
 		vec_push(&terms, *term);
 	return resolve_on_pmus(resolver, &pmus, &terms, event);
@@ -202,12 +202,12 @@ static struct error *unknown_tracepoint(struct resolver *resolver, const struct 
 	AUTO_FREE char *typed = mem_format("%s:%s", syntax->name.text, syntax->second.text);
 	AUTO_STRVEC strvec known = { 0 };
 
-	tracefs_match(&resolver->tracefs, syntax->name.text, "*", &known);
+	tracefs_match(&resolver->tracefs, syntax->name.text, "*", &known, NULL);
 	struct error *err =
 		token_error(known.count ? syntax->second : syntax->name, "unknown tracepoint '%s'", typed);
 
 	if (!known.count)
-		tracefs_match(&resolver->tracefs, "*", "*", &known);
+		tracefs_match(&resolver->tracefs, "*", "*", &known, NULL);
 	return token_suggest(err, typed, &known,
 			     "`tally list tracepoint` shows the tracepoints of this kernel.");
 }
@@ -228,22 +228,24 @@ static struct error *resolve_tracepoints(struct resolver *resolver, const struct
 {
 	AUTO(error_free) struct error *no_tracefs = tracefs_open(&resolver->tracefs);
 	AUTO_STRVEC strvec tracepoints = { 0 };
+	AUTO_VEC tracepoint_ids ids = { 0 };
 
 	if (!no_tracefs)
-		tracefs_match(&resolver->tracefs, syntax->name.text, syntax->second.text, &tracepoints);
+		tracefs_match(&resolver->tracefs, syntax->name.text, syntax->second.text, &tracepoints, &ids);
 	if (!tracepoints.count && names_an_event(resolver, syntax->name.text))
 		TRY(modifiers_check(syntax->second));
 	TRY(error_prefix(MOVE(no_tracefs), "%s", syntax->typed));
 	if (!tracepoints.count)
 		return unknown_tracepoint(resolver, syntax);
-	vec_for_each(name, &tracepoints) {
-		s64 id = tracefs_id(&resolver->tracefs, *name);
+	for (size_t i = 0; i < ids.count; i++) {
+		const char *name = tracepoints.items[i];
 
-		if (id < 0)
+		if (ids.items[i] < 0)
 			return error_remedy(
-				error_system(errno, "cannot read the id of the tracepoint %s", *name),
+				error_new(EACCES, "cannot read the id of the tracepoint %s", name),
 				"Run as root, or as a member of the group that owns tracefs.");
-		TRY(resolve_simple(syntax, add_event(list, *name), "tracepoint", PERF_TYPE_TRACEPOINT, id));
+		TRY(resolve_simple(syntax, add_event(list, name), "tracepoint", PERF_TYPE_TRACEPOINT,
+				   ids.items[i]));
 	}
 	return NULL;
 }

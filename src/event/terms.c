@@ -146,6 +146,7 @@ static struct error *apply_definition(struct encoder *encoder, struct token name
 static struct error *apply_named_event(struct encoder *encoder, struct token name)
 {
 	AUTO_VALUE(pmu_event_free) struct pmu_event named = { 0 };
+	struct generic_event generic;
 
 	if (encoder->has_named_event)
 		return token_hint(
@@ -159,6 +160,8 @@ static struct error *apply_named_event(struct encoder *encoder, struct token nam
 		encoder->event->unit = MOVE(named.unit);
 	}
 	encoder->event->scale = named.scale;
+	if (encoder->pmu->core && generic_find(name.text, &generic))
+		encoder->event->stands_for = generic.name;
 	return error_prefix(apply_definition(encoder, name, named.terms), "%s/%s/", encoder->pmu->name,
 			    name.text);
 }

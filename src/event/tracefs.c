@@ -55,43 +55,84 @@ void tracefs_close(struct tracefs *tracefs)
 }
 
 /* Only folders: `enable`, `filter` and the like stand among them. */
-static void match_folders(const char *parent, const char *glob, strvec *out)
+static void match_folders(DIR *parent, const char *glob, strvec *out)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir(parent);
-
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+	for (const struct dirent *entry; parent && (entry = readdir(parent));)
 		if (entry->d_type == DT_DIR && entry->d_name[0] != '.' &&
 		    fnmatch(glob, entry->d_name, 0) == 0)
 			vec_push(out, mem_string(entry->d_name));
 	strvec_sort(out);
 }
 
-void tracefs_match(const struct tracefs *tracefs, const char *systems, const char *names, strvec *out)
+/* From the system's open folder, in one read: tracefs builds each step of a path anew, which doubles the
+ * cost. */
+static s64 read_id(DIR *system, const char *name)
 {
-	AUTO_STRVEC strvec matched_systems = { 0 };
+	AUTO_FREE char *path = mem_format("%s/id", name);
+	AUTO_CLOSE int fd = openat(dirfd(system), path, O_RDONLY | O_CLOEXEC);
+	char text[24] = { 0 };
 
-	match_folders(tracefs->events, systems, &matched_systems);
-	vec_for_each(system, &matched_systems) {
-		AUTO_FREE char *folder = mem_format("%s/%s", tracefs->events, *system);
-		AUTO_STRVEC strvec matched = { 0 };
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoll(text, NULL, 10) : -1;
+}
 
-		match_folders(folder, names, &matched);
-		vec_for_each(name, &matched) {
-			AUTO_FREE char *tracepoint = mem_format("%s:%s", *system, *name);
+static void match_in_system(const struct tracefs *tracefs, const char *system, const char *names, strvec *out,
+			    tracepoint_ids *ids)
+{
+	AUTO_FREE char *path = mem_format("%s/%s", tracefs->events, system);
+	AUTO_CLOSEDIR DIR *folder = opendir(path);
+	AUTO_STRVEC strvec matched = { 0 };
 
-			/* Most of the tracer's own records are no tracepoints, and have no id. */
-			if (!text_equal(*system, "ftrace") || tracefs_id(tracefs, tracepoint) >= 0)
-				vec_push(out, MOVE(tracepoint));
-		}
+	match_folders(folder, names, &matched);
+	vec_for_each(name, &matched) {
+		/* Most of the tracer's own records are no tracepoints, and have no id. */
+		if (text_equal(system, "ftrace") && read_id(folder, *name) < 0)
+			continue;
+		vec_push(out, mem_format("%s:%s", system, *name));
+		if (ids)
+			vec_push(ids, read_id(folder, *name));
 	}
 }
 
-s64 tracefs_id(const struct tracefs *tracefs, const char *tracepoint)
+void tracefs_match(const struct tracefs *tracefs, const char *systems, const char *names, strvec *out,
+		   tracepoint_ids *ids)
 {
-	const char *colon = strchr(tracepoint, ':');
+	AUTO_CLOSEDIR DIR *folder = opendir(tracefs->events);
+	AUTO_STRVEC strvec matched = { 0 };
 
-	if (!colon)
-		return -1;
-	return file_read_number(-1, "%s/%.*s/%s/id", tracefs->events, (int)(colon - tracepoint), tracepoint,
-				colon + 1);
+	match_folders(folder, systems, &matched);
+	vec_for_each(system, &matched)
+		match_in_system(tracefs, *system, names, out, ids);
+}
+
+char *tracefs_name(const struct tracefs *tracefs, u64 id)
+{
+	AUTO_STRVEC strvec names = { 0 };
+	AUTO_VEC tracepoint_ids ids = { 0 };
+
+	tracefs_match(tracefs, "*", "*", &names, &ids);
+	for (size_t i = 0; i < ids.count; i++)
+		if ((u64)ids.items[i] == id)
+			return MOVE(names.items[i]);
+	return NULL;
+}
+
+char *tracefs_fields(const struct tracefs *tracefs, const char *tracepoint)
+{
+	int system_length = (int)strcspn(tracepoint, ":");
+	AUTO_FREE char *format = file_read("%s/%.*s/%s/format", tracefs->events, system_length, tracepoint,
+					   tracepoint + system_length + 1);
+	struct strbuf names = { 0 };
+
+	if (!format)
+		return NULL;
+	/* A line reads like "field:char comm[16];<tab>offset:8;...", and the name ends the declaration. */
+	for (char *rest = format, *line; (line = strsep(&rest, "\n"));) {
+		char *declaration = strstr(line, "field:");
+		const char *name = declaration ? strrchr(strsep(&declaration, ";"), ' ') : NULL;
+
+		if (name)
+			strbuf_format(&names, "%s%.*s", names.length ? ", " : "", (int)strcspn(name + 1, "["),
+				      name + 1);
+	}
+	return strbuf_take(&names);
 }

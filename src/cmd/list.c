@@ -1,0 +1,91 @@
+#include "base/log.h"
+#include "cli/pager.h"
+#include "cmd/commands.h"
+#include "collect/event_open.h"
+#include "out/list_print.h"
+
+struct list_settings {
+	bool json, details, names_only, long_descriptions;
+	const char *unit, *output;
+};
+
+#define OPTION_SETTINGS struct list_settings
+static const struct option options[] = {
+	OPT_FLAG('j', "json", json, "print JSON"),
+	OPT_STRING('o', "output", output, "FILE", "write to this file"),
+	OPT_FLAG(0, "details", details, "also print how each event is encoded"),
+	OPT_STRING(0, "unit", unit, "PMU", "only the events of the PMUs that this glob matches"),
+	OPT_FLAG(0, "raw-dump", names_only, "print only the names, on one line"),
+	OPT_FLAG('v', "long-desc", long_descriptions, "list each instance of a PMU that has several"),
+	OPT_REFUSED('d', "desc", "The kernel's events have no descriptions."),
+	OPT_REFUSED(0, "deprecated", NULL),
+	OPT_REFUSED(0, "debug", NULL),
+	OPT_REFUSED(0, "cputype", "Use --unit."),
+	OPT_END,
+};
+
+static bool opens(const char *event)
+{
+	AUTO(error_free)
+	struct error *err = event_open_try(event, (struct event_site){ .cpu = -1, .group_fd = -1 });
+
+	return !err;
+}
+
+static void print(const struct list_settings *settings, const struct catalog *catalog, FILE *out)
+{
+	if (settings->json)
+		list_print_json(catalog, out);
+	else if (settings->names_only)
+		list_print_names(catalog, out);
+	else
+		list_print_text(catalog, settings->details, out);
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct list_settings settings = { 0 };
+
+	TRY(options_parse(&list_command, call, &settings));
+	if (call->finished)
+		return NULL;
+	AUTO_VALUE(catalog_free)
+	struct catalog catalog = {
+		.opens = opens,
+		.pmu_glob = settings.unit,
+		.encodings = settings.json || settings.details,
+		.each_instance = settings.json || settings.long_descriptions,
+	};
+
+	if (!call->words[0])
+		TRY(catalog_add(&catalog, NULL));
+	for (char **word = call->words; *word; word++)
+		TRY(catalog_add(&catalog, *word));
+	if (catalog.no_tracepoints && !catalog.entries.count)
+		return error_prefix(MOVE(catalog.no_tracepoints), "cannot list tracepoints");
+	if (catalog.no_tracepoints)
+		log_note("tracepoints are left out: %s", catalog.no_tracepoints->message);
+	else if (!catalog.entries.count)
+		log_note("no such event is available here; `tally check` says what this machine and user "
+			 "lack");
+	if (settings.output && !freopen(settings.output, "we", stdout))
+		return error_system(errno, "cannot write %s", settings.output);
+	pager_start(call);
+	print(&settings, &catalog, stdout);
+	return NULL;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "list the events of this machine",
+	.operands = "[hw|sw|cache|pmu|raw|tracepoint|PATTERN]...",
+	.description =
+		"Lists the names that -e takes. A pattern is a glob that matches any part of a name, or with "
+		"a colon the whole name of a tracepoint. Hardware and cache events are listed only if they "
+		"open.\n\n"
+		"    tally list sw\n"
+		"    tally list 'sched:*'\n"
+		"    tally list -j pmu",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,32 @@
+/* The events that this machine has, for `tally list`. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+/* perf's fields. Only `name` and `type` are never NULL. */
+struct catalog_entry {
+	char *name;
+	char *alias;
+	char *pmu;
+	const char *topic;
+	const char *type; /* such as "Software event" */
+	char *scale_unit;
+	char *encoding;
+	bool is_template; /* shows how to write events, and is none itself */
+};
+
+struct catalog {
+	/* Set by the caller. */
+	bool (*opens)(const char *event); /* hardware and cache events are listed only if they do */
+	const char *pmu_glob;		  /* only the events of these PMUs, or NULL */
+	bool encodings;			  /* of tracepoints too, which takes a file for each */
+	bool each_instance;		  /* uncore_imc_0 and uncore_imc_1, not uncore_imc */
+
+	VEC(struct catalog_entry) entries;
+	struct error *no_tracepoints; /* why they were left out, or NULL */
+};
+
+/* Appends what a word selects: a category such as "hw", the names that hold a glob, or for NULL all. */
+MUST_CHECK struct error *catalog_add(struct catalog *catalog, const char *word);
+void catalog_free(struct catalog *catalog);
