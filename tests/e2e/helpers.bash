@@ -96,3 +96,14 @@ contains() {
 	printf '%s\ndoes not hold: %s\n' "$1" "$2" >&2
 	return 1
 }
+
+# The peer perf, in a mount namespace of its own: it mounts tracefs and leaves it there. Needs root.
+isolated_perf() {
+	unshare -m "$PERF" "$@"
+}
+
+# Runs tally as a user without privilege, or with only $CAPABILITIES (such as +perfmon,+bpf). Needs root.
+unprivileged_tally() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups ${CAPABILITIES:+--inh-caps "$CAPABILITIES" --ambient-caps "$CAPABILITIES"} \
+		/proc/self/fd/9 "$@" 9<"$BUILD/tally"
+}
