@@ -62,3 +62,11 @@ void error_free(struct error *err)
 	free(err->remedy);
 	free(err);
 }
+
+struct error *error_unless(struct error *err, int harmless)
+{
+	if (!err || err->code != harmless)
+		return err;
+	error_free(err);
+	return NULL;
+}

@@ -22,6 +22,9 @@ ALLOCATES PRINTF_LIKE(2, 3) struct error *error_system(int code, const char *for
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_prefix(struct error *err, const char *format, ...);
 /* Sets the remedy, which is printed on lines of its own. Passes NULL through. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_remedy(struct error *err, const char *format, ...);
+/* Frees the error and gives NULL if its code is `harmless`, as for a task that has gone since it was listed.
+ */
+MUST_CHECK struct error *error_unless(struct error *err, int harmless);
 /* Prints to standard error, with control characters made harmless. */
 void error_print(const struct error *err);
 void error_free(struct error *err);

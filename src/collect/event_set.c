@@ -35,7 +35,9 @@ static int find_leader(const struct event_set *set, const struct event_list *lis
 static struct error *open_in_group(const struct event_set_plan *plan, struct event_site site,
 				   struct open_event *open)
 {
-	struct perf_event_attr attr = attr_for_counting(plan->events, open->event, open->part, plan->context);
+	struct perf_event_attr attr =
+		plan->sampling_attr ? plan->sampling_attr(plan, open->event, open->part)
+				    : attr_for_counting(plan->events, open->event, open->part, plan->context);
 
 	/* A member takes over as leader where the machine lacks those before it. */
 	if (site.group_fd < 0) {
@@ -62,7 +64,7 @@ static struct error *open_part(struct event_set *set, const struct event_set_pla
 		site.group_fd = -1;
 		err = open_in_group(plan, site, open);
 	}
-	if (!err || !event_open_unsupported(err))
+	if (!err || plan->sampling_attr || !event_open_unsupported(err))
 		return err;
 	log_verbose("%s", err->message);
 	error_free(err);

@@ -1,4 +1,4 @@
-/* The events of a list, opened for counting at one site: a CPU, a thread, or a cgroup on a CPU. */
+/* The events of a list, opened at one site: a CPU, a thread, or a cgroup on a CPU. */
 #pragma once
 
 #include "collect/event_open.h"
@@ -12,6 +12,8 @@ struct event_set_plan {
 	const bool *skip;  /* by event, or NULL: those that the caller counts in another way */
 	struct attr_context context;
 	bool no_uncore; /* the counts go to tasks or cgroups, though the site is a CPU */
+	/* Set for sampling: it stands in for attr_for_counting(), and an unsupported event is an error. */
+	struct perf_event_attr (*sampling_attr)(const struct event_set_plan *plan, size_t event, size_t part);
 };
 
 struct open_event {

@@ -17,3 +17,36 @@ struct sampling_options {
 	u32 stack_bytes; /* --call-graph dwarf,SIZE: what the perf engine copies */
 	bool sample_cpu;
 };
+
+enum {
+	SAMPLING_DEFAULT_FREQUENCY = 4000,
+	SAMPLING_STACK_LIMIT = 65528, /* the most that the kernel copies */
+};
+
+/* What kernels before 6.0 may lack. */
+struct sampling_support {
+	bool lost_count, build_ids, cgroups;
+};
+
+/* Refuses what cannot be sampled, or cannot be added up, by name. */
+MUST_CHECK struct error *sampling_check(const struct event_list *list,
+					const struct sampling_options *options);
+
+/* Its samples have only ids and time. `disabled` and `enable_on_exec` are as in attr_for_counting(). */
+struct perf_event_attr attr_for_sampling(const struct event_list *list, size_t event, size_t part,
+					 struct attr_context context, const struct sampling_options *options);
+/* Asks for all that is needed to make a row of each sample in user space. */
+void attr_add_sample_fields(struct perf_event_attr *attr, const struct sampling_options *options,
+			    u64 unwind_registers);
+/* The dummy event that tells of tasks, mappings, cgroups and generated kernel code. */
+struct perf_event_attr attr_for_side_band(bool starts_on_exec);
+/* A disabled dummy event whose ring others can write to. */
+struct perf_event_attr attr_for_ring(u32 wake_at_bytes);
+void attr_limit_to(struct perf_event_attr *attr, struct sampling_support support);
+
+/* Samples a second while it runs, or 0 if that depends on the work. */
+u64 attr_sample_rate(const struct perf_event_attr *attr);
+/* Whether the event's count over the periods of its samples tells how many were due. */
+bool attr_count_tells_samples(const struct perf_event_attr *attr);
+/* kernel.perf_event_max_sample_rate. */
+u64 sampling_top_rate(void);

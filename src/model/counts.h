@@ -29,9 +29,9 @@ struct count {
 
 /* Whose counts a row holds. Any of the parts can be combined; with none, it is the whole target. */
 struct owner {
-	struct place place; /* under -A and the topology views */
-	int place_cpus;	    /* how many counted CPUs it has */
-	int tid;	    /* under --per-thread, with `comm` */
+	struct cpu_place place; /* under -A and the topology views */
+	int place_cpus;		/* how many counted CPUs it has */
+	int tid;		/* under --per-thread, with `comm` */
 	char *comm;
 	char *cgroup;		     /* as perf prints it: no leading slash, and "/" for the root */
 	struct container *container; /* NULL unless the cgroup is a container's, or lies inside one */

@@ -85,6 +85,8 @@ struct record {
 	};
 };
 
+typedef void record_sink(void *context, const struct record *record);
+
 struct record_format {
 	struct perf_event_attr attr;
 	size_t event;

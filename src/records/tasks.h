@@ -16,6 +16,8 @@ struct tasks;
 struct tasks *tasks_new(struct dsos *dsos, bool live);
 void tasks_free(struct tasks *tasks);
 
+/* The first file that this process maps is the main binary. */
+void tasks_set_main(struct tasks *tasks, s32 pid);
 /* Takes MMAP, MMAP2, COMM, FORK and EXIT in order of time, and ignores the rest. */
 void tasks_follow(struct tasks *tasks, const struct record *record);
 /* Reads a process that ran before the records began from /proc. */

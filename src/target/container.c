@@ -106,3 +106,9 @@ char *cgroup_title(const char *path, const struct container *container)
 
 	return mem_format("%s%s", title, own_length && own_length < strlen(path) ? path + own_length : "");
 }
+
+struct error *container_not_found(const char *selector)
+{
+	return error_remedy(error_new(ENOENT, "no running container is called '%s'", selector),
+			    "`tally stat --per-cgroup -- sleep 1` shows the busy ones by name.");
+}

@@ -30,6 +30,8 @@ char *container_title(const struct container *container);
 char *cgroup_title(const char *path, const struct container *container);
 /* Whether `--container selector` means this one: by name, title, whole id or a prefix of its id. */
 bool container_matches(const struct container *container, const char *selector);
+/* The error for a selector that matches no container. */
+MUST_CHECK struct error *container_not_found(const char *selector);
 /* Whether it is an id as engines make them: 64 hexadecimal digits. */
 bool container_id_is_hex(const char *id);
 

@@ -34,7 +34,7 @@ static int cache_number(int cpu, int index, const char *name, int fallback)
 }
 
 /* As in perf, a cache's id is the first CPU that shares it, and -1 stands for a cache that is not there. */
-static void find_cache(int cpu, int wanted_level, struct place *place)
+static void find_cache(int cpu, int wanted_level, struct cpu_place *place)
 {
 	int found = -1, level;
 
@@ -48,9 +48,9 @@ static void find_cache(int cpu, int wanted_level, struct place *place)
 	place->cache = found < 0 ? -1 : cache_number(cpu, found, "shared_cpu_list", cpu);
 }
 
-struct place place_of_cpu(int cpu, enum place_kind kind, int cache_level)
+struct cpu_place place_of_cpu(int cpu, enum place_kind kind, int cache_level)
 {
-	struct place place = { .kind = kind };
+	struct cpu_place place = { .kind = kind };
 
 	switch (kind) {
 	case PLACE_MACHINE:
@@ -82,7 +82,7 @@ struct place place_of_cpu(int cpu, enum place_kind kind, int cache_level)
 	return place;
 }
 
-int place_compare(const struct place *a, const struct place *b)
+int place_compare(const struct cpu_place *a, const struct cpu_place *b)
 {
 	const int left[] = {
 		a->node, a->socket, a->die, a->cluster, a->cache_level, a->cache, a->core, a->cpu
@@ -96,7 +96,7 @@ int place_compare(const struct place *a, const struct place *b)
 	return 0;
 }
 
-void place_format(const struct place *place, struct strbuf *out)
+void place_format(const struct cpu_place *place, struct strbuf *out)
 {
 	switch (place->kind) {
 	case PLACE_MACHINE:

@@ -17,14 +17,14 @@ enum place_kind {
 
 /* Members that the kind does not use are 0, so equal places have equal bytes. Ids are sysfs's, of any size.
  */
-struct place {
+struct cpu_place {
 	enum place_kind kind;
 	int node, socket, die, cluster, cache_level, cache, core, cpu;
 };
 
 /* `cache_level` is for PLACE_CACHE, where 0 means the last level. Reads sysfs, so the CPU must be online. */
-struct place place_of_cpu(int cpu, enum place_kind kind, int cache_level);
+struct cpu_place place_of_cpu(int cpu, enum place_kind kind, int cache_level);
 /* In the order that perf prints them. */
-int place_compare(const struct place *a, const struct place *b);
+int place_compare(const struct cpu_place *a, const struct cpu_place *b);
 /* perf's label: CPU3, S0-D0-C1, S0-D0-L3-ID0, S0-D0-CLS0, S36-D0, S0 or N0. */
-void place_format(const struct place *place, struct strbuf *out);
+void place_format(const struct cpu_place *place, struct strbuf *out);

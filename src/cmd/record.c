@@ -1,0 +1,221 @@
+#include "live/record.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/live_options.h"
+#include "cmd/commands.h"
+#include "store/load.h"
+
+struct record_settings {
+	struct target_options target;
+	struct event_list events;
+	struct sampling_options sampling;
+	enum engine engine;
+	const char *output;
+	u64 delay_ms;
+	bool off_cpu;
+	bool no_cache;
+	bool always_on; /* set by options that ask for what tally does anyway */
+};
+
+static void settings_free(struct record_settings *settings)
+{
+	target_options_free(&settings->target);
+	event_list_free(&settings->events);
+}
+
+static struct error *parse_positive(void *field, const char *value, bool negated)
+{
+	u64 *number = field;
+
+	*number = 0;
+	if (negated || (text_to_u64(value, number) && *number && *number <= INT64_MAX))
+		return NULL;
+	return error_new(EINVAL, "'%s' is not a whole number above 0", value);
+}
+
+static struct error *parse_frequency(void *field, const char *value, bool negated)
+{
+	if (negated || !text_equal(value, "max"))
+		return parse_positive(field, value, negated);
+	*(u64 *)field = sampling_top_rate();
+	return NULL;
+}
+
+static struct error *parse_delay(void *field, const char *value, bool negated)
+{
+	u64 *delay_ms = field;
+
+	*delay_ms = 0;
+	if (negated || (text_to_u64(value, delay_ms) && *delay_ms <= INT32_MAX))
+		return NULL;
+	if (strchr(value, '-'))
+		return error_new(ENOTSUP, "tally takes one delay, not perf's -1 or ranges of time");
+	return error_new(EINVAL, "'%s' is not a number of milliseconds", value);
+}
+
+/* As in perf, -g leaves a mode that --call-graph has set. */
+static struct error *enable_call_graph(void *field, const char *value, bool negated)
+{
+	struct sampling_options *options = field;
+
+	options->call_graph = options->call_graph ?: CALL_GRAPH_DWARF;
+	return NULL;
+}
+
+static struct error *parse_call_graph(void *field, const char *value, bool negated)
+{
+	struct sampling_options *options = field;
+	const char *size = negated ? NULL : text_after(value, "dwarf,");
+	u64 bytes = 0;
+
+	if (size && (!text_to_u64(size, &bytes) || !bytes || bytes > SAMPLING_STACK_LIMIT))
+		return error_new(EINVAL, "'%s' is not a size from 1 to %d bytes", size, SAMPLING_STACK_LIMIT);
+	options->stack_bytes = roundup(bytes, sizeof(u64));
+	if (negated || text_equal(value, "no"))
+		options->call_graph = CALL_GRAPH_NONE;
+	else if (text_equal(value, "fp"))
+		options->call_graph = CALL_GRAPH_FP;
+	else if (size || text_equal(value, "dwarf"))
+		options->call_graph = CALL_GRAPH_DWARF;
+	else
+		return error_new(EINVAL, "'%s' is not fp, dwarf or dwarf,BYTES", value);
+	return NULL;
+}
+
+#define NEEDS_STREAM "it needs a stream of each sample, and tally only adds samples up"
+
+/* clang-format off */
+static const struct option refused_options[] = {
+	OPT_REFUSED(0, "stream", NEEDS_STREAM),
+	OPT_REFUSED('T', "timestamp", NEEDS_STREAM),
+	OPT_REFUSED('k', "clockid", NEEDS_STREAM),
+	OPT_REFUSED('R', "raw-samples", NEEDS_STREAM),
+	OPT_REFUSED(0, "switch-events", NEEDS_STREAM),
+	OPT_REFUSED(0, "no-buffering", NEEDS_STREAM),
+	OPT_REFUSED(0, "running-time", NEEDS_STREAM),
+	OPT_REFUSED(0, "sample-identifier", NEEDS_STREAM),
+	OPT_REFUSED(0, "overwrite", NEEDS_STREAM),
+	OPT_REFUSED('S', "snapshot", NEEDS_STREAM),
+	OPT_REFUSED(0, "aux-sample", NEEDS_STREAM),
+	OPT_REFUSED('I', "intr-regs", NEEDS_STREAM),
+	OPT_REFUSED(0, "user-regs", NEEDS_STREAM),
+	OPT_REFUSED('m', "mmap-pages", "rings are sized for the rate of samples"),
+	OPT_REFUSED('z', "compression-level", "the file is always compressed"),
+	OPT_REFUSED('u', "uid", "use -a, -G or -p"),
+	OPT_REFUSED('s', "stat", "use `tally stat --per-thread`"),
+	OPT_REFUSED('n', "no-samples", "use `tally stat`"),
+	OPT_REFUSED(0, "all-kernel", "add :k to the events"),
+	OPT_REFUSED(0, "all-user", "add :u to the events"),
+	OPT_REFUSED(0, "debuginfod", "set DEBUGINFOD_URLS"),
+	OPT_REFUSED('b', "branch-any", NULL),
+	OPT_REFUSED('j', "branch-filter", NULL),
+	OPT_REFUSED('d', "data", NULL),
+	OPT_REFUSED('W', "weight", NULL),
+	OPT_REFUSED('B', "no-buildid", NULL),
+	OPT_REFUSED('r', "realtime", NULL),
+	OPT_REFUSED(0, "affinity", NULL),
+	OPT_REFUSED(0, "aio", NULL),
+	OPT_REFUSED(0, "buildid-all", NULL),
+	OPT_REFUSED(0, "buildid-mmap", NULL),
+	OPT_REFUSED(0, "code-page-size", NULL),
+	OPT_REFUSED(0, "control", NULL),
+	OPT_REFUSED(0, "data-page-size", NULL),
+	OPT_REFUSED(0, "dry-run", NULL),
+	OPT_REFUSED(0, "exclude-perf", NULL),
+	OPT_REFUSED(0, "kcore", NULL),
+	OPT_REFUSED(0, "kernel-callchains", NULL),
+	OPT_REFUSED(0, "max-size", NULL),
+	OPT_REFUSED(0, "mmap-flush", NULL),
+	OPT_REFUSED(0, "namespaces", NULL),
+	OPT_REFUSED(0, "no-bpf-event", NULL),
+	OPT_REFUSED(0, "num-thread-synthesize", NULL),
+	OPT_REFUSED(0, "per-thread", NULL),
+	OPT_REFUSED(0, "phys-data", NULL),
+	OPT_REFUSED(0, "proc-map-timeout", NULL),
+	OPT_REFUSED(0, "setup-filter", NULL),
+	OPT_REFUSED(0, "strict-freq", NULL),
+	OPT_REFUSED(0, "switch-max-files", NULL),
+	OPT_REFUSED(0, "switch-output", NULL),
+	OPT_REFUSED(0, "switch-output-event", NULL),
+	OPT_REFUSED(0, "synth", NULL),
+	OPT_REFUSED(0, "tail-synthesize", NULL),
+	OPT_REFUSED(0, "threads", NULL),
+	OPT_REFUSED(0, "timestamp-boundary", NULL),
+	OPT_REFUSED(0, "timestamp-filename", NULL),
+	OPT_REFUSED(0, "transaction", NULL),
+	OPT_REFUSED(0, "user-callchains", NULL),
+	OPT_REFUSED(0, "vmlinux", NULL),
+	OPT_END,
+};
+/* clang-format on */
+
+#define OPTION_SETTINGS struct record_settings
+static const struct option options[] = {
+	OPT_INCLUDE(target, target_option_rows),
+	OPT_INCLUDE(events, event_option_rows),
+	OPT_CALLBACK('F', "freq", sampling.frequency, "HZ|max", parse_frequency,
+		     "take this many samples a second (default 4000)"),
+	OPT_CALLBACK('c', "count", sampling.period, "PERIOD", parse_positive,
+		     "the period to sample at: one sample for this many events"),
+	OPT_FLAG('P', "period", always_on, "record the period of each sample, as tally always does"),
+	OPT_CALLBACK('g', NULL, sampling, NULL, enable_call_graph,
+		     "record whole stacks, with or without frame pointers"),
+	OPT_CALLBACK(0, "call-graph", sampling, "fp|dwarf[,BYTES]", parse_call_graph,
+		     "record stacks by frame pointers alone, or as -g does"),
+	OPT_FLAG(0, "off-cpu", off_cpu, "also record the time spent waiting, by stack; implies -g"),
+	OPT_FLAG(0, "sample-cpu", sampling.sample_cpu, "record which CPU each sample was on"),
+	OPT_FLAG(0, "all-cgroups", always_on, "record each sample's cgroup, as tally always does"),
+	OPT_CALLBACK('D', "delay", delay_ms, "MS", parse_delay, "start sampling this long after the command"),
+	OPT_STRING('o', "output", output, "FILE", "write to this file (default " DEFAULT_RECORDING ")"),
+	OPT_FLAG('N', "no-buildid-cache", no_cache, "copy no files to the build-id cache"),
+	OPT_CHOICE(0, "engine", engine, "bpf|perf", engine_names, "use this engine, or fail"),
+	OPT_VERBOSITY,
+	{ .type = OPTION_INCLUDE, .table = refused_options },
+	OPT_END,
+};
+
+static struct error *run(struct invocation *call)
+{
+	AUTO_VALUE(settings_free) struct record_settings settings = { .output = DEFAULT_RECORDING };
+	AUTO_VALUE(target_free) struct target target = { 0 };
+
+	TRY(options_parse(&record_command, call, &settings));
+	if (call->finished)
+		return NULL;
+	if (text_equal(settings.output, "-"))
+		return error_new(ENOTSUP, "cannot write to '-o -': " NEEDS_STREAM);
+	if (settings.off_cpu && !settings.sampling.call_graph)
+		settings.sampling.call_graph = CALL_GRAPH_DWARF;
+	TRY(target_resolve(&settings.target, call->words[0] != NULL, &target));
+	struct record_plan plan = { .target = &target,
+				    .command = call->words,
+				    .events = &settings.events,
+				    .sampling = settings.sampling,
+				    .engine = settings.engine,
+				    .off_cpu = settings.off_cpu,
+				    .fill_cache = !settings.no_cache,
+				    .delay_ns = settings.delay_ms * NS_PER_MS,
+				    .output = settings.output,
+				    .argv = call->argv };
+
+	return record_run(&plan, &call->exit_status);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "sample what is running, and save a profile",
+	.operands = "[-- COMMAND]",
+	.description =
+		"Samples a command, running tasks, cgroups, containers or whole CPUs, adds the samples up by "
+		"stack, and saves them with their names as a pprof file. `tally report` shows it.\n\n"
+		"  tally record -a -g -- sleep 30\n"
+		"  tally record -g -p 1234\n"
+		"  tally record -g --off-cpu --container web -- sleep 10\n\n"
+		"The file is replaced every few seconds, so a kill leaves a usable one. An earlier file "
+		"moves to "
+		"FILE.old. A period= or freq= term in an event beats -c and -F.",
+	.options = options,
+	.runs_command = true,
+	.run = run,
+};

@@ -1,0 +1,49 @@
+/* All the rings of a run, read as one stream of decoded records in order of time. Nothing is copied. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "base/loop.h"
+#include "collect/ring.h"
+#include "records/order.h"
+#include "records/record.h"
+
+/* Side-band records have rings of their own, so that a flood of samples costs no names. */
+enum ring_kind {
+	RING_SIDE_BAND,
+	RING_SAMPLES,
+	RING_KIND_COUNT
+};
+
+struct ring_source {
+	struct ring *ring;
+	enum ring_kind kind;
+	const struct perf_event_header *next;
+	u64 goal; /* how far this reading must get */
+};
+
+typedef void ring_set_sink(void *context, enum ring_kind kind, const struct record *record);
+
+/* All zero, but for the first three. */
+struct ring_set {
+	struct loop *loop; /* reads them whenever one is filling up */
+	ring_set_sink *sink;
+	void *context;
+
+	struct record_formats formats;
+	VEC(struct ring_source) sources;
+	struct map by_place; /* the ring of each kind and CPU */
+	size_t sizes[RING_KIND_COUNT];
+	struct order order;
+};
+
+/* Gives each of `cpus` a ring of one size: `size`, or as near to it as the user may lock. */
+MUST_CHECK struct error *ring_set_open(struct ring_set *set, enum ring_kind kind, const struct cpuset *cpus,
+				       size_t size, size_t least);
+/* Sends an event's records to its CPU's ring, made now if the CPU is new. `format` is in `formats`. */
+MUST_CHECK struct error *ring_set_add_event(struct ring_set *set, enum ring_kind kind, int cpu, int fd,
+					    size_t format);
+/* Call before closing such an event in mid-run, once its records have been read. */
+void ring_set_drop_event(struct ring_set *set, int fd);
+/* Gives the sink every record written before the call, each after all those that can have caused it. */
+void ring_set_read(struct ring_set *set);
+void ring_set_close(struct ring_set *set);

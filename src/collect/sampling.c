@@ -1,0 +1,306 @@
+#include "collect/sampling.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "collect/hotplug.h"
+#include "collect/ring_thread.h"
+#include "collect/sample_sites.h"
+#include "collect/side_band.h"
+#include "sym/kernel.h"
+
+#define DRAIN_PERIOD NS_PER_SECOND
+/*
+ * Rings wake us only when they are filling up. But a process's files are best opened while it lives, and a
+ * restarted container goes unsampled until it is seen. The BPF engine wakes us for the former by itself.
+ */
+#define PROMPT_READ_PERIOD (20 * NS_PER_MS)
+#define LAZY_READ_PERIOD (250 * NS_PER_MS)
+
+/* Reading the counts of thousands of threads takes at most one part in this many of the time. */
+enum {
+	BOOKKEEPING_SHARE = 500
+};
+
+struct sampling {
+	struct sampler_host host;
+	enum engine engine_kind;
+	struct sampler *engine;
+	struct ring_thread thread;
+	struct ring_set rings;
+	struct side_band side_band;
+	struct scope scope;
+	struct sample_sites sites;
+	struct hotplug *hotplug;
+	u64 last_drain, next_bookkeeping;
+	u64 lost_side_band;
+};
+
+static struct sampling *sampling_of(struct sampler_host *host)
+{
+	return CONTAINER_OF(host, struct sampling, host);
+}
+
+void sampler_catch_up(struct sampler_host *host)
+{
+	ring_set_read(&sampling_of(host)->rings);
+}
+
+void sampler_submit(struct sampler_host *host, struct batch *batch)
+{
+	batch_seal(batch, host->machine);
+	ring_thread_put(&sampling_of(host)->thread, batch);
+}
+
+static void on_record(void *context, enum ring_kind ring, const struct record *record)
+{
+	struct sampling *sampling = context;
+	struct sampler *engine = sampling->engine;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		if (engine && engine->ops->sample && record->event < sampling->scope.event_count)
+			engine->ops->sample(engine, record);
+		return;
+	}
+	if (record->type == PERF_RECORD_LOST && ring == RING_SIDE_BAND) {
+		sampling->lost_side_band += record->lost;
+		tasks_distrust(sampling->host.tasks, record->time);
+	}
+	if (record->type == PERF_RECORD_CGROUP)
+		scope_notice(&sampling->scope, record->cgroup.id);
+	if (sampling->sites.books)
+		sample_sites_follow(&sampling->sites, ring, record);
+	machine_follow(sampling->host.machine, record);
+}
+
+/* The counts are read first, so that in mid-run no sample is taken for lost that is only on its way. */
+static struct error *drain(struct sampling *sampling, bool last)
+{
+	u64 now = clock_now();
+
+	if (last || now >= sampling->next_bookkeeping) {
+		u64 cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+		sample_sites_read(&sampling->sites);
+		sampling->next_bookkeeping =
+			now + BOOKKEEPING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+	}
+	ring_set_read(&sampling->rings);
+	TRY(sampling->engine->ops->drain(sampling->engine, last));
+	sampler_submit(&sampling->host, sample_sites_take_books(&sampling->sites));
+	machine_forget(sampling->host.machine, MOVE_LEAVING(sampling->last_drain, now));
+	return NULL;
+}
+
+static struct error *on_drain_timer(void *context)
+{
+	return drain(context, false);
+}
+
+static void show_scope_to_engine(struct sampling *sampling)
+{
+	const struct scope *scope = &sampling->scope;
+	struct sampler_host *host = &sampling->host;
+
+	host->has_cgroups = scope->tree && !scope->by_event && scope->parts.items[0].cgroup;
+	host->cgroups_v1 = scope->tree && scope->tree->v1;
+	host->cgroups.count = 0;
+	if (host->has_cgroups)
+		vec_for_each(part, &scope->parts)
+			vec_push(&host->cgroups, part->cgroup->id);
+}
+
+static struct error *on_read_timer(void *context)
+{
+	struct sampling *sampling = context;
+
+	ring_set_read(&sampling->rings);
+	if (!scope_update(&sampling->scope))
+		return NULL;
+	show_scope_to_engine(sampling);
+	TRY(sample_sites_follow_scope(&sampling->sites));
+	return drain(sampling, false);
+}
+
+static struct error *on_hotplug(void *context, int cpu, bool online)
+{
+	struct sampling *sampling = context;
+
+	if (!online)
+		return NULL;
+	ring_set_read(&sampling->rings);
+	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
+	/* Tasks may have run there before the event was back. */
+	tasks_distrust(sampling->host.tasks, clock_now());
+	return error_unless(sample_sites_reopen_cpu(&sampling->sites, cpu), ENODEV);
+}
+
+static void close_engine(struct sampling *sampling)
+{
+	if (sampling->engine)
+		sampling->engine->ops->close(sampling->engine);
+	sampling->engine = NULL;
+	sample_sites_close(&sampling->sites);
+}
+
+static struct error *open_engine(struct sampling *sampling, enum engine kind)
+{
+	struct error *err =
+		(kind == ENGINE_BPF ? sample_bpf_open : sample_perf_open)(&sampling->host, &sampling->engine);
+
+	sampling->engine_kind = kind;
+	sampling->sites = (struct sample_sites){ .engine = sampling->engine,
+						 .rings = &sampling->rings,
+						 .scope = &sampling->scope,
+						 .support = sampling->side_band.support };
+	err = err ?: sample_sites_open(&sampling->sites);
+	if (err)
+		close_engine(sampling);
+	return err;
+}
+
+/* A failure that both engines share, such as an unsupported event, is not BPF's, and gets no note. */
+static struct error *choose_engine(struct sampling *sampling, enum engine asked)
+{
+	if (asked == ENGINE_PERF)
+		return open_engine(sampling, ENGINE_PERF);
+	AUTO(error_free) struct error *bpf_failure = open_engine(sampling, ENGINE_BPF);
+
+	if (!bpf_failure || asked == ENGINE_BPF)
+		return MOVE(bpf_failure);
+	if (sampling->host.request->off_cpu)
+		return error_prefix(MOVE(bpf_failure), "--off-cpu needs the BPF engine");
+	TRY(open_engine(sampling, ENGINE_PERF));
+	return engine_fall_back(asked, MOVE(bpf_failure));
+}
+
+static bool samples_kernel(const struct sampler_request *request)
+{
+	vec_for_each(event, &request->events->events)
+		if (!event->parts.items[0].attr.exclude_kernel)
+			return true;
+	return request->off_cpu;
+}
+
+static struct error *follow_target(struct sampling *sampling)
+{
+	const struct target *target = sampling->host.request->target;
+
+	sampling->side_band = (struct side_band){ .target = target,
+						  .rings = &sampling->rings,
+						  .support = side_band_probe() };
+	if (target->kind == TARGET_CPUS)
+		sampling->hotplug = hotplug_watch(&sampling->host.loop, on_hotplug, sampling);
+	if (target->kind == TARGET_COMMAND)
+		tasks_set_main(sampling->host.tasks, target->launch->pid);
+	TRY(side_band_open(&sampling->side_band));
+	TRY(scope_open(&sampling->scope, target, sampling->host.request->events->events.count));
+	show_scope_to_engine(sampling);
+	if (samples_kernel(sampling->host.request))
+		kernel_start_reading(sampling->host.machine->kernel);
+	return NULL;
+}
+
+struct error *sampling_open(const struct sampler_request *request, enum engine engine, struct dsos *dsos,
+			    struct sampling **out)
+{
+	AUTO(sampling_close) struct sampling *sampling = NEW(struct sampling);
+	struct sampler_host *host = &sampling->host;
+
+	*host = (struct sampler_host){ .request = request, .machine = machine_new(dsos, true) };
+	host->tasks = host->machine->tasks;
+	sampling->rings = (struct ring_set){ .loop = &host->loop, .sink = on_record, .context = sampling };
+	TRY(ring_thread_open(&sampling->thread, &host->loop));
+	TRY(follow_target(sampling));
+	TRY(choose_engine(sampling, engine));
+	log_verbose("using the %s engine", engine_names[sampling->engine_kind]);
+	side_band_read_earlier(&sampling->side_band, host->tasks);
+	u64 read_period =
+		sampling->engine->ops->sample || sampling->scope.tree ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
+
+	loop_timer(&host->loop, read_period, read_period, on_read_timer, sampling);
+	loop_timer(&host->loop, DRAIN_PERIOD, DRAIN_PERIOD, on_drain_timer, sampling);
+	TRY(ring_thread_resume(&sampling->thread));
+	*out = MOVE(sampling);
+	return NULL;
+}
+
+void sampling_close(struct sampling *sampling)
+{
+	if (!sampling)
+		return;
+	ring_thread_close(&sampling->thread);
+	close_engine(sampling);
+	hotplug_close(sampling->hotplug);
+	side_band_close(&sampling->side_band);
+	ring_set_close(&sampling->rings);
+	scope_close(&sampling->scope);
+	machine_free(sampling->host.machine);
+	vec_free(&sampling->host.cgroups);
+	loop_free(&sampling->host.loop);
+	free(sampling);
+}
+
+enum engine sampling_engine(const struct sampling *sampling)
+{
+	return sampling->engine_kind;
+}
+
+struct profile *sampling_new_profile(const struct sampling *sampling)
+{
+	const struct sampler_request *request = sampling->host.request;
+	struct profile *profile = profile_new();
+
+	for (size_t i = 0; i < request->events->events.count; i++) {
+		const struct event *event = &request->events->events.items[i];
+		struct perf_event_attr attr = sample_sites_attr(&sampling->sites, i, 0);
+
+		attr.sig_data = 0; /* the BPF engine's own use of it is no part of the recording */
+		profile_add_event(profile, event->name, &attr);
+		profile->events.items[i].leader = event->leader;
+		profile->events.items[i].has_stacks = request->options.call_graph != CALL_GRAPH_NONE;
+	}
+	if (request->off_cpu) {
+		profile_add_event(profile, OFF_CPU_EVENT, NULL);
+		vec_last(&profile->events).unit = profile_string(profile, "nanoseconds");
+		vec_last(&profile->events).has_stacks = true;
+	}
+	return profile;
+}
+
+struct error *sampling_start(struct sampling *sampling)
+{
+	ring_thread_pause(&sampling->thread);
+	if (sampling->engine->ops->start)
+		TRY(sampling->engine->ops->start(sampling->engine));
+	TRY(sample_sites_enable(&sampling->sites));
+	return ring_thread_resume(&sampling->thread);
+}
+
+int sampling_ready_fd(const struct sampling *sampling)
+{
+	return sampling->thread.ready_fd;
+}
+
+struct error *sampling_collect(struct sampling *sampling, struct builder *builder)
+{
+	AUTO_VEC batch_list batches = { 0 };
+	struct error *failure = ring_thread_take(&sampling->thread, &batches);
+
+	vec_for_each(batch, &batches) {
+		builder_add(builder, *batch);
+		batch_free(*batch);
+	}
+	return failure;
+}
+
+struct error *sampling_stop(struct sampling *sampling)
+{
+	ring_thread_pause(&sampling->thread);
+	sample_sites_disable(&sampling->sites);
+	return drain(sampling, true);
+}
+
+u64 sampling_lost_side_band(const struct sampling *sampling)
+{
+	return sampling->lost_side_band;
+}

@@ -1,0 +1,37 @@
+/*
+ * Samples a target with either engine. A thread of its own reads the rings and hands over a batch about once
+ * a second, which the caller pours into whichever profile it likes. Nothing here grows with time.
+ */
+#pragma once
+
+#include "collect/engine.h"
+#include "collect/sampler.h"
+#include "records/builder.h"
+
+struct sampling;
+
+/*
+ * Checks the events and the rate against the machine. With no event, adds the default. Where there is no PMU,
+ * cycles become cpu-clock, with a note.
+ */
+MUST_CHECK struct error *sampling_settle_events(struct event_list *events, struct sampling_options *options);
+
+/* `request` and `dsos` outlive it. From here on it follows the target's tasks, but does not sample yet. */
+MUST_CHECK struct error *sampling_open(const struct sampler_request *request, enum engine engine,
+				       struct dsos *dsos, struct sampling **out);
+void sampling_close(struct sampling *sampling);
+DEFINE_AUTO(struct sampling, sampling_close)
+
+enum engine sampling_engine(const struct sampling *sampling);
+/* An empty profile with the events that are sampled. */
+struct profile *sampling_new_profile(const struct sampling *sampling);
+
+MUST_CHECK struct error *sampling_start(struct sampling *sampling);
+/* Readable when sampling_collect() has something to do. */
+int sampling_ready_fd(const struct sampling *sampling);
+/* Adds the batches that are ready. An error means that sampling has broken down. */
+MUST_CHECK struct error *sampling_collect(struct sampling *sampling, struct builder *builder);
+/* Ends the sampling for good, and makes all that is left ready. */
+MUST_CHECK struct error *sampling_stop(struct sampling *sampling);
+/* After sampling_stop(): how many records of tasks and mappings did not fit in their rings. */
+u64 sampling_lost_side_band(const struct sampling *sampling);

@@ -1,0 +1,166 @@
+#include "collect/side_band.h"
+
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "collect/event_open.h"
+
+/* An exec makes about 1 KiB of records. Users other than root share 512 KiB for each CPU between all rings.
+ */
+enum {
+	RING_SIZE = 512 << 10,
+	RING_SIZE_FOR_USERS = 128 << 10,
+	LEAST_RING_SIZE = 16 << 10,
+};
+
+static bool kernel_takes(struct sampling_support support)
+{
+	struct perf_event_attr attr = attr_for_side_band(false);
+	AUTO_CLOSE int fd = -1;
+
+	attr.read_format = PERF_FORMAT_LOST;
+	attr_limit_to(&attr, support);
+	AUTO(error_free)
+	struct error *err = event_open(NULL, &attr, (struct event_site){ .cpu = -1, .group_fd = -1 }, &fd);
+
+	return !err || err->code != EINVAL;
+}
+
+struct sampling_support side_band_probe(void)
+{
+	static const struct sampling_support newest_first[] = {
+		{ .lost_count = true, .build_ids = true, .cgroups = true },
+		{ .build_ids = true, .cgroups = true },
+		{ .cgroups = true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(newest_first); i++)
+		if (kernel_takes(newest_first[i]))
+			return newest_first[i];
+	return (struct sampling_support){ 0 };
+}
+
+struct error *side_band_cpus(const struct target *target, struct cpuset *out)
+{
+	return cpuset_of_machine(target->kind == TARGET_CPUS ? "online" : "present", out);
+}
+
+static struct perf_event_attr attr_of(const struct side_band *side_band)
+{
+	struct perf_event_attr attr = attr_for_side_band(side_band->target->kind == TARGET_COMMAND);
+
+	attr_limit_to(&attr, side_band->support);
+	return attr;
+}
+
+static struct error *open_one(struct side_band *side_band, pid_t tid, int cpu)
+{
+	struct perf_event_attr attr = attr_of(side_band);
+	int fd;
+
+	TRY(event_open(NULL, &attr, (struct event_site){ .pid = tid, .cpu = cpu, .group_fd = -1 }, &fd));
+	vec_push(&side_band->events, (struct side_band_event){ fd, cpu });
+	TRY(ring_set_add_event(side_band->rings, RING_SIDE_BAND, cpu, fd, side_band->format));
+	if (!attr.enable_on_exec && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+		return error_system(errno, "cannot start following tasks");
+	return NULL;
+}
+
+/* Appends the numbers among a folder's entries. */
+static void list_ids(const char *folder, thread_list *out)
+{
+	AUTO_STRVEC strvec names = { 0 };
+	u64 id;
+
+	file_list(&names, "%s", folder);
+	vec_for_each(name, &names)
+		if (text_to_u64(*name, &id))
+			vec_push(out, (struct thread){ .tid = (pid_t)id });
+}
+
+/* Any thread of a process can map code for the others, so with -t all of them are followed. */
+static struct error *open_threads(struct side_band *side_band, const struct cpuset *cpus)
+{
+	AUTO_VEC thread_list watched = { 0 };
+	AUTO_VEC thread_list threads = { 0 };
+	AUTO_MAP struct map seen = { 0 };
+
+	target_threads(side_band->target, &watched);
+	vec_for_each(thread, &watched) {
+		if (map_insert(&seen, thread->pid)->number++)
+			continue;
+		AUTO_FREE char *folder = mem_format("/proc/%d/task", thread->pid);
+
+		if (side_band->target->kind == TARGET_COMMAND) {
+			vec_push(&threads, *thread);
+			continue;
+		}
+		list_ids(folder, &threads);
+		vec_push(&side_band->processes, thread->pid);
+	}
+	TRY(event_open_reserve(threads.count * cpuset_count(cpus)));
+	vec_for_each(thread, &threads)
+		cpuset_for_each(cpu, cpus)
+			TRY(error_unless(open_one(side_band, thread->tid, cpu), ESRCH));
+	return NULL;
+}
+
+/* On every CPU and in every cgroup, whichever are sampled: tasks move. */
+static struct error *open_cpus(struct side_band *side_band, const struct cpuset *cpus)
+{
+	AUTO_VEC thread_list leaders = { 0 };
+
+	cpuset_for_each(cpu, cpus)
+		TRY(open_one(side_band, -1, cpu));
+	list_ids("/proc", &leaders);
+	vec_for_each(leader, &leaders)
+		vec_push(&side_band->processes, leader->tid);
+	return NULL;
+}
+
+struct error *side_band_open(struct side_band *side_band)
+{
+	struct perf_event_attr attr = attr_of(side_band);
+	struct cpuset cpus;
+
+	side_band->format = record_formats_add(&side_band->rings->formats, &attr, SIZE_MAX);
+	TRY(side_band_cpus(side_band->target, &cpus));
+	TRY(event_open_reserve(3 * (size_t)cpuset_count(&cpus)));
+	TRY(ring_set_open(side_band->rings, RING_SIDE_BAND, &cpus,
+			  geteuid() ? RING_SIZE_FOR_USERS : RING_SIZE, LEAST_RING_SIZE));
+	return side_band->target->kind == TARGET_CPUS ? open_cpus(side_band, &cpus)
+						      : open_threads(side_band, &cpus);
+}
+
+/* Not at a process's first sample: one that wakes up only to exit would be gone by then. */
+void side_band_read_earlier(struct side_band *side_band, struct tasks *tasks)
+{
+	vec_for_each(pid, &side_band->processes)
+		tasks_read_process(tasks, *pid);
+	vec_free(&side_band->processes);
+}
+
+struct error *side_band_reopen_cpu(struct side_band *side_band, int cpu)
+{
+	size_t kept = 0;
+
+	vec_for_each(event, &side_band->events) {
+		if (event->cpu != cpu) {
+			side_band->events.items[kept++] = *event;
+			continue;
+		}
+		ring_set_drop_event(side_band->rings, event->fd);
+		close(event->fd);
+	}
+	side_band->events.count = kept;
+	return open_one(side_band, -1, cpu);
+}
+
+void side_band_close(struct side_band *side_band)
+{
+	vec_for_each(event, &side_band->events)
+		close(event->fd);
+	vec_free(&side_band->events);
+	vec_free(&side_band->processes);
+}

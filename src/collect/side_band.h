@@ -1,0 +1,38 @@
+/* The events that tell of tasks, mappings, cgroups and generated kernel code while a target is sampled. */
+#pragma once
+
+#include "collect/ring_set.h"
+#include "event/sampling.h"
+#include "records/tasks.h"
+#include "target/target.h"
+
+struct side_band_event {
+	int fd, cpu;
+};
+
+/* All zero, but for the first three. */
+struct side_band {
+	const struct target *target;
+	struct ring_set *rings;
+	struct sampling_support support;
+
+	size_t format;
+	VEC(struct side_band_event) events;
+	VEC(pid_t) processes; /* that ran before the events did */
+};
+
+/* Which of the newer attr fields this kernel takes. */
+struct sampling_support side_band_probe(void);
+/*
+ * The CPUs on which events for the target are opened. Events of tasks can be opened on a CPU that is offline,
+ * and must be, since no more can be added to the children that inherit them.
+ */
+MUST_CHECK struct error *side_band_cpus(const struct target *target, struct cpuset *out);
+
+/* Opens the rings and the events, which start at once or at the launched command's exec. */
+MUST_CHECK struct error *side_band_open(struct side_band *side_band);
+/* Reads from /proc what the records will not tell. */
+void side_band_read_earlier(struct side_band *side_band, struct tasks *tasks);
+/* For a target of CPUs, when one comes online. */
+MUST_CHECK struct error *side_band_reopen_cpu(struct side_band *side_band, int cpu);
+void side_band_close(struct side_band *side_band);

@@ -1,0 +1,158 @@
+#include "event/sampling.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#define RECORD_IDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+static struct error *needs_stream(const struct event *event, const char *why)
+{
+	return error_remedy(
+		error_new(ENOTSUP, "cannot record %s: %s, and tally only adds samples up", event->name, why),
+		"`tally stat -e` counts it.");
+}
+
+struct error *sampling_check(const struct event_list *list, const struct sampling_options *options)
+{
+	if (options->frequency && options->period)
+		return error_new(EINVAL, "-F and -c both set how often to sample: give one of them");
+	vec_for_each(event, &list->events) {
+		if (event->tool)
+			return error_new(EINVAL, "%s is worked out by `tally stat`, and cannot be sampled",
+					 event->name);
+		if (event->parts.items[0].uncore)
+			return error_remedy(
+				error_new(EINVAL,
+					  "%s belongs to a package or a device, and cannot be sampled",
+					  event->name),
+				"`tally stat -a -e` counts it.");
+		if (event->sample_read)
+			return needs_stream(event, ":S needs a stream of each sample");
+		if (event->parts.items[0].attr.type == PERF_TYPE_TRACEPOINT)
+			return needs_stream(event, "a tracepoint needs a stream of each hit");
+	}
+	return NULL;
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static void set_period(struct perf_event_attr *attr, const struct sampling_options *options)
+{
+	if (attr->sample_period)
+		return;
+	attr->freq = !options->period && (options->frequency || attr->type != PERF_TYPE_BREAKPOINT);
+	attr->sample_period = attr->freq ? options->frequency ?: SAMPLING_DEFAULT_FREQUENCY : options->period ?: 1;
+}
+
+/* Events that share a ring must share a clock, and BPF programs read this one. */
+static void stamp_records(struct perf_event_attr *attr)
+{
+	attr->sample_type = RECORD_IDS;
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
+struct perf_event_attr attr_for_sampling(const struct event_list *list, size_t event, size_t part,
+					 struct attr_context context, const struct sampling_options *options)
+{
+	const struct perf_event_attr *typed = &list->events.items[event].parts.items[part].attr;
+	struct perf_event_attr attr = attr_for_counting(list, event, part, context);
+
+	attr.sample_period = typed->sample_period;
+	attr.freq = typed->freq;
+	set_period(&attr, options);
+	stamp_records(&attr);
+	attr.read_format = PERF_FORMAT_LOST;
+	return attr;
+}
+
+void attr_add_sample_fields(struct perf_event_attr *attr, const struct sampling_options *options,
+			    u64 unwind_registers)
+{
+	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
+	/* With a fixed period, asking for it would make a software event sample every occurrence. */
+	if (attr->freq || is_clock(attr))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (options->sample_cpu)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	if (options->call_graph != CALL_GRAPH_NONE)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (options->call_graph == CALL_GRAPH_DWARF) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->exclude_callchain_user = 1;
+		attr->sample_regs_user = unwind_registers;
+		attr->sample_stack_user = options->stack_bytes ?: SAMPLING_STACK_LIMIT;
+	}
+}
+
+/* Side-band records come whatever the event excludes, and so any user may open it. */
+static struct perf_event_attr dummy_attr(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = 1,
+					.exclude_hv = 1 };
+
+	stamp_records(&attr);
+	return attr;
+}
+
+struct perf_event_attr attr_for_side_band(bool starts_on_exec)
+{
+	struct perf_event_attr attr = dummy_attr();
+
+	attr.disabled = 1;
+	attr.enable_on_exec = starts_on_exec;
+	attr.inherit = 1;
+	attr.mmap = attr.mmap2 = attr.build_id = 1;
+	attr.comm = attr.comm_exec = attr.task = 1;
+	attr.ksymbol = attr.bpf_event = attr.cgroup = 1;
+	return attr;
+}
+
+struct perf_event_attr attr_for_ring(u32 wake_at_bytes)
+{
+	struct perf_event_attr attr = dummy_attr();
+
+	attr.disabled = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = wake_at_bytes;
+	return attr;
+}
+
+void attr_limit_to(struct perf_event_attr *attr, struct sampling_support support)
+{
+	if (!support.lost_count)
+		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
+	if (!support.cgroups)
+		attr->sample_type &= ~(u64)PERF_SAMPLE_CGROUP;
+	attr->cgroup &= support.cgroups;
+	attr->build_id &= support.build_ids;
+}
+
+u64 attr_sample_rate(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq;
+	return is_clock(attr) ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
+}
+
+bool attr_count_tells_samples(const struct perf_event_attr *attr)
+{
+	/* A clock counts all of the time, even that in which it may not sample. */
+	if (is_clock(attr))
+		return !attr->exclude_kernel && !attr->exclude_user && !attr->exclude_idle;
+	/* When the kernel adjusts a software event's period, it drops what was left of the last. */
+	return !attr->freq || attr->type != PERF_TYPE_SOFTWARE;
+}
+
+u64 sampling_top_rate(void)
+{
+	return file_read_number(SAMPLING_DEFAULT_FREQUENCY, "/proc/sys/kernel/perf_event_max_sample_rate");
+}

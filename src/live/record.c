@@ -1,0 +1,215 @@
+#include "live/record.h"
+
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "live/record_file.h"
+#include "live/record_status.h"
+#include "live/run.h"
+#include "store/pprof.h"
+
+#define SAVE_PERIOD (2 * NS_PER_SECOND)
+#define CLEAR_LINE "\r\033[K"
+
+/* Saving takes at most one part in this many of a CPU. */
+enum {
+	SAVE_SHARE = 100
+};
+
+struct recording {
+	const struct record_plan *plan;
+	struct run run;
+	struct record_file file;
+	struct sampler_request request;
+	struct dsos *dsos;
+	struct sampling *sampling;
+	struct profile *profile;
+	struct builder *builder;
+	u64 started; /* 0 until sampling has */
+	u64 next_save;
+	u64 saved_duration;
+	bool save_failing;
+	bool line_shown;
+};
+
+static void erase_live_line(struct recording *recording)
+{
+	if (MOVE_LEAVING(recording->line_shown, false))
+		fputs(CLEAR_LINE, stderr);
+}
+
+/* The cursor is left at its start, so that the command's own output runs over it. */
+static void show_live_line(struct recording *recording)
+{
+	AUTO_STRBUF struct strbuf line = { 0 };
+	struct winsize terminal;
+
+	if (log_level < LOG_NOTE || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
+	    ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
+		return;
+	strbuf_format(&line, "tally: %llu s, ",
+		      (clock_now() - recording->started + NS_PER_SECOND / 2) / NS_PER_SECOND);
+	record_status_totals(recording->profile, &line);
+	strbuf_truncate(&line, (terminal.ws_col ?: 80) - 1);
+	fprintf(stderr, CLEAR_LINE "%s\r", line.text);
+	recording->line_shown = true;
+}
+
+static struct error *save(struct recording *recording, bool last)
+{
+	AUTO_STRBUF struct strbuf bytes = { 0 };
+
+	builder_settle(recording->builder, last);
+	pprof_encode(recording->profile, last ? PPROF_SMALL : PPROF_QUICK, &bytes);
+	TRY(record_file_write(&recording->file, bytes.text, bytes.length));
+	recording->saved_duration = recording->profile->duration;
+	return NULL;
+}
+
+/* A failure does not end the run: the disk may have room again by the end. */
+static void save_if_due(struct recording *recording)
+{
+	u64 now = clock_now(), cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	if (now < recording->next_save || recording->file.special_fd >= 0)
+		return;
+	recording->profile->duration = now - recording->started;
+	AUTO(error_free) struct error *err = save(recording, false);
+	u64 cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+
+	recording->next_save = now + MAX(SAVE_PERIOD, SAVE_SHARE * cost);
+	if (err && !recording->save_failing) {
+		erase_live_line(recording);
+		log_note("%s; recording goes on, and tally will try again", err->message);
+	}
+	recording->save_failing = err != NULL;
+}
+
+static struct error *on_batches(void *context)
+{
+	struct recording *recording = context;
+
+	TRY(sampling_collect(recording->sampling, recording->builder));
+	if (recording->started) {
+		save_if_due(recording);
+		show_live_line(recording);
+	}
+	return NULL;
+}
+
+static struct error *start(void *context)
+{
+	struct recording *recording = context;
+
+	recording->profile->start_time = clock_read(CLOCK_REALTIME);
+	recording->started = clock_now();
+	recording->next_save = recording->started + SAVE_PERIOD / 4;
+	return sampling_start(recording->sampling);
+}
+
+static struct error *prepare(struct recording *recording)
+{
+	const struct record_plan *plan = recording->plan;
+
+	recording->run =
+		(struct run){ .target = plan->target, .command = plan->command, .delay_ns = plan->delay_ns };
+	recording->request = (struct sampler_request){ .events = plan->events,
+						       .target = plan->target,
+						       .options = plan->sampling,
+						       .starts_on_exec = run_starts_on_exec(&recording->run),
+						       .off_cpu = plan->off_cpu };
+	TRY(sampling_settle_events(plan->events, &recording->request.options));
+	TRY(record_file_open(&recording->file, plan->output));
+	TRY(run_open(&recording->run));
+	TRY(run_prepare(&recording->run));
+	recording->dsos = dsos_new(&(struct dsos_options){ .fill_cache = plan->fill_cache });
+	TRY(sampling_open(&recording->request, plan->engine, recording->dsos, &recording->sampling));
+	recording->profile = sampling_new_profile(recording->sampling);
+	record_status_describe(recording->profile, plan->argv,
+			       engine_names[sampling_engine(recording->sampling)]);
+	recording->builder = builder_new(recording->profile, recording->dsos);
+	loop_watch(&recording->run.loop, sampling_ready_fd(recording->sampling), on_batches, recording);
+	return NULL;
+}
+
+static void note_lost_side_band(struct recording *recording)
+{
+	u64 lost = sampling_lost_side_band(recording->sampling);
+	AUTO_FREE char *count = mem_format("%llu", lost);
+
+	if (!lost)
+		return;
+	profile_set_fact(recording->profile, "lost task and mapping records", count);
+	log_note("%llu records of tasks and mappings were lost: processes that ended soon after may lack "
+		 "names",
+		 lost);
+}
+
+static void print_last_lines(const struct recording *recording)
+{
+	AUTO_STRBUF struct strbuf line = { 0 };
+
+	vec_for_each(advice, builder_advice(recording->builder))
+		log_note("%s", *advice);
+	record_status_explain_losses(recording->profile);
+	record_status_totals(recording->profile, &line);
+	strbuf_add(&line, "; wrote ");
+	record_status_size(recording->file.size, &line);
+	log_note("%s to %s", line.text, recording->file.path);
+}
+
+static struct error *save_last(struct recording *recording)
+{
+	struct error *err = save(recording, true);
+
+	if (err && recording->file.written)
+		return error_remedy(err, "It still holds the first %.1f s of the recording.",
+				    (double)recording->saved_duration / NS_PER_SECOND);
+	if (!err)
+		print_last_lines(recording);
+	return err;
+}
+
+/* What was sampled is saved even if sampling broke down. */
+static struct error *finish(struct recording *recording, struct error *failure)
+{
+	struct error *stopping = sampling_stop(recording->sampling);
+
+	recording->profile->duration = recording->started ? clock_now() - recording->started : 0;
+	struct error *collecting = sampling_collect(recording->sampling, recording->builder);
+
+	erase_live_line(recording);
+	note_lost_side_band(recording);
+	struct error *errors[] = { failure, stopping, collecting, save_last(recording) }, *first = NULL;
+
+	for (size_t i = ARRAY_SIZE(errors); i--;)
+		if (errors[i])
+			error_free(MOVE_LEAVING(first, errors[i]));
+	return first;
+}
+
+static void recording_close(struct recording *recording)
+{
+	builder_free(recording->builder);
+	profile_free(recording->profile);
+	sampling_close(recording->sampling);
+	dsos_free(recording->dsos);
+	record_file_close(&recording->file);
+	run_close(&recording->run);
+}
+
+struct error *record_run(const struct record_plan *plan, int *exit_status)
+{
+	AUTO_VALUE(recording_close) struct recording recording = { .plan = plan };
+
+	TRY(prepare(&recording));
+	struct error *err = run_until_end(&recording.run, start, &recording);
+	const struct launch *launch = plan->target->launch;
+
+	/* A command that could not be run leaves any earlier recording where it is. */
+	if (!err || (recording.started && !(launch && launch->reaped)))
+		err = finish(&recording, err);
+	*exit_status = run_finish(&recording.run);
+	return err;
+}

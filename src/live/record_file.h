@@ -1,0 +1,20 @@
+/*
+ * The file of a recording, which is written again and again. Each version replaces the last in one step, so a
+ * kill or a full disk leaves the last good one.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct record_file {
+	const char *path; /* borrowed */
+	char *folder;
+	int special_fd; /* of a device or a FIFO, which is written once, at the end; else -1 */
+	bool written;	/* so any earlier file has moved to .old */
+	size_t size;
+};
+
+/* Checks that it can be written, and changes nothing yet. record_file_close() accepts it after a failure. */
+MUST_CHECK struct error *record_file_open(struct record_file *file, const char *path);
+MUST_CHECK struct error *record_file_write(struct record_file *file, const void *bytes, size_t size);
+void record_file_close(struct record_file *file);

@@ -1,0 +1,69 @@
+/* What a batch holds, for the code that fills it and the code that names it. */
+#pragma once
+
+#include "records/batch.h"
+
+/* A dso during a time in which its offsets keep their meaning. */
+struct batch_code {
+	u32 dso_number, generation; /* the key */
+	struct dso *dso;	    /* NULL for unknown memory */
+	enum cpumode mode;
+	s32 pid; /* for JIT code */
+	bool main;
+};
+
+struct batch_frame {
+	u64 offset;
+	u32 code;
+};
+
+/* A set of labels: this, then a key and a text for each further label. Texts are in `strings`; 0 is none. */
+struct batch_labels {
+	u64 cgroup;
+	s32 pid, tid, cpu;
+	u32 unfinished;
+	char comm[COMM_SIZE];
+	u32 further[];
+};
+
+struct batch_row {
+	u32 stack, labels; /* the key */
+	u64 first_time, last_time;
+};
+
+struct batch_count {
+	u32 row, event; /* the key */
+	u64 samples, period;
+};
+
+struct batch_cgroup {
+	u64 id; /* the key */
+	u64 time;
+	u32 path, container; /* in `strings`, once the batch is sealed */
+};
+
+struct batch_books {
+	u64 lost[LOSS_REASON_COUNT];
+	u64 skipped_samples, skipped_period;
+	u64 count, counters;
+};
+
+struct batch {
+	struct intern strings;
+	struct intern stacks; /* numbers of frames, the leaf first */
+	struct intern label_sets;
+	VEC(struct batch_code) codes;
+	VEC(struct batch_frame) frames;
+	VEC(struct batch_row) rows;
+	VEC(struct batch_count) counts;
+	VEC(struct batch_cgroup) cgroups;
+	VEC(struct batch_books) books; /* by event */
+	u64 earliest_to_come;	       /* no later batch has a sample from before this time */
+
+	struct id_table code_ids, frame_ids, row_ids, count_ids, cgroup_ids;
+	VEC(u32) stack;	      /* the one being built */
+	struct strbuf labels; /* likewise */
+};
+
+/* The batch's entry for a cgroup that its labels hold. */
+struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id);

@@ -1,0 +1,149 @@
+#include "records/builder.h"
+
+#include "records/namer.h"
+#include "sym/kernel.h"
+
+struct builder {
+	struct profile *profile;
+	struct dso *kernel;
+	struct namer namer;
+	struct batch_books *books; /* the sums so far, by event */
+};
+
+struct builder *builder_new(struct profile *profile, struct dsos *dsos)
+{
+	struct builder *builder = NEW(struct builder);
+
+	*builder = (struct builder){ .profile = profile,
+				     .kernel = dsos_kernel(dsos),
+				     .namer.profile = profile,
+				     .books = NEW_ARRAY(struct batch_books, profile->events.count) };
+	return builder;
+}
+
+void builder_free(struct builder *builder)
+{
+	if (!builder)
+		return;
+	namer_free(&builder->namer);
+	dso_release(builder->kernel);
+	free(builder->books);
+	free(builder);
+}
+
+typedef VEC(struct label) label_list;
+
+static void add_text(label_list *list, struct profile *profile, u32 key, const char *text)
+{
+	if (*text)
+		vec_push(list, label_text(profile, key, text));
+}
+
+static void add_number(label_list *list, u32 key, s32 number)
+{
+	if (number >= 0)
+		vec_push(list, label_number(key, number));
+}
+
+static u32 convert_labels(struct profile *profile, struct batch *batch, const struct interned *set)
+{
+	const struct batch_labels *labels = set->bytes;
+	const struct intern *strings = &batch->strings;
+	AUTO_VEC label_list list = { 0 };
+
+	add_text(&list, profile, LABEL_COMM, labels->comm);
+	add_number(&list, LABEL_PID, labels->pid);
+	add_number(&list, LABEL_TID, labels->tid);
+	add_number(&list, LABEL_CPU, labels->cpu);
+	add_text(&list, profile, LABEL_UNFINISHED, intern_text(strings, labels->unfinished));
+	if (labels->cgroup) {
+		const struct batch_cgroup *cgroup = batch_cgroup(batch, labels->cgroup);
+
+		add_text(&list, profile, LABEL_CGROUP, intern_text(strings, cgroup->path));
+		add_text(&list, profile, LABEL_CONTAINER, intern_text(strings, cgroup->container));
+	}
+	for (size_t i = 0; i < (set->size - sizeof(*labels)) / sizeof(u32); i += 2)
+		add_text(&list, profile, profile_string(profile, intern_text(strings, labels->further[i])),
+			 intern_text(strings, labels->further[i + 1]));
+	return profile_labels(profile, list.items, list.count);
+}
+
+static u32 convert_stack(struct profile *profile, const struct interned *stack, const u32 *frame_numbers)
+{
+	const u32 *frames = stack->bytes;
+	u32 callers = 0;
+
+	for (size_t i = stack->size / sizeof(u32); i--;)
+		callers = profile_stack_push(profile, callers, frame_numbers[frames[i]]);
+	return callers;
+}
+
+static void add_rows(struct builder *builder, struct batch *batch)
+{
+	struct profile *profile = builder->profile;
+	AUTO_FREE u32 *frames = namer_name(&builder->namer, batch);
+	AUTO_FREE u32 *labels = NEW_ARRAY(u32, batch->label_sets.keys.count);
+	AUTO_FREE u32 *stacks = NEW_ARRAY(u32, batch->stacks.keys.count);
+
+	for (size_t i = 0; i < batch->label_sets.keys.count; i++)
+		labels[i] = convert_labels(profile, batch, &batch->label_sets.keys.items[i]);
+	for (size_t i = 0; i < batch->stacks.keys.count; i++)
+		stacks[i] = convert_stack(profile, &batch->stacks.keys.items[i], frames);
+	vec_for_each(count, &batch->counts) {
+		const struct batch_row *row = &batch->rows.items[count->row];
+
+		if (count->samples || count->period)
+			profile_add(profile, stacks[row->stack], labels[row->labels], count->event,
+				    count->samples, count->period);
+	}
+}
+
+/*
+ * What the event's count calls for beyond the samples that were taken or are known to be lost. A throttled
+ * event does not count, and the unfinished period that each counter ends with is due no sample.
+ */
+static u64 estimate_skipped(const struct profile_event *event, const struct batch_books *books)
+{
+	double taken = (double)(event->samples + books->skipped_samples);
+	double taken_period = (double)(event->period + books->skipped_period);
+
+	if (!taken_period)
+		return 0;
+	double missing =
+		((double)books->count - taken_period) * taken / taken_period - (double)books->counters;
+
+	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		missing -= reason == LOSS_THROTTLED ? 0 : (double)books->lost[reason];
+	return missing > 0 ? (u64)(missing * (double)event->samples / taken) : 0;
+}
+
+static void balance(struct profile_event *event, struct batch_books *books, const struct batch_books *more)
+{
+	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		event->lost[reason] = books->lost[reason] += more->lost[reason];
+	books->skipped_samples += more->skipped_samples;
+	books->skipped_period += more->skipped_period;
+	books->count += more->count;
+	books->counters += more->counters;
+	event->lost[LOSS_SKIPPED] += estimate_skipped(event, books);
+	event->due = books->count ? event->samples + profile_event_lost(event) : 0;
+}
+
+void builder_add(struct builder *builder, struct batch *batch)
+{
+	add_rows(builder, batch);
+	for (size_t i = 0; i < builder->profile->events.count; i++)
+		balance(&builder->profile->events.items[i], &builder->books[i],
+			i < batch->books.count ? &batch->books.items[i] : &(struct batch_books){ 0 });
+	kernel_forget_before(builder->kernel, batch->earliest_to_come);
+}
+
+void builder_settle(struct builder *builder, bool last)
+{
+	namer_retry(&builder->namer, last);
+}
+
+const strvec *builder_advice(const struct builder *builder)
+{
+	return &builder->namer.advice;
+}

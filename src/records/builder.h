@@ -1,0 +1,21 @@
+/*
+ * Fills one profile from batches: names their frames, adds their rows and balances the books. It may run on
+ * another thread than the one that fills the batches. To start afresh, make another with a new profile.
+ */
+#pragma once
+
+#include "records/batch.h"
+
+struct builder;
+
+/* Both are borrowed. The profile must have its events. */
+struct builder *builder_new(struct profile *profile, struct dsos *dsos);
+void builder_free(struct builder *builder);
+DEFINE_AUTO(struct builder, builder_free)
+
+/* The batch must be sealed. It can take long, since naming may read debug files or ask a server. */
+void builder_add(struct builder *builder, struct batch *batch);
+/* Call before the profile is used: it picks up JIT names that were written late. */
+void builder_settle(struct builder *builder, bool last);
+/* After the last builder_settle(): sentences on how to get names for the code that has none. */
+const strvec *builder_advice(const struct builder *builder);

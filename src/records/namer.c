@@ -1,0 +1,280 @@
+#include "records/namer.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "sym/demangle.h"
+#include "sym/kernel.h"
+
+/* Named frames have their function as their generation; this keeps unnamed ones apart from those. */
+#define UNNAMED_GENERATION (1U << 31)
+
+/* Places in one dso, each with the frame that its answer is for. */
+struct questions {
+	VEC(struct place) places;
+	VEC(u32) frames;
+};
+
+struct unnamed_jit {
+	struct dso *dso;
+	s32 pid;
+	struct questions questions; /* for frames of the profile */
+};
+
+static void questions_add(struct questions *questions, const struct place *place, u32 frame)
+{
+	vec_push(&questions->places, (struct place){ .offset = place->offset,
+						     .first_time = place->first_time,
+						     .last_time = place->last_time });
+	vec_push(&questions->frames, frame);
+}
+
+static void questions_free(struct questions *questions)
+{
+	vec_free(&questions->places);
+	vec_free(&questions->frames);
+}
+
+/* What one call of dso_name() has said, in the profile's terms. */
+struct answers {
+	struct profile *profile;
+	struct intern strings;
+	struct map demangled; /* from the address of a name in `strings` to the profile's string */
+};
+
+static void answers_free(struct answers *answers)
+{
+	intern_free(&answers->strings);
+	map_free(&answers->demangled);
+}
+
+/* `shift` turns the place's offsets into those of the frame. */
+static u32 function_of(struct answers *answers, const struct place *place, u64 shift)
+{
+	struct profile *profile = answers->profile;
+
+	if (!place->name)
+		return place->size ? profile_function(profile, NULL, NULL, place->start + shift) : 0;
+	struct map_entry *entry = map_insert(&answers->demangled, (uintptr_t)place->name);
+
+	if (!entry->number) {
+		AUTO_FREE char *readable = demangle(place->name);
+
+		entry->number = profile_string(profile, readable ?: place->name);
+	}
+	return profile_function(profile, profile_text(profile, entry->number), place->name,
+				place->start + shift);
+}
+
+static u32 file_of(struct profile *profile, const char *path, const struct build_id *id, enum cpumode mode)
+{
+	struct profile_file file = { .path = profile_string(profile, path), .cpumode = mode };
+
+	if (id->size)
+		file.build_id = profile_string(profile, build_id_format(id).text);
+	return profile_file(profile, &file);
+}
+
+static void advise(struct namer *namer, const char *advice)
+{
+	if (advice && !strvec_has(&namer->advice, advice))
+		vec_push(&namer->advice, mem_string(advice));
+}
+
+/* An offset in a file always means the same, so only frames that are new to the profile are asked about. */
+static void name_in_file(struct namer *namer, struct dso *dso, bool main, const struct questions *asked,
+			 u32 *numbers)
+{
+	struct profile *profile = namer->profile;
+	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
+	AUTO_VALUE(questions_free) struct questions open = { 0 };
+	u32 file = file_of(profile, dso_path(dso), dso_id(dso), CPUMODE_USER);
+
+	if (main)
+		profile->main_file = file;
+	for (size_t i = 0; i < asked->places.count; i++) {
+		u32 frame = profile_frame(profile, file, asked->places.items[i].offset, 0);
+
+		numbers[asked->frames.items[i]] = frame;
+		if (!profile->frames.items[frame].function)
+			questions_add(&open, &asked->places.items[i], frame);
+	}
+	if (open.places.count)
+		dso_name(dso, open.places.items, open.places.count, &answers.strings);
+	for (size_t i = 0; i < open.places.count; i++)
+		profile->frames.items[open.frames.items[i]].function =
+			function_of(&answers, &open.places.items[i], 0);
+}
+
+static void ask_again_later(struct namer *namer, const struct batch_code *code, const struct place *place,
+			    u32 frame)
+{
+	struct map_entry *entry = map_insert(&namer->unnamed_jit, code->dso_number);
+	struct unnamed_jit *jit = entry->pointer;
+
+	if (!jit) {
+		entry->pointer = jit = NEW(struct unnamed_jit);
+		jit->dso = dso_hold(code->dso);
+		jit->pid = code->pid;
+	}
+	questions_add(&jit->questions, place, frame);
+}
+
+/* In the kernel and in JIT code, an address can mean something else each time. */
+static void name_by_time(struct namer *namer, const struct batch_code *code, struct questions *asked,
+			 u32 *numbers)
+{
+	struct profile *profile = namer->profile;
+	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
+	bool is_jit = dso_kind(code->dso) == DSO_JIT;
+
+	dso_name(code->dso, asked->places.items, asked->places.count, &answers.strings);
+	for (size_t i = 0; i < asked->places.count; i++) {
+		const struct place *place = &asked->places.items[i];
+		u32 function = function_of(&answers, place, place->object_offset - place->offset);
+		u32 file = file_of(profile, place->object, &place->object_id, code->mode);
+		size_t known = profile->frames.count;
+		u32 frame = profile_frame(profile, file, place->object_offset,
+					  function ?: UNNAMED_GENERATION | code->dso_number);
+
+		numbers[asked->frames.items[i]] = frame;
+		if (function)
+			profile->frames.items[frame].function = function;
+		else if (is_jit && frame == known && !place->ambiguous)
+			ask_again_later(namer, code, place, frame);
+	}
+	if (!is_jit)
+		advise(namer, kernel_advice(code->dso));
+}
+
+static void name_unknown(struct profile *profile, enum cpumode mode, const struct questions *asked,
+			 u32 *numbers)
+{
+	u32 file = profile_file(profile, &(struct profile_file){ .cpumode = mode });
+
+	for (size_t i = 0; i < asked->places.count; i++)
+		numbers[asked->frames.items[i]] =
+			profile_frame(profile, file, asked->places.items[i].offset, 0);
+}
+
+struct span {
+	u64 first, last;
+};
+
+/* When each of the batch's frames ran. The caller frees the array. */
+static struct span *time_frames(const struct batch *batch)
+{
+	struct span *spans = NEW_ARRAY(struct span, batch->frames.count);
+
+	vec_for_each(row, &batch->rows) {
+		const struct interned *stack = &batch->stacks.keys.items[row->stack];
+		const u32 *frames = stack->bytes;
+
+		for (size_t i = 0; i < stack->size / sizeof(u32); i++) {
+			struct span *span = &spans[frames[i]];
+
+			span->first = span->last ? MIN(span->first, row->first_time) : row->first_time;
+			span->last = MAX(span->last, row->last_time);
+		}
+	}
+	return spans;
+}
+
+/* The questions for each dso, at the index of its first code. The caller frees them and the array. */
+static struct questions *sort_by_dso(const struct batch *batch)
+{
+	struct questions *by_code = NEW_ARRAY(struct questions, batch->codes.count);
+	AUTO_FREE struct span *spans = time_frames(batch);
+	AUTO_FREE u32 *first_code = NEW_ARRAY(u32, batch->codes.count);
+	AUTO_MAP struct map seen = { 0 };
+
+	for (u32 i = batch->codes.count; i--;)
+		map_insert(&seen, batch->codes.items[i].dso_number)->number = i;
+	for (u32 i = 0; i < batch->codes.count; i++) {
+		u32 number = batch->codes.items[i].dso_number;
+
+		first_code[i] = number ? map_find(&seen, number)->number : i;
+	}
+	for (u32 i = 0; i < batch->frames.count; i++) {
+		const struct batch_frame *frame = &batch->frames.items[i];
+		struct place place = { .offset = frame->offset,
+				       .first_time = spans[i].first,
+				       .last_time = spans[i].last };
+
+		questions_add(&by_code[first_code[frame->code]], &place, i);
+	}
+	return by_code;
+}
+
+u32 *namer_name(struct namer *namer, const struct batch *batch)
+{
+	u32 *numbers = NEW_ARRAY(u32, batch->frames.count);
+	AUTO_FREE struct questions *by_code = sort_by_dso(batch);
+
+	for (size_t i = 0; i < batch->codes.count; i++) {
+		const struct batch_code *code = &batch->codes.items[i];
+
+		if (!by_code[i].places.count)
+			continue;
+		if (!code->dso)
+			name_unknown(namer->profile, code->mode, &by_code[i], numbers);
+		else if (dso_kind(code->dso) == DSO_FILE)
+			name_in_file(namer, code->dso, code->main, &by_code[i], numbers);
+		else
+			name_by_time(namer, code, &by_code[i], numbers);
+		questions_free(&by_code[i]);
+	}
+	return numbers;
+}
+
+static void retry(struct profile *profile, struct unnamed_jit *jit)
+{
+	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
+	AUTO_VALUE(questions_free)
+	struct questions asked = MOVE_LEAVING(jit->questions, (struct questions){ 0 });
+
+	dso_name(jit->dso, asked.places.items, asked.places.count, &answers.strings);
+	for (size_t i = 0; i < asked.places.count; i++) {
+		const struct place *place = &asked.places.items[i];
+
+		if (place->name)
+			profile->frames.items[asked.frames.items[i]].function =
+				function_of(&answers, place, 0);
+		else
+			questions_add(&jit->questions, place, asked.frames.items[i]);
+	}
+}
+
+static void unnamed_jit_free(struct unnamed_jit *jit)
+{
+	questions_free(&jit->questions);
+	dso_release(jit->dso);
+	free(jit);
+}
+
+void namer_retry(struct namer *namer, bool last)
+{
+	AUTO_MAP struct map waiting = MOVE_LEAVING(namer->unnamed_jit, (struct map){ 0 });
+
+	map_for_each(entry, &waiting) {
+		struct unnamed_jit *jit = entry->pointer;
+		bool last_chance = last || (kill(jit->pid, 0) && errno == ESRCH);
+
+		retry(namer->profile, jit);
+		if (jit->questions.places.count && !last_chance) {
+			map_put(&namer->unnamed_jit, entry->key, jit);
+			continue;
+		}
+		if (jit->questions.places.count)
+			advise(namer, dso_jit_advice(jit->dso));
+		unnamed_jit_free(jit);
+	}
+}
+
+void namer_free(struct namer *namer)
+{
+	map_for_each(entry, &namer->unnamed_jit)
+		unnamed_jit_free(entry->pointer);
+	map_free(&namer->unnamed_jit);
+	strvec_free(&namer->advice);
+}

@@ -1,0 +1,18 @@
+/* Names the frames of batches through sym, and gives each its frame in a profile. */
+#pragma once
+
+#include "records/batch_contents.h"
+
+/* All zero, but for `profile`. */
+struct namer {
+	struct profile *profile;
+	struct map unnamed_jit; /* by the dso's number */
+	strvec advice;		/* how to get names for code that has none; each sentence once */
+};
+
+/* The profile's number for each of the batch's frames. The caller frees the array. */
+u32 *namer_name(struct namer *namer, const struct batch *batch);
+/* Asks again about JIT code, whose runtime may have written names since. With `last`, gives up on the rest.
+ */
+void namer_retry(struct namer *namer, bool last);
+void namer_free(struct namer *namer);

@@ -1,0 +1,10 @@
+/* Describes a running process from /proc, as the records that would have told of it. They have no time. */
+#pragma once
+
+#include "records/record.h"
+
+/*
+ * Gives a COMM for each thread, then an MMAP2 for each executable mapping, then an EXIT for each thread that
+ * is a zombie. Gives nothing if `pid` is gone or is no process.
+ */
+void proc_scan_process(s32 pid, record_sink *sink, void *context);

@@ -1,0 +1,215 @@
+#include "records/process.h"
+
+static struct mapping mapping_copy(const struct mapping *mapping)
+{
+	image_hold(mapping->image);
+	if (mapping->dso)
+		dso_hold(mapping->dso);
+	return *mapping;
+}
+
+static void mapping_release(struct mapping *mapping)
+{
+	image_release(mapping->image);
+	if (mapping->dso)
+		dso_release(mapping->dso);
+}
+
+struct process *process_new(struct dsos *dsos, s32 pid, u64 time, const struct process *parent)
+{
+	struct process *process = NEW(struct process);
+
+	*process = (struct process){ .pid = pid, .born = time, .ended = TIME_NEVER, .dsos = dsos };
+	if (!parent)
+		return process;
+	process->root = root_hold(parent->root);
+	vec_reserve(&process->mappings, parent->mappings.count);
+	vec_for_each(mapping, &parent->mappings)
+		vec_push(&process->mappings, mapping_copy(mapping));
+	return process;
+}
+
+void process_free(struct process *process)
+{
+	vec_for_each(mapping, &process->mappings)
+		mapping_release(mapping);
+	vec_for_each(mapping, &process->replaced)
+		mapping_release(mapping);
+	vec_free(&process->mappings);
+	vec_free(&process->replaced);
+	if (process->jit)
+		dso_release(process->jit);
+	root_release(process->root);
+	free(process);
+}
+
+void process_take_root(struct process *process)
+{
+	struct root *root = process->ended == TIME_NEVER ? dsos_root(process->dsos, process->pid) : NULL;
+
+	if (root)
+		root_release(MOVE_LEAVING(process->root, root));
+}
+
+/* The index of the first mapping that ends after `address`. */
+static size_t first_past(const struct process *process, u64 address)
+{
+	size_t low = 0, high = process->mappings.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (process->mappings.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct dso_mapping describe(const struct process *process, const struct mapping *mapping)
+{
+	const struct image *image = mapping->image;
+
+	return (struct dso_mapping){ .pid = process->pid,
+				     .root = process->root,
+				     .start = mapping->start,
+				     .end = mapping->end,
+				     .path = image->path,
+				     .build_id = image->build_id,
+				     .device = image->device,
+				     .inode = image->inode,
+				     .generation = image->inode_generation,
+				     .time = mapping->born };
+}
+
+static struct dso *jit_of(struct process *process, const struct mapping *mapping)
+{
+	if (!process->jit) {
+		/* It may have changed its root since its exec, and its perf map is in the new one. */
+		process_take_root(process);
+		struct dso_mapping described = describe(process, mapping);
+
+		process->jit = dsos_new_jit(process->dsos, &described);
+	}
+	return process->jit;
+}
+
+struct dso *process_dso(struct process *process, struct mapping *mapping)
+{
+	if (mapping->image->anonymous)
+		return jit_of(process, mapping);
+	if (!mapping->dso) {
+		struct dso_mapping described = describe(process, mapping);
+
+		mapping->dso = dsos_open(process->dsos, &described);
+	}
+	return mapping->dso;
+}
+
+/* Runtimes switch their code between writable and executable all the time, and each switch is a record. */
+static bool already_shows(const struct mapping *old, const struct mapping *added)
+{
+	const struct image *image = added->image;
+
+	if (old->start > added->start || old->end < added->end)
+		return false;
+	if (image->anonymous)
+		return old->image->anonymous;
+	/* Without a build-id, the same inode may have been written to since. */
+	return old->image == image && image->build_id.size &&
+	       mapping_offset(old, added->start) == added->offset;
+}
+
+static struct mapping piece_of(const struct mapping *mapping, u64 start, u64 end)
+{
+	struct mapping piece = mapping_copy(mapping);
+
+	piece.offset = mapping_offset(mapping, start);
+	piece.start = start;
+	piece.end = end;
+	return piece;
+}
+
+/* Puts `added` in place of what it overlaps from `first` on, keeping the parts that stick out. */
+static void splice_in(struct process *process, size_t first, const struct mapping *added)
+{
+	struct mapping pieces[3];
+	size_t count = 0, end = first, total = process->mappings.count;
+	struct mapping *old = process->mappings.items;
+
+	while (end < total && old[end].start < added->end)
+		end++;
+	if (end > first && old[first].start < added->start)
+		pieces[count++] = piece_of(&old[first], old[first].start, added->start);
+	pieces[count++] = mapping_copy(added);
+	if (end > first && old[end - 1].end > added->end)
+		pieces[count++] = piece_of(&old[end - 1], added->end, old[end - 1].end);
+	for (size_t i = first; i < end; i++) {
+		old[i].ended = added->born;
+		if (!old[i].image->anonymous || !added->image->anonymous)
+			process->remapped = added->born;
+		vec_push(&process->replaced, old[i]);
+	}
+	process->mappings.count = total - (end - first) + count;
+	vec_reserve(&process->mappings, process->mappings.count);
+	struct mapping *at = process->mappings.items + first;
+
+	memmove(at + count, at + (end - first), (total - end) * sizeof(*at));
+	memcpy(at, pieces, count * sizeof(*at));
+}
+
+void process_map(struct process *process, const struct record_mmap *mmap, struct image *image, u64 time)
+{
+	struct mapping added = { .start = mmap->start,
+				 .end = mmap->start + mmap->length,
+				 .offset = image->anonymous ? mmap->start : mmap->offset,
+				 .born = time,
+				 .ended = TIME_NEVER,
+				 .image = image };
+	size_t first = first_past(process, added.start);
+
+	if (added.end <= added.start)
+		return;
+	if (dso_path_is_jitdump(image->path)) {
+		struct dso *jit = jit_of(process, &added);
+		struct dso_mapping described = describe(process, &added);
+
+		dso_add_jitdump(jit, &described);
+	}
+	if (first < process->mappings.count && already_shows(&process->mappings.items[first], &added))
+		return;
+	splice_in(process, first, &added);
+	process->generation++;
+}
+
+static bool holds(const struct mapping *mapping, u64 address, u64 time)
+{
+	return mapping->start <= address && address < mapping->end && mapping->born <= time &&
+	       time < mapping->ended;
+}
+
+struct mapping *process_mapping(const struct process *process, u64 address, u64 time)
+{
+	size_t index = first_past(process, address);
+
+	if (index < process->mappings.count && holds(&process->mappings.items[index], address, time))
+		return &process->mappings.items[index];
+	for (size_t i = process->replaced.count; i-- && process->replaced.items[i].ended > time;)
+		if (holds(&process->replaced.items[i], address, time))
+			return &process->replaced.items[i];
+	return NULL;
+}
+
+void process_forget(struct process *process, u64 time)
+{
+	size_t kept = 0;
+
+	vec_for_each(mapping, &process->replaced) {
+		if (mapping->ended < time)
+			mapping_release(mapping);
+		else
+			process->replaced.items[kept++] = *mapping;
+	}
+	process->replaced.count = kept;
+}

@@ -1,0 +1,134 @@
+#include "records/sample.h"
+
+#include "records/machine.h"
+
+struct sample_stacks {
+	struct unwind_stack kernel, user;
+	enum cpumode foreign_mode;
+};
+
+static void push(struct unwind_stack *stack, u64 address)
+{
+	if (stack->depth < ARRAY_SIZE(stack->frames))
+		stack->frames[stack->depth++] = address;
+}
+
+static enum cpumode mode_of(const struct record *record)
+{
+	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_KERNEL:
+		return CPUMODE_KERNEL;
+	case PERF_RECORD_MISC_HYPERVISOR:
+		return CPUMODE_HYPERVISOR;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return CPUMODE_GUEST_KERNEL;
+	case PERF_RECORD_MISC_GUEST_USER:
+		return CPUMODE_GUEST_USER;
+	default:
+		return CPUMODE_USER;
+	}
+}
+
+/*
+ * A kernel caller is left as its return address: it may as well be an interrupted instruction, and the kernel
+ * pads its functions, so that a call never ends one.
+ */
+static void split_chain(const struct record *record, struct sample_stacks *stacks)
+{
+	struct unwind_stack *part = NULL;
+
+	for (size_t i = 0; i < record->sample.chain.count; i++) {
+		u64 address = record_word(record, record->sample.chain, i);
+
+		if (address == (u64)PERF_CONTEXT_KERNEL)
+			part = &stacks->kernel;
+		else if (address == (u64)PERF_CONTEXT_USER)
+			part = &stacks->user;
+		else if (address >= (u64)PERF_CONTEXT_MAX)
+			part = NULL;
+		else if (part && address)
+			push(part, address - (part == &stacks->user && part->depth));
+	}
+}
+
+static const char *unwind_copied_stack(struct machine *machine, const struct record *record,
+				       struct unwind_stack *out)
+{
+	const struct record_registers *registers = &record->sample.user_registers;
+	struct unwind_request request = { .arch = machine->arch,
+					  .stack = record->sample.stack,
+					  .stack_size = record->sample.stack_size };
+	u64 values[64];
+
+	for (size_t i = 0; i < registers->values.count; i++)
+		values[i] = record_word(record, registers->values, i);
+	if (!unwind_frame_from_perf(machine->arch, registers->mask, values, &request.frame))
+		return unwind_result_text(UNWIND_BROKEN);
+	if (registers->abi != PERF_SAMPLE_REGS_ABI_64) {
+		push(out, request.frame.pc);
+		return "32-bit code";
+	}
+	request.stack_address = request.frame.registers[unwind_machine(machine->arch).sp];
+	return unwind_result_text(machine_unwind(machine, record->pid, record->time, &request, out));
+}
+
+/* The kernel does not say why its walk of frame pointers ended, but the rules of the last frame do. */
+static const char *judge_chain(struct machine *machine, const struct record *record,
+			       const struct unwind_stack *chain)
+{
+	struct unwind_request request = {
+		.arch = machine->arch, .frame = { .pc = chain->frames[chain->depth - 1] + 1, .calling = true }
+	};
+	struct unwind_stack rest;
+
+	rest.depth = 0;
+	bool whole = machine_unwind(machine, record->pid, record->time, &request, &rest) == UNWIND_WHOLE;
+
+	return whole ? NULL : unwind_result_text(UNWIND_BROKEN);
+}
+
+/* Returns why the user stack is unfinished, or NULL. */
+static const char *find_stacks(struct machine *machine, const struct record *record,
+			       struct sample_stacks *stacks)
+{
+	enum cpumode mode = mode_of(record);
+	struct unwind_stack *innermost = mode == CPUMODE_USER ? &stacks->user : &stacks->kernel;
+	const char *unfinished = NULL;
+
+	if (mode != CPUMODE_USER && mode != CPUMODE_KERNEL) {
+		stacks->foreign_mode = mode;
+	} else {
+		split_chain(record, stacks);
+		if (stacks->user.depth)
+			unfinished = judge_chain(machine, record, &stacks->user);
+		else if (record->sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_NONE)
+			unfinished = unwind_copied_stack(machine, record, &stacks->user);
+	}
+	/* A precise event's address is better than the one at which its interrupt came. */
+	innermost->frames[0] = record->sample.ip;
+	innermost->depth = MAX(innermost->depth, 1);
+	return unfinished;
+}
+
+void sample_add(struct batch *batch, struct machine *machine, const struct record *record)
+{
+	struct sample_stacks stacks; /* too large to clear for each sample */
+
+	stacks.kernel.depth = stacks.user.depth = 0;
+	stacks.foreign_mode = 0;
+	const char *unfinished = find_stacks(machine, record, &stacks);
+	struct batch_sample sample = { .time = record->time,
+				       .pid = record->pid,
+				       .tid = record->tid,
+				       .cpu = record->cpu,
+				       .cgroup = record->sample.cgroup,
+				       .kernel_frames = stacks.kernel.frames,
+				       .kernel_depth = stacks.kernel.depth,
+				       .user_frames = stacks.user.frames,
+				       .user_depth = stacks.user.depth,
+				       .foreign_mode = stacks.foreign_mode,
+				       .unfinished = unfinished };
+
+	batch_count(batch, batch_row(batch, machine, &sample), record->event, 1, record->sample.period,
+		    record->time);
+}
