@@ -1,0 +1,120 @@
+/*
+ * Spins in functions with known names, for tests of `record`. Each function uses MS ms of CPU time.
+ *
+ *   spinner work MS        in work()
+ *   spinner shares MS      three quarters in heavy(), then a quarter in light()
+ *   spinner late MS        in late_work(), on a thread that outlives the main one
+ *   spinner names MS       in work(), on three threads with awkward names
+ *   spinner moved MS       in work(), in a copy of its mapping that mremap() has moved
+ *   spinner faults PAGES   faults on that many pages in touch()
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* Keeps a function whole, apart from its twins, and on the stack. */
+#define OWN_FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+
+typedef bool stop_test(u64 deadline);
+
+#define SPINNER(name)                                                      \
+	OWN_FRAME static void name(stop_test *is_past, u64 deadline)       \
+	{                                                                  \
+		while (!is_past(deadline))                                 \
+			for (volatile int turn = 0; turn < 200000; turn++) \
+				;                                          \
+	}
+SPINNER(work)
+SPINNER(heavy)
+SPINNER(light)
+SPINNER(late_work)
+
+static bool is_past(u64 deadline)
+{
+	return clock_read(CLOCK_THREAD_CPUTIME_ID) >= deadline;
+}
+
+static u64 duration;
+
+static void *run_late(void *unused)
+{
+	late_work(is_past, duration);
+	return NULL;
+}
+
+static void *run_named(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	work(is_past, duration);
+	return NULL;
+}
+
+static void start_thread(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, run, argument))
+		errx(1, "cannot start a thread");
+}
+
+/* The linker's name for the start of the file, whose offsets and addresses run in step. */
+extern const char __ehdr_start[]; /* NOLINT(bugprone-reserved-identifier) */
+
+static void work_elsewhere(void)
+{
+	size_t offset = (uintptr_t)work - (uintptr_t)__ehdr_start, size = offset + 4096;
+	char *first =
+		mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0);
+	char *room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mremap(first, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, room) != room)
+		err(1, "mremap");
+	((void (*)(stop_test *, u64))(room + offset))(is_past, duration);
+}
+
+OWN_FRAME static void touch(size_t pages)
+{
+	size_t page = getpagesize();
+	char *memory = mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, pages * page, MADV_NOHUGEPAGE);
+	for (size_t i = 0; i < pages; i++)
+		((volatile char *)memory)[i * page] = 1;
+}
+
+int main(int argc, char **argv)
+{
+	u64 amount;
+
+	if (argc != 3 || !text_to_u64(argv[2], &amount))
+		errx(2, "usage: spinner MODE AMOUNT");
+	duration = amount * NS_PER_MS;
+	if (text_equal(argv[1], "work")) {
+		work(is_past, duration);
+	} else if (text_equal(argv[1], "shares")) {
+		heavy(is_past, duration / 4 * 3);
+		light(is_past, duration);
+	} else if (text_equal(argv[1], "late")) {
+		start_thread(run_late, NULL);
+		pthread_exit(NULL);
+	} else if (text_equal(argv[1], "names")) {
+		start_thread(run_named, "[io pool 3]");
+		start_thread(run_named, "a;b");
+		start_thread(run_named, "x) 1 (y");
+		pthread_exit(NULL);
+	} else if (text_equal(argv[1], "moved")) {
+		work_elsewhere();
+	} else if (text_equal(argv[1], "faults")) {
+		touch(amount);
+	} else {
+		errx(2, "unknown mode '%s'", argv[1]);
+	}
+	return 0;
+}
