@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include "base/strbuf.h"
+
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
 	*capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
@@ -14,6 +16,17 @@ void strvec_split(strvec *vec, const char *text, const char *separators)
 		vec_push(vec, mem_string_n(text, length));
 		text += length;
 	}
+}
+
+char *strvec_join(const strvec *vec, const char *separator)
+{
+	struct strbuf joined = { 0 };
+
+	vec_for_each(item, vec) {
+		strbuf_add(&joined, item == vec->items ? "" : separator);
+		strbuf_add(&joined, *item);
+	}
+	return strbuf_take(&joined);
 }
 
 bool strvec_has(const strvec *vec, const char *text)

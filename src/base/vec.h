@@ -51,6 +51,16 @@ ALLOCATES void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t it
 	for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; \
 	     item++)
 
+/* Removes every item equal to `value`, and keeps the order of the rest. */
+#define vec_remove_value(vec, value)                            \
+	({                                                      \
+		size_t kept_ = 0;                               \
+		vec_for_each(item_, vec)                        \
+			if (*item_ != (value))                  \
+				(vec)->items[kept_++] = *item_; \
+		(void)((vec)->count = kept_);                   \
+	})
+
 #define vec_sort(vec, compare) \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
 
@@ -64,6 +74,8 @@ typedef VEC(char *) strvec;
 
 /* Appends a copy of each non-empty piece of `text` between any of `separators`. */
 void strvec_split(strvec *vec, const char *text, const char *separators);
+/* The caller frees it. */
+char *strvec_join(const strvec *vec, const char *separator);
 bool strvec_has(const strvec *vec, const char *text);
 void strvec_sort(strvec *vec);
 void strvec_free(strvec *vec);

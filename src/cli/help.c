@@ -33,7 +33,11 @@ static char *spell_option(const struct option *row)
 	if (row->name)
 		strbuf_format(&text, "--%s", row->name);
 	if (row->value)
-		strbuf_format(&text, row->value_optional ? " [%s]" : " %s", row->value);
+		strbuf_format(&text,
+			      row->value_attached   ? "[=%s]"
+			      : row->value_optional ? " [%s]"
+						    : " %s",
+			      row->value);
 	return strbuf_take(&text);
 }
 
@@ -171,7 +175,7 @@ static void print_command_completion(const struct command *command)
 
 	printf("\t%s)\n\t\tcase $3 in\n", command->name);
 	vec_for_each(row, &rows)
-		if (row->value && !row->value_optional)
+		if (row->value && !row->value_optional && !row->value_attached)
 			print_value_completion(row);
 	fputs("\t\t*) [[ $2 == -* ]] && words='--help", stdout);
 	vec_for_each(row, &rows)

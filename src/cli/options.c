@@ -133,7 +133,7 @@ static struct error *apply(struct parser *parser, struct use use)
 	if (value && (use.negated || !row->value))
 		return error_new(EINVAL, "%s takes no value%s", spelling,
 				 use.negated ? " when it is turned off" : "");
-	if (!value && row->value && !use.negated) {
+	if (!value && row->value && !use.negated && !row->value_attached) {
 		if (*parser->next && !(row->value_optional && **parser->next == '-'))
 			value = *parser->next++;
 		else if (!row->value_optional)

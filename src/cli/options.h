@@ -35,6 +35,7 @@ struct option {
 	struct error *(*parse)(void *field, const char *value, bool negated);
 	const char *completer; /* arguments of tally's that print the items of a comma-separated value */
 	const struct option *table;
+	bool value_attached; /* callbacks: the value is optional, and taken only if attached */
 	bool value_optional; /* callbacks: the value is taken if attached, or if the next word is no option */
 };
 

@@ -244,7 +244,7 @@ struct error *event_open_reserve(size_t count)
 	limit.rlim_cur = limit.rlim_max;
 	if (needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0)
 		return NULL;
-	return error_remedy(error_new(EMFILE, "this needs %llu open files, and the limit is %llu",
+	return error_remedy(error_new(EMFILE, "this needs %llu file descriptors, and the limit is %llu",
 				      (u64)wanted, (u64)limit.rlim_max),
 			    "Raise `ulimit -n`, or watch fewer events, threads or cgroups.");
 }

@@ -106,17 +106,13 @@ struct error *event_set_enable(const struct event_set *set)
 /* False for a pinned event that lost its counter. */
 static bool read_change(struct open_event *open, struct reading *change)
 {
-	struct {
-		struct reading reading;
-		u64 more[2]; /* room for the id and the lost samples, should the read format have them */
-	} now;
+	struct reading now;
 
-	if (read(open->fd, &now, sizeof(now)) < (ssize_t)sizeof(now.reading))
+	if (read(open->fd, &now, sizeof(now)) != sizeof(now))
 		return false;
-	*change = (struct reading){ now.reading.value - open->last.value,
-				    now.reading.enabled - open->last.enabled,
-				    now.reading.running - open->last.running };
-	open->last = now.reading;
+	*change = (struct reading){ now.value - open->last.value, now.enabled - open->last.enabled,
+				    now.running - open->last.running };
+	open->last = now;
 	return true;
 }
 

@@ -5,6 +5,14 @@ static char *copy_if_set(const char *text)
 	return text ? mem_string(text) : NULL;
 }
 
+void owner_set_cgroup(struct owner *owner, const char *path, const struct container *container)
+{
+	free(owner->cgroup);
+	container_free(owner->container);
+	owner->cgroup = mem_string(path);
+	owner->container = container ? container_copy(container) : NULL;
+}
+
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner)
 {
 	struct counts_row *row =
@@ -89,6 +97,12 @@ void count_extend(struct count *count, struct reading reading)
 {
 	count_add(count, reading);
 	count->scaled = scale(count->raw);
+}
+
+void count_subtract(struct count *count, const struct count *part)
+{
+	count->raw.value -= MIN(count->raw.value, part->raw.value);
+	count->scaled -= MIN(count->scaled, part->scaled);
 }
 
 enum count_state counts_state(const struct counts_row *row, size_t event)

@@ -66,6 +66,9 @@ struct counts {
 	u64 user_ns, system_ns; /* of a launched command, once it has ended */
 };
 
+/* For an owner that owns its strings. Copies both; `container` may be NULL. */
+void owner_set_cgroup(struct owner *owner, const char *path, const struct container *container);
+
 /* Adds a row with absent counts, which keeps its address until it is dropped. Copies `owner`. */
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner);
 /* Starts the next interval: zeroes the values, and drops the rows that are gone. */
@@ -78,6 +81,8 @@ void counts_free(struct counts *counts);
 void count_add(struct count *count, struct reading reading);
 /* Adds a further stretch of time, and scales the whole: a stretch may have had no turn on the PMU at all. */
 void count_extend(struct count *count, struct reading reading);
+/* Takes away a part of what was counted, down to 0: the two were not read at the same instant. */
+void count_subtract(struct count *count, const struct count *part);
 /*
  * The state to print. A counter that never ran was not counted, except that a cgroup or a BPF program which
  * never ran has counted exactly 0.
