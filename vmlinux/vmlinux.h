@@ -65,6 +65,10 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+typedef struct {
+	long counter;
+} local64_t;
+
 struct sched_info {
 	unsigned long pcount;
 	unsigned long long run_delay;
@@ -126,6 +130,7 @@ struct perf_event_attr {
 };
 
 struct perf_event {
+	local64_t count;
 	struct perf_event_attr attr;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/loop.h"
+#include "collect/engine.h"
 #include "model/counts.h"
 #include "target/target.h"
 
@@ -17,8 +18,8 @@ struct counter_request {
 	bool per_cgroup;
 	const char *for_each_cgroup; /* or NULL */
 	bool intervals;		     /* read many times, so rows of owners that have gone may be dropped */
-	struct counts *counts; /* the counter adds the rows, and leaves the tool events of time absent */
-	struct loop *loop;     /* for what must be done between reads */
+	struct counts *counts;	     /* the counter adds the rows; the run fills in the tool events of time */
+	struct loop *loop;	     /* for what must be done between reads */
 };
 
 struct counter;
@@ -36,4 +37,16 @@ struct counter_ops {
 struct counter {
 	const struct counter_ops *ops;
 	const struct counter_request *request;
+	enum engine engine;
+	bool other_engine_may_work; /* should opening fail: the fault is not in the request */
 };
+
+/* Opens the engine that was asked for, or the best that works, for any target but BPF programs. */
+MUST_CHECK struct error *counter_open(const struct counter_request *request, enum engine engine,
+				      struct counter **out);
+void counter_close(struct counter *counter);
+DEFINE_AUTO(struct counter, counter_close)
+
+/* The two engines. Each sets *out before anything can fail, and leaves closing it to the caller. */
+MUST_CHECK struct error *count_bpf_open(const struct counter_request *request, struct counter **out);
+MUST_CHECK struct error *count_perf_open(const struct counter_request *request, struct counter **out);

@@ -1,0 +1,280 @@
+/* The perf engine for counting: the events are opened for each thread, each CPU, or each cgroup on each CPU.
+ */
+#include <fcntl.h>
+
+#include "collect/count_selection.h"
+#include "collect/event_set.h"
+#include "collect/hotplug.h"
+
+struct site {
+	struct event_set set;
+	struct row_group *group;
+	int cpu; /* -1 for a thread */
+	size_t place;
+};
+
+struct perf_counter {
+	struct counter counter;
+	struct count_rows rows;
+	VEC(struct site) sites;
+	struct row_group whole;
+	VEC(struct row_group *) threads;
+	struct selections selections;
+	selection_list counted; /* the selections that have events */
+	struct hotplug *hotplug;
+	bool started;
+};
+
+static struct perf_counter *engine_of(struct counter *counter)
+{
+	return CONTAINER_OF(counter, struct perf_counter, counter);
+}
+
+static struct event_set_plan plan_for(const struct perf_counter *engine, const struct row_group *group)
+{
+	const struct counter_request *request = engine->counter.request;
+
+	/* Under --per-thread -a, a new thread would be counted as part of the one that made it. */
+	bool inherit =
+		request->target->inherit && !(request->per_thread && request->target->kind == TARGET_CPUS);
+
+	return (struct event_set_plan){ .events = request->events,
+					.first = group->first_event,
+					.end = group->end_event,
+					.context = { inherit, request->starts_on_exec } };
+}
+
+static struct error *add_site(struct perf_counter *engine, struct row_group *group, struct event_site where)
+{
+	struct site site = { .group = group, .cpu = where.cpu };
+	struct event_set_plan plan = plan_for(engine, group);
+
+	TRY(event_set_open(&site.set, &plan, where));
+	if (where.cpu >= 0)
+		site.place = count_rows_place(&engine->rows, where.cpu);
+	vec_push(&engine->sites, site);
+	return engine->started ? event_set_enable(&site.set) : NULL;
+}
+
+/* Drops the error of opening events on something that has gone since it was listed. */
+static struct error *unless_gone(struct error *err, int code_when_gone)
+{
+	if (!err || err->code != code_when_gone)
+		return err;
+	error_free(err);
+	return NULL;
+}
+
+static struct row_group *group_of_thread(struct perf_counter *engine, pid_t tid)
+{
+	if (!engine->counter.request->per_thread)
+		return &engine->whole;
+	struct row_group *group = NEW(struct row_group);
+
+	*group = count_rows_group(
+		&engine->rows,
+		(struct owner){ .tid = tid, .comm = thread_comm(tid) ?: mem_string("unknown") });
+	vec_push(&engine->threads, group);
+	return group;
+}
+
+static struct error *open_threads(struct perf_counter *engine)
+{
+	struct event_set_plan plan = plan_for(engine, &engine->whole);
+	AUTO_VEC thread_list threads = { 0 };
+
+	target_threads(engine->counter.request->target, &threads);
+	TRY(event_open_reserve(threads.count * event_set_descriptors(&plan)));
+	vec_for_each(thread, &threads) {
+		struct event_site where = { .pid = thread->tid, .cpu = -1 };
+
+		TRY(unless_gone(add_site(engine, group_of_thread(engine, thread->tid), where), ESRCH));
+	}
+	return NULL;
+}
+
+static struct error *open_selection(struct perf_counter *engine, struct selection *selection, int cpu)
+{
+	if (selection->kind == SELECTED_MACHINE)
+		return add_site(engine, &selection->group, (struct event_site){ .pid = -1, .cpu = cpu });
+	vec_for_each(member, &selection->members) {
+		AUTO_CLOSE int fd = cgroup_open(engine->selections.tree, *member);
+
+		if (fd < 0)
+			TRY(unless_gone(error_system(errno, "cannot open the cgroup %s", (*member)->path),
+					ENOENT));
+		else
+			TRY(add_site(engine, &selection->group,
+				     (struct event_site){ .pid = fd, .cpu = cpu, .is_cgroup = true }));
+	}
+	return NULL;
+}
+
+static struct error *open_cpu(struct perf_counter *engine, int cpu)
+{
+	if (!engine->selections.tree)
+		return add_site(engine, &engine->whole, (struct event_site){ .pid = -1, .cpu = cpu });
+	vec_for_each(selection, &engine->counted)
+		TRY(open_selection(engine, *selection, cpu));
+	return NULL;
+}
+
+static void read_site(struct perf_counter *engine, struct site *site)
+{
+	event_set_read(&site->set, count_rows_get(&engine->rows, site->group, site->place)->values);
+}
+
+static struct error *on_hotplug(void *context, int cpu, bool online)
+{
+	struct perf_counter *engine = context;
+	size_t kept = 0;
+
+	if (!online || !cpuset_has(&engine->counter.request->target->cpus, cpu))
+		return NULL;
+	vec_for_each(site, &engine->sites) {
+		if (site->cpu != cpu) {
+			engine->sites.items[kept++] = *site;
+			continue;
+		}
+		read_site(engine, site);
+		event_set_close(&site->set);
+	}
+	engine->sites.count = kept;
+	return unless_gone(open_cpu(engine, cpu), ENODEV);
+}
+
+/* Under a bare --per-cgroup, a cgroup that only holds others has nothing of its own. */
+static bool only_holds_others(const struct perf_counter *engine, const struct cgroup *cgroup)
+{
+	AUTO_CLOSE int folder = cgroup->children ? cgroup_open(engine->selections.tree, cgroup) : -1;
+	AUTO_CLOSE int tasks = openat(folder, engine->selections.tree->v1 ? "tasks" : "cgroup.threads",
+				      O_RDONLY | O_CLOEXEC);
+	char first;
+
+	return tasks >= 0 && read(tasks, &first, 1) == 0;
+}
+
+static struct error *choose_cgroups(struct perf_counter *engine, size_t *descriptors)
+{
+	TRY(selections_open(&engine->selections, &engine->rows));
+	TRY(selections_choose(&engine->selections));
+	*descriptors = 0;
+	vec_for_each(each, &engine->selections.all) {
+		struct selection *selection = *each;
+		struct event_set_plan plan = plan_for(engine, &selection->group);
+
+		/* The root's own tasks cannot be told from idle time. */
+		if (engine->selections.own_tasks_only &&
+		    (!selection->members.items[0]->parent ||
+		     only_holds_others(engine, selection->members.items[0])))
+			continue;
+		vec_push(&engine->counted, selection);
+		*descriptors += MAX(selection->members.count, 1) * event_set_descriptors(&plan);
+	}
+	return NULL;
+}
+
+static struct error *open_cpus(struct perf_counter *engine)
+{
+	const struct counter_request *request = engine->counter.request;
+	struct event_set_plan plan = plan_for(engine, &engine->whole);
+	size_t descriptors = event_set_descriptors(&plan);
+	struct cpuset online;
+
+	if (selections_wanted(request))
+		TRY(choose_cgroups(engine, &descriptors));
+	engine->hotplug = hotplug_watch(request->loop, on_hotplug, engine);
+	TRY(target_online_cpus(request->target, &online));
+	TRY(event_open_reserve(cpuset_count(&online) * descriptors));
+	cpuset_for_each(cpu, &online)
+		TRY(open_cpu(engine, cpu));
+	return NULL;
+}
+
+static struct error *start(struct counter *counter)
+{
+	struct perf_counter *engine = engine_of(counter);
+
+	if (engine->selections.tree)
+		selections_start(&engine->selections);
+	engine->started = true;
+	if (!counter->request->starts_on_exec)
+		vec_for_each(site, &engine->sites)
+			TRY(event_set_enable(&site->set));
+	return NULL;
+}
+
+static struct counts_row *row_of(const struct selection *selection)
+{
+	return selection->group.rows.count ? selection->group.rows.items[0] : NULL;
+}
+
+/* The kernel counts a cgroup with all below it. Going down from the top, take each out of its nearest
+ * ancestor. */
+static void keep_own_tasks_only(struct perf_counter *engine)
+{
+	vec_for_each(selection, &engine->counted) {
+		struct counts_row *row = row_of(*selection), *above = NULL;
+
+		for (struct cgroup *cgroup = (*selection)->members.items[0]->parent; row && cgroup && !above;
+		     cgroup = cgroup->parent)
+			above = row_of(cgroup_use(cgroup)->selections.items[0]);
+		for (size_t event = 0; above && event < engine->whole.end_event; event++)
+			count_subtract(&above->values[event], &row->values[event]);
+	}
+	vec_for_each(selection, &engine->counted)
+		for (size_t event = 0; row_of(*selection) && event < engine->whole.end_event; event++)
+			(*selection)->ran |= row_of(*selection)->values[event].raw.value > 0;
+}
+
+static struct error *read_counts(struct counter *counter)
+{
+	struct perf_counter *engine = engine_of(counter);
+
+	vec_for_each(site, &engine->sites)
+		read_site(engine, site);
+	if (engine->selections.own_tasks_only)
+		keep_own_tasks_only(engine);
+	if (engine->selections.tree)
+		selections_report(&engine->selections);
+	else if (!counter->request->per_thread)
+		count_rows_show(&engine->rows, &engine->whole);
+	count_rows_finish(&engine->rows);
+	return NULL;
+}
+
+static void close_counter(struct counter *counter)
+{
+	struct perf_counter *engine = engine_of(counter);
+
+	hotplug_close(engine->hotplug);
+	vec_for_each(site, &engine->sites)
+		event_set_close(&site->set);
+	vec_free(&engine->sites);
+	vec_for_each(group, &engine->threads) {
+		free((*group)->owner.comm);
+		vec_free(&(*group)->rows);
+		free(*group);
+	}
+	vec_free(&engine->threads);
+	vec_free(&engine->whole.rows);
+	vec_free(&engine->counted);
+	selections_close(&engine->selections);
+	count_rows_free(&engine->rows);
+	free(engine);
+}
+
+static const struct counter_ops perf_counter_ops = { start, read_counts, close_counter };
+
+struct error *count_perf_open(const struct counter_request *request, struct counter **out)
+{
+	struct perf_counter *engine = NEW(struct perf_counter);
+
+	engine->counter =
+		(struct counter){ .ops = &perf_counter_ops, .request = request, .engine = ENGINE_PERF };
+	*out = &engine->counter;
+	count_rows_init(&engine->rows, request);
+	engine->whole = count_rows_group(&engine->rows, (struct owner){ 0 });
+	return request->target->kind != TARGET_CPUS || request->per_thread ? open_threads(engine)
+									   : open_cpus(engine);
+}

@@ -1,0 +1,138 @@
+#include "collect/count_threads.h"
+
+struct counted_thread {
+	struct row_group group;
+	struct counts_row *row;
+	bool ran; /* since the last read, so its name may have changed */
+	bool ended;
+};
+
+static void rename_thread(struct counted_thread *thread, char *comm)
+{
+	if (!comm)
+		return;
+	free(thread->row->owner.comm);
+	thread->row->owner.comm = comm;
+}
+
+static struct counted_thread *add_thread(struct count_threads *threads, pid_t tid)
+{
+	struct counted_thread *thread = NEW(struct counted_thread);
+
+	thread->group = count_rows_group(threads->rows, (struct owner){ .tid = tid, .comm = "unknown" });
+	thread->row = count_rows_get(threads->rows, &thread->group, 0);
+	return thread;
+}
+
+static void free_thread(struct counted_thread *thread)
+{
+	vec_free(&thread->group.rows);
+	free(thread);
+}
+
+void count_threads_expect(struct count_threads *threads, pid_t tid)
+{
+	if (map_find(&threads->not_yet_run, tid))
+		return;
+	struct counted_thread *thread = add_thread(threads, tid);
+
+	rename_thread(thread, thread_comm(tid));
+	map_put(&threads->not_yet_run, tid, thread);
+}
+
+static struct counted_thread *find_thread(struct count_threads *threads, u64 owner)
+{
+	struct map_entry *entry = map_insert(&threads->by_owner, owner);
+	pid_t tid = (pid_t)(owner % COUNT_TID_LIMIT);
+
+	if (!entry->pointer) {
+		entry->pointer = map_get(&threads->not_yet_run, tid) ?: add_thread(threads, tid);
+		map_remove(&threads->not_yet_run, tid);
+	}
+	return entry->pointer;
+}
+
+void count_threads_charge(void *context, u64 owner, size_t place, const u64 *words)
+{
+	struct count_threads *threads = context;
+
+	if (owner == COUNT_OWNER_NONE) {
+		threads->unplaced_ns += words[COUNT_WORD_TIME];
+		return;
+	}
+	struct counted_thread *thread = find_thread(threads, owner);
+
+	thread->ran = true;
+	count_layout_charge(threads->layout, threads->rows, &thread->group, 0, words);
+}
+
+static void mark_ended(struct count_threads *threads, u64 owner, struct counted_thread *thread)
+{
+	if (!thread->ended)
+		vec_push(&threads->ended, owner);
+	thread->ended = true;
+}
+
+void count_threads_notice(void *context, const struct count_notice *notice)
+{
+	struct count_threads *threads = context;
+
+	if (notice) {
+		struct counted_thread *thread = find_thread(threads, notice->owner);
+
+		rename_thread(thread, mem_string(notice->name));
+		mark_ended(threads, notice->owner, thread);
+		return;
+	}
+	map_for_each(entry, &threads->by_owner) {
+		AUTO_FREE char *comm = thread_comm((pid_t)(entry->key % COUNT_TID_LIMIT));
+
+		if (!comm)
+			mark_ended(threads, entry->key, entry->pointer);
+	}
+}
+
+void count_threads_begin_drain(void *context)
+{
+	struct count_threads *threads = context;
+
+	threads->drained = threads->ended.count;
+}
+
+void count_threads_report(struct count_threads *threads)
+{
+	size_t kept = 0;
+
+	map_for_each(entry, &threads->by_owner) {
+		struct counted_thread *thread = entry->pointer;
+
+		if (thread->ran && !thread->ended)
+			rename_thread(thread, thread_comm(thread->row->owner.tid));
+		thread->ran = false;
+	}
+	for (size_t i = 0; i < threads->ended.count; i++) {
+		u64 owner = threads->ended.items[i];
+		struct counted_thread *thread = map_get(&threads->by_owner, owner);
+
+		if (i >= threads->drained) {
+			threads->ended.items[kept++] = owner;
+			continue;
+		}
+		thread->row->gone = true;
+		map_remove(&threads->by_owner, owner);
+		free_thread(thread);
+	}
+	threads->ended.count = kept;
+	threads->drained = 0;
+}
+
+void count_threads_close(struct count_threads *threads)
+{
+	map_for_each(entry, &threads->by_owner)
+		free_thread(entry->pointer);
+	map_for_each(entry, &threads->not_yet_run)
+		free_thread(entry->pointer);
+	map_free(&threads->by_owner);
+	map_free(&threads->not_yet_run);
+	vec_free(&threads->ended);
+}
