@@ -4,6 +4,7 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&stat_command,
 	&list_command,
 	&check_command,
 	&help_command,

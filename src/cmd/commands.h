@@ -12,3 +12,4 @@ extern const struct command record_command;
 extern const struct command list_command;
 extern const struct command check_command;
 extern const struct command help_command;
+extern const struct command stat_command;

@@ -133,7 +133,7 @@ int run_finish(struct run *run)
 	AUTO(launch_free) struct launch *launch = MOVE(run->target->launch);
 
 	loop_free(&run->loop);
-	if (!launch)
+	if (!launch || launch->gate_fd >= 0)
 		return 0;
 	if (launch->reaped)
 		return launch->exit_status;
