@@ -357,7 +357,7 @@ static void the_table_has_the_busiest_cgroup_first(void **state)
 {
 	struct fixture *fixture = with_cgroup_table(state);
 
-	assert_contains(as_text(fixture), " cpu-clock     CPUs context-             cpu-         page-       "
+	assert_contains(as_text(fixture), " cpu-clock     CPUs context-             cpu-        page-       "
 					  "waiting limit throttled      CPU\n"
 					  "      msec utilized switches  /sec migrations /sec  faults  /sec  "
 					  "  msec  CPUs      msec pressure  cgroup\n"
