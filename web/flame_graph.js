@@ -1,11 +1,35 @@
-// Draws the boxes. The canvas is only as tall as the window, and boxes too narrow to see are never visited,
+// Draws the boxes. The canvas is only as tall as the window, and nothing below a box too narrow to see is visited,
 // so the cost of a frame does not grow with the number of stacks.
 "use strict";
 
 const ROW_HEIGHT = 18;
 const LEAST_WIDTH = 0.4;
+const MOST_BUNDLE_WIDTH = 140; // so that zooming into one always makes its boxes wider
 const LEAST_LABELLED_WIDTH = 30;
 const PADDING = 4;
+
+// A name less its template arguments, parameters and return type, as in C++, Rust and Java.
+function bareName(text) {
+	if (!/::|\)$/.test(text) || /operator|^JS:/.test(text)) return text;
+	let bare = "";
+	let depth = 0;
+	for (const character of text.replace(/\(anonymous namespace\)::| \[clone [^\]]*\]/g, "")) {
+		// Rust's <Type as Trait>::method starts with a bracket, and keeps it.
+		if ("<(".includes(character) && bare) depth++;
+		else if (">)".includes(character) && depth) depth--;
+		else if (!depth) bare += character;
+	}
+	return bare.startsWith("<") ? bare : bare.replaceAll(" const", "").split(" ").at(-1) || text;
+}
+
+// Long names differ at their ends, so the outer namespaces go before the function's own name is cut.
+function shortName(name, fits) {
+	if (name.text.length <= fits) return name.text;
+	const bare = (name.bare ??= bareName(name.text));
+	let start = 0;
+	while (bare.length - start > fits && bare.includes("::", start)) start = bare.indexOf("::", start) + 2;
+	return bare.length - start > fits ? bare.slice(start, start + fits - 1) + "…" : bare.slice(start);
+}
 
 function readTheme() {
 	const style = getComputedStyle(document.documentElement);
@@ -63,13 +87,22 @@ class Graph {
 	levelBelow(level, scale) {
 		const below = [];
 		for (let { box: parent, x } of level) {
+			if (parent instanceof Bundle && parent !== this.focus) continue;
+			let bundle = null;
 			for (const box of parent.children) {
 				const width = this.measure.width(box.amounts) * scale;
-				if (width >= LEAST_WIDTH) below.push({ box, x, width });
+				if (width >= LEAST_WIDTH) {
+					below.push({ box, x, width });
+					bundle = null;
+				} else if (width) {
+					if (!bundle || bundle.width > MOST_BUNDLE_WIDTH) below.push((bundle = { box: new Bundle(parent), x, width: 0 }));
+					bundle.box.add(box);
+					bundle.width += width;
+				}
 				x += width;
 			}
 		}
-		return below;
+		return below.filter(({ width }) => width >= LEAST_WIDTH);
 	}
 
 	// Several changes in one frame are painted once.
@@ -110,7 +143,7 @@ class Graph {
 		const room = inner - 2 * PADDING;
 		const fits = Math.floor(room / this.characterWidth);
 		context.fillStyle = this.theme.text;
-		context.fillText(name.text.length > fits ? name.text.slice(0, fits - 1) + "…" : name.text, x + PADDING, y + ROW_HEIGHT / 2, room);
+		context.fillText(shortName(name, fits), x + PADDING, y + ROW_HEIGHT / 2, room);
 	}
 
 	boxAt({ offsetX, offsetY }) {

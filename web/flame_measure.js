@@ -121,7 +121,7 @@ class Comparison {
 			title: "Change",
 			rank: entry => (size => (this.isNoise(entry.self) ? -1 / size : size))(Math.abs(this.delta(entry.self))),
 			cell: ({ self }) => ({
-				text: (this.isNoise(self) ? "~" : "") + this.formatDelta(self),
+				text: this.formatDelta(self) + (this.isNoise(self) ? " ~" : ""),
 				style: this.isNoise(self) ? "noise" : this.delta(self) > 0 ? "more" : "less",
 				hint: this.describe(self)[2],
 			}),
@@ -156,7 +156,7 @@ class Comparison {
 
 	// `strength` runs from -1, for code that has gone, to 1, for new code.
 	shade(strength, theme) {
-		const depth = 0.3 + 0.7 * Math.abs(strength);
+		const depth = 0.2 + 0.8 * Math.abs(strength);
 		return hsl(strength > 0 ? 4 : 214, theme.saturation * (0.6 + 0.4 * depth), theme.grey + depth * 1.4 * (theme.lightness - theme.grey));
 	}
 

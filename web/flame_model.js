@@ -37,6 +37,7 @@ class Stacks {
 			file: this.strings[names[3 * i + 1]],
 			kind: names[3 * i + 2],
 		}));
+		this.bundleName = this.names.push({ text: "[small functions]", file: "", kind: KIND.heading }) - 1;
 		this.rows = rows;
 		this.rowCount = rows.length / ROW.size;
 		this.readNodes(nodes);
@@ -153,6 +154,22 @@ class Box {
 
 	get children() {
 		return (this.knownChildren ??= this.findChildren());
+	}
+}
+
+// Neighbours that are each too narrow to draw. A gap in their place would read as their parent's own time.
+class Bundle {
+	constructor(parent) {
+		this.parent = parent;
+		this.name = parent.selection.stacks.bundleName;
+		this.selection = parent.selection;
+		this.amounts = [0, 0, 0, 0];
+		this.children = [];
+	}
+
+	add(box) {
+		this.children.push(box);
+		addAmounts(this.amounts, 0, box.amounts, 0);
 	}
 }
 

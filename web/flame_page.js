@@ -2,6 +2,7 @@
 "use strict";
 
 const TABLE_ROWS = 100;
+const TABLE_NAME_LENGTH = 32;
 const WIDTHS = [["Both", [1, 1]], ["Before", [1, 0]], ["After", [0, 1]]];
 
 const $ = id => document.getElementById(id);
@@ -188,7 +189,7 @@ class Page {
 			const { text: shown, hint, bar, style = "" } = column.cell(entry);
 			return element("td", { title: hint, className: bar ? "bar" : style, style: bar ? `--share: ${bar}` : "" }, shown);
 		});
-		const name = element("td", { className: "name", title: `${text}\n${file}` }, text, element("span", { className: "file" }, file));
+		const name = element("td", { className: "name", title: `${text}\n${file}` }, shortName(this.stacks.names[entry.name], TABLE_NAME_LENGTH), element("span", { className: "file" }, file));
 		return element("tr", { onclick: () => this.searchFor($("search").value === exact ? "" : exact) }, ...cells, name);
 	}
 }

@@ -23,6 +23,8 @@ static const char *const unstable_tails[] = {
 	".llvm.",
 	".__uniq.",
 	".specialized.",
+	/* A symbol's version. */
+	"@@",
 	/* .NET's tiers. */
 	"[QuickJitted]",
 	"[MinOptJitted]",
