@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+/* How long after making a cgroup a runtime may take to write its files. */
+#define NAMING_GRACE (5 * NS_PER_SECOND)
+
 enum {
 	FILEID_KERNFS = 0xfe,
 	/* Rescans for an unknown id take at most one part in this many of the time. */
@@ -181,16 +184,36 @@ struct cgroup *cgroup_tree_find_id(struct cgroup_tree *tree, u64 id)
 	return map_get(&tree->by_id, id);
 }
 
+/* The runtimes write paths from the top of the hierarchy, though only a subtree may be mounted here. */
+static struct container *find_container(struct cgroup_tree *tree, const struct cgroup *cgroup, bool *named)
+{
+	const char *above = tree->source.root + 1;
+
+	if (!*above || text_after(above, ".."))
+		return container_index_find(tree->containers, cgroup->path, named);
+	AUTO_FREE char *whole_path = mem_format("%s/%s", above, cgroup->path);
+	struct container *container = container_index_find(tree->containers, whole_path, named);
+
+	if (container)
+		container->path_length = strlen(cgroup->path);
+	return container;
+}
+
 const struct container *cgroup_container(struct cgroup_tree *tree, struct cgroup *cgroup)
 {
+	bool named = false;
+
 	if (cgroup->container_settled)
 		return cgroup->container;
-	struct container *found =
-		container_index_find(tree->containers, cgroup->path, &cgroup->container_settled);
+	struct container *found = cgroup->parent ? find_container(tree, cgroup, &named) : NULL;
+	u64 now = clock_now();
 
-	if (found && (!cgroup->container || cgroup->container_settled))
+	if (named || !cgroup->container)
 		found = MOVE_LEAVING(cgroup->container, found);
 	container_free(found);
+	if (!cgroup->first_asked_ns)
+		cgroup->first_asked_ns = now;
+	cgroup->container_settled = named || !cgroup->parent || now - cgroup->first_asked_ns > NAMING_GRACE;
 	return cgroup->container;
 }
 

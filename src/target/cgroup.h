@@ -21,6 +21,7 @@ struct cgroup {
 	/* Behind cgroup_container(). */
 	struct container *container;
 	bool container_settled;
+	u64 first_asked_ns;
 };
 
 struct cgroup_tree {

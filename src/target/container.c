@@ -13,6 +13,16 @@ static char *copy_or_null(const char *text)
 	return text ? mem_string(text) : NULL;
 }
 
+struct container *container_new(const char *runtime, const char *id, const char *name)
+{
+	struct container *container = NEW(struct container);
+
+	container->runtime = copy_or_null(runtime);
+	container->id = mem_string(id);
+	container->name = name ? mem_string(name) : mem_string_n(id, strnlen(id, CONTAINER_SHORT_ID_LENGTH));
+	return container;
+}
+
 struct container *container_copy(const struct container *container)
 {
 	if (!container)

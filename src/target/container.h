@@ -18,6 +18,8 @@ struct container {
 	size_t path_length;  /* of its own cgroup's path, with which the paths of those inside it start */
 };
 
+/* Copies its arguments. With no `name`, it gets its short id. */
+struct container *container_new(const char *runtime, const char *id, const char *name);
 /* Both accept NULL. */
 struct container *container_copy(const struct container *container);
 void container_free(struct container *container);
