@@ -35,18 +35,20 @@ struct elf_file *dso_take_file(struct dso *dso)
 	return MOVE(dso->file);
 }
 
-/* The least recently used; but a file that was opened deleted goes last, as it may never be opened again. */
+/* The least recently used; but a deleted file goes last, as it may never be opened again. */
 static struct dso *least_needed(const struct dsos *dsos)
 {
-	struct dso *least = dsos->open.items[0];
+	for (;;) {
+		struct dso *least = dsos->open.items[0];
+		struct stat status;
 
-	vec_for_each(other, &dsos->open) {
-		int order = COMPARE(!(*other)->file->status.st_nlink, !least->file->status.st_nlink);
-
-		if ((order ?: COMPARE((*other)->last_use, least->last_use)) < 0)
-			least = *other;
+		vec_for_each(other, &dsos->open)
+			if ((COMPARE((*other)->is_deleted, least->is_deleted) ?: COMPARE((*other)->last_use, least->last_use)) < 0)
+				least = *other;
+		if (least->is_deleted || fstat(least->file->fd, &status) || status.st_nlink)
+			return least;
+		least->is_deleted = true;
 	}
-	return least;
 }
 
 void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
@@ -65,6 +67,7 @@ void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 	dso->file = elf_file_hold(file);
 	dso->root = root_hold(root);
 	dso->last_use = ++dsos->uses;
+	dso->is_deleted = false;
 	dso->is_lost = !file;
 	pthread_mutex_unlock(&dsos->lock);
 	elf_file_release(closed);

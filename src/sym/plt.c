@@ -38,7 +38,7 @@ static bool decode_x86(struct window *window, const GElf_Shdr *section, bool is_
 		entry->start = section->sh_addr + at;
 		entry->size = (is_lazy && section->sh_entsize != 8) || code.offset > 8 ? 16 : 8;
 		entry->target.offset = entry->start + code.offset + distance;
-		return !code.failed;
+		return !code.failed && entry->question.address - entry->start < entry->size;
 	}
 	return false;
 }
