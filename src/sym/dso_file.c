@@ -43,7 +43,8 @@ static struct dso *least_needed(const struct dsos *dsos)
 		struct stat status;
 
 		vec_for_each(other, &dsos->open)
-			if ((COMPARE((*other)->is_deleted, least->is_deleted) ?: COMPARE((*other)->last_use, least->last_use)) < 0)
+			if ((COMPARE((*other)->is_deleted, least->is_deleted)
+				     ?: COMPARE((*other)->last_use, least->last_use)) < 0)
 				least = *other;
 		if (least->is_deleted || fstat(least->file->fd, &status) || status.st_nlink)
 			return least;

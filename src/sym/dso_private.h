@@ -40,7 +40,7 @@ struct dso {
 	u64 inode_key;
 	u64 last_use;
 	bool is_deleted; /* as far as has been noticed */
- bool is_lost; /* looking for it again is of no use */
+	bool is_lost;	 /* looking for it again is of no use */
 
 	/* The naming thread's. */
 	bool asked_for_executable, asked_for_debug_file; /* debuginfod, in vain */

@@ -100,7 +100,7 @@ static void name_sections(struct elf_file *file, struct window *window)
 		if (table < file->sections.count)
 			name = window_string(window, file->sections.items[table].header.sh_offset +
 							     section->header.sh_name);
-		section->name = mem_string_n(name ?: "", strnlen(name ?: "", SECTION_NAME_LIMIT));
+		section->name = mem_format("%.*s", SECTION_NAME_LIMIT, name ?: "");
 	}
 }
 
