@@ -105,9 +105,11 @@ u32 profile_stack_push(struct profile *profile, u32 callers, u32 frame)
 {
 	struct profile_stack stack = { .frame = frame, .callers = callers };
 
+	profile->stacks_unordered = true;
 	return id_table_intern(&profile->stack_ids, &profile->stacks, &stack, STACK_KEY);
 }
 
+/* While stacks come in rising order, as from tally's files, what follows the shared part needs no look-up. */
 u32 profile_stack(struct profile *profile, const u32 *frames, size_t depth)
 {
 	size_t level = 0, known = MIN(depth, profile->last_stack.count);
@@ -117,10 +119,18 @@ u32 profile_stack(struct profile *profile, const u32 *frames, size_t depth)
 
 	while (level < known && profile->stacks.items[last[level]].frame == frames[depth - 1 - level])
 		level++;
-	for (; level < depth; level++)
-		last[level] =
-			profile_stack_push(profile, level ? last[level - 1] : 0, frames[depth - 1 - level]);
-	profile->last_stack.count = depth;
+	if (level < known && profile->stacks.items[last[level]].frame > frames[depth - 1 - level])
+		profile->stacks_unordered = true;
+	for (; level < depth; profile->last_stack.count = ++level) {
+		struct profile_stack stack = { frames[depth - 1 - level], level ? last[level - 1] : 0 };
+
+		if (profile->stacks_unordered) {
+			last[level] = profile_stack_push(profile, stack.callers, stack.frame);
+		} else {
+			last[level] = profile->stacks.count;
+			vec_push(&profile->stacks, stack);
+		}
+	}
 	return depth ? last[depth - 1] : 0;
 }
 

@@ -154,7 +154,8 @@ struct profile {
 
 	struct id_table file_ids, function_ids, frame_ids, stack_ids, row_ids;
 	VEC(u32)
-		last_stack; /* with its callers, outermost first: the next one probably starts the same way */
+	last_stack; /* with its callers, outermost first: the next one probably starts the same way */
+	bool stacks_unordered;
 };
 
 ALLOCATES struct profile *profile_new(void);
