@@ -5,6 +5,7 @@
 /* clang-format off */
 const struct command *const commands[] = {
 	&stat_command,
+	&record_command,
 	&list_command,
 	&check_command,
 	&help_command,
