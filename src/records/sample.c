@@ -51,6 +51,38 @@ static void split_chain(const struct record *record, struct sample_stacks *stack
 	}
 }
 
+static bool may_be_in_exec_or_exit(enum unwind_arch arch, const struct unwind_frame *frame)
+{
+	enum {
+		RCX = 2,
+		X8 = 8,
+		ARM64_EXIT = 93,
+		ARM64_EXIT_GROUP = 94,
+		ARM64_EXECVE = 221,
+		ARM64_EXECVEAT = 281
+	};
+	u64 call = frame->registers[X8];
+
+	/* x86 keeps no number of the system call where we can see it, but any call leaves its return in rcx.
+	 */
+	if (arch == UNWIND_X86_64)
+		return frame->registers[RCX] == frame->pc;
+	return call == ARM64_EXIT || call == ARM64_EXIT_GROUP || call == ARM64_EXECVE ||
+	       call == ARM64_EXECVEAT;
+}
+
+/* A task that is exiting, or is between two programs, has the registers of memory that it has given up. */
+static bool has_left_its_memory(struct machine *machine, const struct record *record,
+				const struct unwind_frame *frame)
+{
+	if (mode_of(record) != CPUMODE_KERNEL || record->sample.stack_size)
+		return false;
+	const struct process *process = tasks_process(machine->tasks, record->pid, record->time);
+
+	return record->tid < 0 || (process && process->ended <= record->time) ||
+	       may_be_in_exec_or_exit(machine->arch, frame);
+}
+
 static const char *unwind_copied_stack(struct machine *machine, const struct record *record,
 				       struct unwind_stack *out)
 {
@@ -64,6 +96,8 @@ static const char *unwind_copied_stack(struct machine *machine, const struct rec
 		values[i] = record_word(record, registers->values, i);
 	if (!unwind_frame_from_perf(machine->arch, registers->mask, values, &request.frame))
 		return unwind_result_text(UNWIND_BROKEN);
+	if (has_left_its_memory(machine, record, &request.frame))
+		return NULL;
 	if (registers->abi != PERF_SAMPLE_REGS_ABI_64) {
 		push(out, request.frame.pc);
 		return "32-bit code";
