@@ -3,6 +3,8 @@
 #include "out/align.h"
 #include "out/stat_columns.h"
 
+#define LEAST_WIDTH 5 /* holds any rate, so that columns seldom move between intervals */
+
 struct ranked_row {
 	u64 load;
 	const struct counts_row *row;
@@ -149,7 +151,7 @@ static void measure_cells(const char *cell, long *widths, size_t columns)
 	for (size_t i = 0; *cell; i = i + 1 < columns ? i + 1 : 0) {
 		const char *end = strchr(cell, '\n');
 
-		widths[i] = MAX(widths[i], align_width(cell, end - cell));
+		widths[i] = MAX(MAX(widths[i], LEAST_WIDTH), align_width(cell, end - cell));
 		cell = end + 1;
 	}
 }
