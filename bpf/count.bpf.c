@@ -84,9 +84,9 @@ __noinline int post_cut(u32 cpu, u64 task, u64 owner)
 	cut->key = owner;
 	cut->has_hardware = cpu == bpf_get_smp_processor_id();
 	if (cut->has_hardware)
-		read_all(cpu, row);
+		read_all(cpu, row, 0);
 	else
-		read_software(cpu, row);
+		read_software(cpu, row, 0);
 	state->cut_tasks[posted % COUNT_CUTS] = task;
 	/* An exchange, because it orders the writes above before itself. */
 	__sync_lock_test_and_set(&state->cuts_posted, posted + 1);
@@ -145,7 +145,9 @@ __noinline int apply_cut(u32 cpu)
 /* Charges all that this CPU has done up to now, and goes on with `owner`. */
 static __always_inline void hand_over(u32 cpu, struct count_cpu *state, u64 owner)
 {
-	read_all(cpu, COUNT_ROW_NOW);
+	/* Even a direct read is a sixth of the cost of a switch, and most switches follow no migration. */
+	read_all(cpu, COUNT_ROW_NOW, state->may_have_migrated ? 0 : config.migrations_word);
+	state->may_have_migrated = false;
 	for (u32 i = 0; i < COUNT_CUTS && READ_ONCE(state->cuts_posted) != state->cuts_applied; i++)
 		apply_cut(cpu);
 	charge(cpu, COUNT_ROW_NOW);
@@ -183,6 +185,8 @@ static __always_inline void set_task(struct count_cpu *state, struct task_struct
 	u8 tag;
 
 	state->task = (u64)task;
+	if (config.migrations_word && task_counts_migration_on_arrival(task))
+		state->may_have_migrated = true;
 	if (!config.count_waiting)
 		return;
 	u64 *slot = saved_run_delay(task, &tag), saved = slot ? READ_ONCE(*slot) : 0;
@@ -245,6 +249,7 @@ int BPF_PROG(tally_arrive)
 		state->switches++;
 		hand_over(cpu, state, owner_of(task));
 		set_task(state, task);
+		state->may_have_migrated = true;
 	}
 	barrier();
 	WRITE_ONCE(state->busy, false);
@@ -271,6 +276,7 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 		state->owner = COUNT_OWNER_NONE;
 	} else {
 		state->counting = command != COUNT_STOP;
+		state->may_have_migrated = true;
 		book_waiting(state, task);
 		hand_over(cpu, state, owner_of(task));
 		if (command == COUNT_START || state->task != (u64)task)

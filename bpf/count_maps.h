@@ -70,7 +70,8 @@ struct count_cpu {
 	__u64 run_delay; /* how much of the running task's is in `waiting` already */
 	__u32 cuts_posted, cuts_applied;
 	__u32 place;
-	__u16 table;
+	__u8 table;
+	__u8 may_have_migrated; /* since cpu-migrations was last read */
 	__u8 counting;
 	__u8 busy; /* a program that a flush can interrupt is at work */
 	__u64 cut_tasks[COUNT_CUTS];
@@ -81,7 +82,8 @@ struct count_config {
 	__u32 owner_kind;
 	__u32 cpus; /* possible ones */
 	__u32 software_events, hardware_events;
-	__u32 table_rows; /* a power of two */
+	__u32 migrations_word; /* of a cpu-migrations event, or 0 */
+	__u32 table_rows;      /* a power of two */
 	__u32 hierarchy_id;
 	__u8 cgroup_v1;
 	__u8 only_watched;

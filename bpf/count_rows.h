@@ -87,8 +87,9 @@ static __always_inline void ask_for_flush(void)
 }
 
 /*
- * The functions below are global so that the verifier checks each once, whatever loop calls it. That is also
- * why they take numbers, not pointers.
+ * Functions off the path of an ordinary switch are global, so that the verifier checks each once, whatever
+ * loop calls it; that is why they take numbers, not pointers. Those on it are inlined: a return costs 15 ns
+ * where the kernel guards against speculation.
  */
 
 /* Whether a row of a shared table is the key's, claiming it if it is free. */
@@ -148,13 +149,13 @@ __noinline int spill(u32 cpu, u32 slot)
 }
 
 /* Ends the present owner's stretch at the reading in one of the CPU's rows. */
-__noinline int charge(u32 cpu, u32 reading)
+static __always_inline void charge(u32 cpu, u32 reading)
 {
 	struct count_row *base = cpu_row(cpu, COUNT_ROW_BASE), *end = cpu_row(cpu, reading);
 	struct count_cpu *state = cpu_state(cpu);
 
 	if (!base || !end || !state)
-		return 0;
+		return;
 	u64 owner = state->owner;
 	u32 slot = hash_key(owner) >> (64 - COUNT_CACHE_BITS);
 	struct count_row *cached = cpu_row(cpu, COUNT_ROW_CACHE + slot);
@@ -168,17 +169,17 @@ __noinline int charge(u32 cpu, u32 reading)
 	}
 	for (u32 word = 0; word < WORDS; word++)
 		base->words[word] = end->words[word];
-	return 0;
 }
 
-/* Reads all but the hardware events into one of a CPU's rows. Works from any CPU. */
-__noinline int read_software(u32 cpu, u32 into)
+/* Reads all but the hardware events into one of a CPU's rows. Works from any CPU. `unchanged_word` is 0, or
+ * one to skip. */
+static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word)
 {
 	struct count_row *row = cpu_row(cpu, into), *events = cpu_row(cpu, COUNT_ROW_EVENTS);
 	struct count_cpu *state = cpu_state(cpu);
 
 	if (!row || !events || !state)
-		return 0;
+		return;
 	row->words[COUNT_WORD_TIME] = bpf_ktime_get_ns();
 	row->words[COUNT_WORD_SWITCHES] = state->switches;
 	row->words[COUNT_WORD_CGROUP_SWITCHES] = state->cgroup_switches;
@@ -188,10 +189,9 @@ __noinline int read_software(u32 cpu, u32 into)
 	for (u32 word = COUNT_FIXED_WORDS; word < SOFTWARE_END; word++) {
 		struct perf_event *event = (void *)events->words[word];
 
-		if (event)
+		if (event && word != unchanged_word)
 			bpf_core_read(&row->words[word], sizeof(u64), &event->count);
 	}
-	return 0;
 }
 
 /* Reads one hardware event of this CPU. If that fails, the event adds nothing to this stretch. */
@@ -217,9 +217,9 @@ __noinline int read_hardware_event(u32 cpu, u32 into, u32 event)
 	return 0;
 }
 
-static __always_inline void read_all(u32 cpu, u32 into)
+static __always_inline void read_all(u32 cpu, u32 into, u32 unchanged_word)
 {
-	read_software(cpu, into);
+	read_software(cpu, into, unchanged_word);
 	for (u32 event = 0; event < config.hardware_events; event++)
 		read_hardware_event(cpu, into, event);
 }

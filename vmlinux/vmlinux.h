@@ -153,6 +153,7 @@ struct task_struct {
 	unsigned int flags;
 	int on_cpu;
 	unsigned int in_iowait : 1;
+	unsigned int sched_migrated : 1;
 	struct sched_entity se;
 	const struct sched_class *sched_class;
 	struct mm_struct *mm;

@@ -27,19 +27,21 @@ static bool needs_pmu(const struct event_list *list, size_t leader)
 static struct count_column choose_column(const struct event_list *list, const struct event *event)
 {
 	if (!event->parts.count || event->parts.items[0].uncore)
-		return (struct count_column){ COLUMN_NONE, 0 };
+		return (struct count_column){ .kind = COLUMN_NONE };
 	if (needs_pmu(list, event->leader))
-		return (struct count_column){ COLUMN_HARDWARE, 0 };
+		return (struct count_column){ .kind = COLUMN_HARDWARE };
 	if (event_is_clock(event))
-		return (struct count_column){ COLUMN_FIXED, COUNT_WORD_TIME };
+		return (struct count_column){ .kind = COLUMN_FIXED, .word = COUNT_WORD_TIME };
 	/* A switch happens in the kernel, so under :u the real event is left to count its zero. */
 	if (event->parts.items[0].attr.exclude_kernel)
-		return (struct count_column){ COLUMN_SOFTWARE, 0 };
+		return (struct count_column){ .kind = COLUMN_SOFTWARE };
 	if (event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES))
-		return (struct count_column){ COLUMN_FIXED, COUNT_WORD_SWITCHES };
+		return (struct count_column){ .kind = COLUMN_FIXED, .word = COUNT_WORD_SWITCHES };
 	if (event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES))
-		return (struct count_column){ COLUMN_FIXED, COUNT_WORD_CGROUP_SWITCHES };
-	return (struct count_column){ COLUMN_SOFTWARE, 0 };
+		return (struct count_column){ .kind = COLUMN_FIXED, .word = COUNT_WORD_CGROUP_SWITCHES };
+	return (struct count_column){ .kind = COLUMN_SOFTWARE,
+				      .is_migrations = event_is(event, PERF_TYPE_SOFTWARE,
+								PERF_COUNT_SW_CPU_MIGRATIONS) };
 }
 
 static u32 row_words(const struct count_config *config)
@@ -66,6 +68,8 @@ struct error *count_layout_assign(struct count_layout *layout, const enum count_
 			column->kind = COLUMN_NONE;
 		if (column->kind == COLUMN_SOFTWARE)
 			column->word = COUNT_FIXED_WORDS + config->software_events++;
+		if (column->kind == COLUMN_SOFTWARE && column->is_migrations)
+			config->migrations_word = column->word;
 		if (column->kind == COLUMN_FIXED && column->word == COUNT_WORD_CGROUP_SWITCHES)
 			config->count_cgroup_switches = true;
 	}

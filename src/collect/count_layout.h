@@ -14,6 +14,7 @@ struct count_column {
 		COLUMN_HARDWARE, /* value, time enabled and time running */
 	} kind;
 	u32 word;
+	bool is_migrations;
 };
 
 struct count_layout {
