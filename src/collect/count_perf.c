@@ -56,15 +56,6 @@ static struct error *add_site(struct perf_counter *engine, struct row_group *gro
 	return engine->started ? event_set_enable(&site.set) : NULL;
 }
 
-/* Drops the error of opening events on something that has gone since it was listed. */
-static struct error *unless_gone(struct error *err, int code_when_gone)
-{
-	if (!err || err->code != code_when_gone)
-		return err;
-	error_free(err);
-	return NULL;
-}
-
 static struct row_group *group_of_thread(struct perf_counter *engine, pid_t tid)
 {
 	if (!engine->counter.request->per_thread)
@@ -88,7 +79,7 @@ static struct error *open_threads(struct perf_counter *engine)
 	vec_for_each(thread, &threads) {
 		struct event_site where = { .pid = thread->tid, .cpu = -1 };
 
-		TRY(unless_gone(add_site(engine, group_of_thread(engine, thread->tid), where), ESRCH));
+		TRY(error_unless(add_site(engine, group_of_thread(engine, thread->tid), where), ESRCH));
 	}
 	return NULL;
 }
@@ -101,8 +92,8 @@ static struct error *open_selection(struct perf_counter *engine, struct selectio
 		AUTO_CLOSE int fd = cgroup_open(engine->selections.tree, *member);
 
 		if (fd < 0)
-			TRY(unless_gone(error_system(errno, "cannot open the cgroup %s", (*member)->path),
-					ENOENT));
+			TRY(error_unless(error_system(errno, "cannot open the cgroup %s", (*member)->path),
+					 ENOENT));
 		else
 			TRY(add_site(engine, &selection->group,
 				     (struct event_site){ .pid = fd, .cpu = cpu, .is_cgroup = true }));
@@ -140,7 +131,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 		event_set_close(&site->set);
 	}
 	engine->sites.count = kept;
-	return unless_gone(open_cpu(engine, cpu), ENODEV);
+	return error_unless(open_cpu(engine, cpu), ENODEV);
 }
 
 /* Under a bare --per-cgroup, a cgroup that only holds others has nothing of its own. */
