@@ -86,10 +86,10 @@ static int open_as_permitted(struct event *event, struct perf_event_attr *attr, 
 	user_only.exclude_kernel = user_only.exclude_hv = 1;
 	int second = open_precisely(event, &user_only, site);
 
-	if (second < 0 && !is_absent(second))
-		return second == -EINVAL ? result : second;
-	*attr = user_only;
-	if (event)
+	if (second == -EINVAL)
+		return result; /* the PMU cannot tell the modes apart */
+	*attr = user_only;     /* also on failure, so that the remedy is the least that would do */
+	if (event && (second >= 0 || is_absent(second)))
 		event_restrict_to_user(event);
 	return second;
 }

@@ -98,4 +98,7 @@ complete_words() {
 	[ "$(complete_words --no-pager help che)" = check ]
 	[ "$(complete_words list --js)" = --json ]
 	[ "$(complete_words list -o '')" = "" ]
+	[ "$(complete_words stat --engine b)" = bpf ]
+	[ "$(complete_words stat -e task-c)" = task-clock ]
+	[ "$(complete_words stat -e cs,minor)" = cs,minor-faults ]
 }

@@ -44,6 +44,7 @@ use_machine() {
 	diff <(isolated_perf list -j pmu | jq "$sorted") <(tally list -j pmu | jq "$sorted")
 }
 
+# bats test_tags=guest:arm64
 @test "list shows hardware events only where they open" {
 	if tally check pmu; then
 		contains "$(tally list hw)" "cpu-cycles OR cycles"
