@@ -143,13 +143,13 @@ struct entry_block {
 
 UNWIND_INLINE u64 range_key(u32 file, u64 offset)
 {
-	return sample_mix(sample_mix(1, file), offset >> RANGE_BITS) | 1;
+	return sample_mix(sample_mix(1ULL << 32, file), offset >> RANGE_BITS) | 1;
 }
 
 /* Present once user space has confirmed that `file` is what the kernel knows as `inode`. */
 UNWIND_INLINE u64 inode_key(u32 file, u64 inode)
 {
-	return sample_mix(sample_mix(2, file), inode) | 1;
+	return sample_mix(sample_mix(2ULL << 32, file), inode) | 1;
 }
 
 enum message_kind {

@@ -19,6 +19,7 @@ struct wait {
 	u64 since; /* 0 while it runs */
 	u64 runnable_since;
 	u64 key; /* of its stack; 0 if that could not be sent */
+	u64 run_time; /* the task's, when it began */
 	u64 quota_queue, throttled_before;
 	u64 held_exec_id; /* plus 1, of a command that has yet to exec */
 	u8 state;	  /* until it is runnable */
@@ -49,7 +50,7 @@ struct {
 } iterator_walk SEC(".maps");
 
 u32 wait_phase;
-u64 untracked_waits; /* no memory for a task's state, or a switch that was not seen */
+u64 untracked_waits; /* tasks for whose state there was no memory */
 
 static __always_inline u16 wait_event(void)
 {
@@ -89,10 +90,17 @@ static __always_inline void begin_wait(struct wait *wait, struct task_struct *ta
 	wait->runnable_since = 0;
 	if (!state)
 		become_runnable(wait, task, time);
+	wait->run_time = task->se.sum_exec_runtime;
 	wait->since = time;
 }
 
-/* One part of a wait that ends at `time`, in ns. */
+/* Now, unless the task has run since: some kernels do not trace every switch. */
+static __always_inline u64 wait_end(const struct wait *wait, struct task_struct *task)
+{
+	return bpf_ktime_get_ns() - (task->se.sum_exec_runtime - wait->run_time);
+}
+
+/* Splits a wait that ends at `time` into its states, in ns. */
 __noinline int measure_wait(const struct wait *wait, u64 time, u64 (*parts)[WAIT_STATE_COUNT])
 {
 	if (!wait || !parts || time < wait->since)
@@ -117,12 +125,12 @@ static __always_inline void describe_wait(struct walk *walk, const struct wait *
 						 .result = UNWIND_WHOLE };
 }
 
-static __always_inline void end_wait(struct walk *walk, struct wait *wait)
+static __always_inline void end_wait(struct walk *walk, struct wait *wait, struct task_struct *task)
 {
 	struct sample_message *message = &walk->message;
 	u64 parts[WAIT_STATE_COUNT] = {};
 
-	measure_wait(wait, bpf_ktime_get_ns(), &parts);
+	measure_wait(wait, wait_end(wait, task), &parts);
 	describe_wait(walk, wait);
 	wait->since = 0;
 	for (u32 state = 0; state < WAIT_STATE_COUNT; state++) {
@@ -179,12 +187,11 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *previous, struct ta
 	if (READ_ONCE(wait_phase) != WAITS_TIMED)
 		goto done;
 	if (arriving && arriving->since)
-		end_wait(walk, arriving);
+		end_wait(walk, arriving, next);
 	if (!leaving)
 		goto done;
-	if (leaving->since && !leaving->from_start)
-		__sync_fetch_and_add(&untracked_waits, 1);
-	leaving->since = 0;
+	if (leaving->since)
+		end_wait(walk, leaving, previous);
 	leaving->from_start = false;
 	if (state != TASK_DEAD && is_timed(leaving, previous, bpf_get_smp_processor_id())) {
 		leaving->key = announce_stack(ctx, walk, previous);
@@ -260,11 +267,11 @@ static __always_inline void write_first_wait(struct seq_file *out, struct walk *
 		bpf_seq_write(out, &walk->rest, sizeof(walk->rest));
 }
 
-static __always_inline void write_open_wait(struct seq_file *out, struct walk *walk, const struct wait *wait)
+static __always_inline void write_open_wait(struct seq_file *out, struct walk *walk, const struct wait *wait, struct task_struct *task)
 {
 	u64 parts[WAIT_STATE_COUNT] = {};
 
-	measure_wait(wait, bpf_ktime_get_ns(), &parts);
+	measure_wait(wait, wait_end(wait, task), &parts);
 	describe_wait(walk, wait);
 	for (u32 state = 0; state < WAIT_STATE_COUNT; state++) {
 		walk->message.key = wait->key + state;
@@ -293,6 +300,6 @@ int tally_tasks(struct bpf_iter__task *ctx)
 	if (wait && wait_phase == WAITS_TIMED)
 		write_first_wait(ctx->meta->seq, walk, wait, task);
 	else if (wait && wait->since)
-		write_open_wait(ctx->meta->seq, walk, wait);
+		write_open_wait(ctx->meta->seq, walk, wait, task);
 	return 0;
 }
