@@ -128,7 +128,7 @@ union directory_run {
 struct cached_mapping {
 	u64 start, end, offset;
 	u32 file; /* its dso's number */
-	u32 age;  /* higher if it was mapped later */
+	u32 age;  /* from 1; higher if it was mapped later */
 };
 
 /* The rule holds from this offset in the range up to the next entry's. */

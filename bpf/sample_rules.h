@@ -82,7 +82,7 @@ static __always_inline int find_file_rule(u32 file, u64 offset)
 	return find_entry_rule(run.first, run.first + run.count, offset % (1 << RANGE_BITS));
 }
 
-/* The rule's index, with the mapping's age above it. Rule 0 follows the frame pointer. */
+/* The rule's index, with the mapping's age above it. Outside every file, both are 0: follow the frame pointer. */
 __noinline int find_rule(struct walk *walk, u64 address)
 {
 	if (!walk)
@@ -91,7 +91,7 @@ __noinline int find_rule(struct walk *walk, u64 address)
 	struct cached_mapping *mapping = mapping_at(walk, address);
 
 	if (!mapping)
-		return AGE_LIMIT << AGE_SHIFT;
+		return 0;
 
 	int rule = settings.rules ? find_file_rule(mapping->file, address - mapping->start + mapping->offset)
 				  : 0;
@@ -116,59 +116,23 @@ static __always_inline int find_cached_rule(struct walk *walk, u64 address)
 	return rule;
 }
 
-static long note_mapping(struct task_struct *task, struct vm_area_struct *area, struct seen_mapping **context)
+/* Whether the kernel has something else at this address than the cache has. */
+__noinline int is_stale_at(struct walk *walk, u64 address)
 {
-	struct seen_mapping *seen = *context;
-	struct file *file = area->vm_file;
+	struct vma_facts seen = {};
 
-	seen->start = area->vm_start;
-	seen->end = area->vm_end;
-	seen->offset = area->vm_pgoff << settings.page_shift;
-	seen->inode = 0;
-	if (file) {
-		struct inode *inode = file->f_inode;
-
-		seen->inode = sample_mix(sample_mix(settings.seed, inode->i_ino), inode->i_generation) | 1;
-	}
-	return 0;
-}
-
-/* False if the kernel cannot tell now, as when the process is changing its mappings. */
-static __always_inline bool see_mapping(struct walk *walk, u64 address)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct seen_mapping *seen = &walk->seen;
-	u64 changes = mm_change_count(task->mm);
-
-	/* With interrupts off, bpf_find_vma() costs an interrupt to drop its lock. */
-	if (changes && seen->changes == changes && seen->process == walk->message.process &&
-	    seen->start <= address && address < seen->end)
-		return true;
-	if (bpf_find_vma(task, address, note_mapping, &seen, 0))
-		return false;
-	seen->process = walk->message.process;
-	seen->changes = changes;
-	return true;
-}
-
-/*
- * The stamp misses a library that took the place of one of the same size. The kernel can be asked about one
- * address a sample, so ask about the frame that was mapped last: the others were there before it.
- */
-__noinline int mappings_are_stale(struct walk *walk)
-{
-	if (!walk || !see_mapping(walk, walk->youngest_address))
+	if (!walk || !address || !find_vma(address, &walk->tree_node, &seen))
 		return false;
 
-	const struct seen_mapping *seen = &walk->seen;
-	const struct cached_mapping *mapping = mapping_at(walk, walk->youngest_address);
+	const struct cached_mapping *mapping = mapping_at(walk, address);
+	u64 inode = seen.inode ? sample_mix(sample_mix(settings.seed, seen.inode), seen.inode_generation) : 0;
 	union directory_run confirmed = {};
 
-	walk->message.checked_address = walk->youngest_address;
-	walk->message.checked_inode = seen->inode;
+	walk->message.checked_address = address;
+	walk->message.checked_inode = inode;
 	if (!mapping)
-		return seen->inode && !directory_find(inode_key(0, seen->inode), &confirmed);
-	if (seen->inode && seen->start - seen->offset != mapping->start - mapping->offset)
+		return inode && !directory_find(inode_key(0, inode), &confirmed);
+	if (inode && seen.start - (seen.page_offset << settings.page_shift) != mapping->start - mapping->offset)
 		return true;
-	return !directory_find(inode_key(mapping->file, seen->inode), &confirmed);
+	return !directory_find(inode_key(mapping->file, inode), &confirmed);
 }

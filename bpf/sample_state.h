@@ -1,6 +1,7 @@
 /* The maps and variables of the sampling programs. User space sizes the maps before it loads them. */
 #pragma once
 
+#include "bpf/find_vma.h"
 #include "bpf/sample_arch.h"
 
 #include "bpf/sample.h"
@@ -16,14 +17,6 @@ struct unwind_memory {
 	u64 words[WINDOW_SIZE / sizeof(u64)];
 };
 
-/* What the kernel had mapped at an address. It holds while the process's mappings are not touched. */
-struct seen_mapping {
-	u64 process;
-	u64 changes;
-	u64 start, end, offset;
-	u64 inode; /* a hash; 0 for anonymous memory */
-};
-
 /* The state of one sample, which is too large for the BPF stack. */
 struct walk {
 	struct sample_message message;
@@ -31,10 +24,11 @@ struct walk {
 	struct sample_rest rest;
 	struct saved_registers registers;
 	struct unwind_memory memory;
-	struct seen_mapping seen;
+	struct maple_words tree_node;
 	union directory_run mappings;
 	u64 generation; /* stands for this copy of this process's mappings */
-	u64 youngest_address;
+	u64 youngest_address; /* of the frame whose file was mapped last */
+	u64 unlisted_address; /* of the first frame that is in no file */
 	u32 youngest_age;
 };
 

@@ -55,6 +55,8 @@ __noinline int walk_step(struct walk *walk)
 		walk->message.missed = true;
 		return true;
 	}
+	if (!found && !walk->unlisted_address)
+		walk->unlisted_address = address;
 	if ((u32)found >> AGE_SHIFT > walk->youngest_age) {
 		walk->youngest_age = (u32)found >> AGE_SHIFT;
 		walk->youngest_address = address;
@@ -82,7 +84,7 @@ static __always_inline void start_walk(struct walk *walk)
 	frame->pc = walk->registers.pc;
 	frame->calling = frame->chained = false;
 	walk->memory.address = 1;
-	walk->youngest_address = frame->pc;
+	walk->youngest_address = walk->unlisted_address = 0;
 	walk->youngest_age = 0;
 	walk->message.user_depth = 0;
 	walk->message.result = UNWIND_MORE;
@@ -110,7 +112,11 @@ __noinline int walk_user_stack(struct walk *walk)
 	bpf_loop(UNWIND_DEPTH, step_in_loop, &context, 0);
 	if (message->result == UNWIND_MORE && message->user_depth == UNWIND_DEPTH)
 		message->result = UNWIND_TOO_DEEP;
-	if (mappings_are_stale(walk)) {
+	/*
+	 * The stamp misses a library that came as another of its size went. It would be the youngest mapping of the
+	 * stack, or in no mapping that we know.
+	 */
+	if (is_stale_at(walk, walk->youngest_address) || is_stale_at(walk, walk->unlisted_address)) {
 		message->missed = message->stale = true;
 		if (settings.rules)
 			start_walk(walk);

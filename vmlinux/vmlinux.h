@@ -77,22 +77,20 @@ struct sched_info {
 struct vm_area_struct {
 	unsigned long vm_start;
 	unsigned long vm_end;
+	struct mm_struct *vm_mm;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
+};
+
+struct maple_tree {
+	void *ma_root;
 };
 
 struct mm_struct {
 	unsigned long exec_vm;
 	unsigned long start_code;
 	unsigned long start_stack;
-	int mm_lock_seq; /* from 6.4 */
-};
-
-/* From 6.14. */
-struct mm_struct___seqcount {
-	struct seqcount {
-		unsigned int sequence;
-	} mm_lock_seq;
+	struct maple_tree mm_mt; /* from 6.1 */
 };
 
 struct thread_struct {

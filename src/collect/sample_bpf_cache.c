@@ -74,12 +74,12 @@ static void list_mappings(const struct process *process, size_t limit, mapping_l
 
 		if (mapping->image->anonymous || out->count == limit)
 			continue;
-		while (younger < MIN(births.count, AGE_LIMIT - 2) && births.items[younger] > mapping->born)
+		while (younger < MIN(births.count, AGE_LIMIT - 1) && births.items[younger] > mapping->born)
 			younger++;
 		vec_push(out,
 			 (struct cached_mapping){ mapping->start, mapping->end, mapping->offset,
 						  mapping->dso ? dso_number(mapping->dso) : FILE_UNOPENED,
-						  AGE_LIMIT - 1 - younger });
+						  AGE_LIMIT - younger });
 	}
 }
 
