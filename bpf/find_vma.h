@@ -1,6 +1,6 @@
 /*
- * Finds the mapping at an address without a lock. With interrupts off, bpf_find_vma() needs an interrupt of its
- * own to drop its lock, which in a virtual machine costs twice as much as the rest of a sample.
+ * Finds the mapping at an address without a lock. With interrupts off, bpf_find_vma() needs an interrupt of
+ * its own to drop its lock, which in a virtual machine costs twice as much as the rest of a sample.
  */
 #pragma once
 
@@ -41,7 +41,8 @@ __noinline int maple_slot(const struct maple_words *node, u32 slots, u64 address
  * Sets `area` to what the tree holds at `address`. It may be changing, or a later kernel's may differ, so the
  * caller must check the answer. False if it is not a tree that we know.
  */
-static __always_inline bool descend_maple_tree(struct mm_struct *mm, u64 address, struct maple_words *node, struct vm_area_struct **area)
+static __always_inline bool descend_maple_tree(struct mm_struct *mm, u64 address, struct maple_words *node,
+					       struct vm_area_struct **area)
 {
 	u64 entry = bpf_core_field_exists(mm->mm_mt) ? (u64)BPF_CORE_READ(mm, mm_mt.ma_root) : 0;
 
@@ -52,7 +53,8 @@ static __always_inline bool descend_maple_tree(struct mm_struct *mm, u64 address
 		    bpf_probe_read_kernel(node, sizeof(*node), (void *)(entry & -sizeof(*node))))
 			break;
 
-		u32 index = maple_slot(node, type == MAPLE_LEAF ? MAPLE_LEAF_SLOTS : MAPLE_BRANCH_SLOTS, address);
+		u32 index =
+			maple_slot(node, type == MAPLE_LEAF ? MAPLE_LEAF_SLOTS : MAPLE_BRANCH_SLOTS, address);
 
 		entry = node->words[index % MAPLE_NODE_WORDS];
 		if (type == MAPLE_LEAF) {

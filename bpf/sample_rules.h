@@ -82,7 +82,8 @@ static __always_inline int find_file_rule(u32 file, u64 offset)
 	return find_entry_rule(run.first, run.first + run.count, offset % (1 << RANGE_BITS));
 }
 
-/* The rule's index, with the mapping's age above it. Outside every file, both are 0: follow the frame pointer. */
+/* The rule's index, with the mapping's age above it. Outside every file, both are 0: follow the frame
+ * pointer. */
 __noinline int find_rule(struct walk *walk, u64 address)
 {
 	if (!walk)
@@ -132,7 +133,8 @@ __noinline int is_stale_at(struct walk *walk, u64 address)
 	walk->message.checked_inode = inode;
 	if (!mapping)
 		return inode && !directory_find(inode_key(0, inode), &confirmed);
-	if (inode && seen.start - (seen.page_offset << settings.page_shift) != mapping->start - mapping->offset)
+	if (inode &&
+	    seen.start - (seen.page_offset << settings.page_shift) != mapping->start - mapping->offset)
 		return true;
 	return !directory_find(inode_key(mapping->file, inode), &confirmed);
 }

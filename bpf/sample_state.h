@@ -26,7 +26,7 @@ struct walk {
 	struct unwind_memory memory;
 	struct maple_words tree_node;
 	union directory_run mappings;
-	u64 generation; /* stands for this copy of this process's mappings */
+	u64 generation;	      /* stands for this copy of this process's mappings */
 	u64 youngest_address; /* of the frame whose file was mapped last */
 	u64 unlisted_address; /* of the first frame that is in no file */
 	u32 youngest_age;

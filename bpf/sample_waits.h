@@ -18,7 +18,7 @@ enum {
 struct wait {
 	u64 since; /* 0 while it runs */
 	u64 runnable_since;
-	u64 key; /* of its stack; 0 if that could not be sent */
+	u64 key;      /* of its stack; 0 if that could not be sent */
 	u64 run_time; /* the task's, when it began */
 	u64 quota_queue, throttled_before;
 	u64 held_exec_id; /* plus 1, of a command that has yet to exec */
@@ -267,7 +267,8 @@ static __always_inline void write_first_wait(struct seq_file *out, struct walk *
 		bpf_seq_write(out, &walk->rest, sizeof(walk->rest));
 }
 
-static __always_inline void write_open_wait(struct seq_file *out, struct walk *walk, const struct wait *wait, struct task_struct *task)
+static __always_inline void write_open_wait(struct seq_file *out, struct walk *walk, const struct wait *wait,
+					    struct task_struct *task)
 {
 	u64 parts[WAIT_STATE_COUNT] = {};
 

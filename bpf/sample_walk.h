@@ -113,8 +113,8 @@ __noinline int walk_user_stack(struct walk *walk)
 	if (message->result == UNWIND_MORE && message->user_depth == UNWIND_DEPTH)
 		message->result = UNWIND_TOO_DEEP;
 	/*
-	 * The stamp misses a library that came as another of its size went. It would be the youngest mapping of the
-	 * stack, or in no mapping that we know.
+	 * The stamp misses a library that came as another of its size went. It would be the youngest mapping
+	 * of the stack, or in no mapping that we know.
 	 */
 	if (is_stale_at(walk, walk->youngest_address) || is_stale_at(walk, walk->unlisted_address)) {
 		message->missed = message->stale = true;
