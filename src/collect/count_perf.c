@@ -84,20 +84,40 @@ static struct error *open_threads(struct perf_counter *engine)
 	return NULL;
 }
 
+/* The kernel gives the same code for a cgroup that it cannot count in as for an event that it lacks. */
+static bool lacks_software_events(const struct perf_counter *engine, const struct event_set *set)
+{
+	vec_for_each(open, &set->events)
+		if (open->fd < 0 && engine->counter.request->events->events.items[open->event]
+						    .parts.items[open->part]
+						    .attr.type == PERF_TYPE_SOFTWARE)
+			return true;
+	return false;
+}
+
+static struct error *open_cgroup(struct perf_counter *engine, struct row_group *group,
+				 const struct cgroup *cgroup, int cpu)
+{
+	AUTO_CLOSE int fd = cgroup_open(engine->selections.tree, cgroup);
+
+	if (fd < 0)
+		return error_unless(error_system(errno, "cannot open the cgroup %s", cgroup->path), ENOENT);
+	TRY(add_site(engine, group, (struct event_site){ .pid = fd, .cpu = cpu, .is_cgroup = true }));
+	if (!lacks_software_events(engine, &vec_last(&engine->sites).set) ||
+	    faccessat(fd, "cgroup.procs", F_OK, 0))
+		return NULL;
+	return error_remedy(error_new(ENOENT, "the cgroup %s lacks the perf_event controller", cgroup->path),
+			    "The kernel adds it once any controller is enabled, as by `echo +pids "
+			    ">%s/cgroup.subtree_control`.",
+			    engine->selections.tree->mount);
+}
+
 static struct error *open_selection(struct perf_counter *engine, struct selection *selection, int cpu)
 {
 	if (selection->kind == SELECTED_MACHINE)
 		return add_site(engine, &selection->group, (struct event_site){ .pid = -1, .cpu = cpu });
-	vec_for_each(member, &selection->members) {
-		AUTO_CLOSE int fd = cgroup_open(engine->selections.tree, *member);
-
-		if (fd < 0)
-			TRY(error_unless(error_system(errno, "cannot open the cgroup %s", (*member)->path),
-					 ENOENT));
-		else
-			TRY(add_site(engine, &selection->group,
-				     (struct event_site){ .pid = fd, .cpu = cpu, .is_cgroup = true }));
-	}
+	vec_for_each(member, &selection->members)
+		TRY(open_cgroup(engine, &selection->group, *member, cpu));
 	return NULL;
 }
 

@@ -84,9 +84,10 @@ teardown() {
 	background "$WORK" spin 60000
 	for hide_v2 in true "umount -l /sys/fs/cgroup"; do
 		for engine in perf bpf; do
-			unshare -m sh -c "$hide_v2; tally stat -j -o counts --engine $engine -a -e cpu-clock,page-faults \
+			unshare -m sh -c "$hide_v2; tally stat -j -o counts --engine $engine -a -e cpu-clock,page-faults,duration_time \
 				--for-each-cgroup busy,idle -- '$WORK' join v1/busy touch 1000 spin 300"
-			between "$(value cpu-clock '.cgroup == "busy"')" 295 450
+			# With the spinner in the root, the machine's total is more than the elapsed time.
+			between "$(value cpu-clock '.cgroup == "busy"')" 295 "$(awk "BEGIN { print $(value duration_time '.cgroup == "busy"') / 1e6 }")"
 			between "$(value page-faults '.cgroup == "busy"')" 1000 1020
 			[ "$(value cpu-clock '.cgroup == "idle"')" = 0 ]
 		done
