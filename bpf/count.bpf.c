@@ -292,12 +292,8 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 SEC("raw_tp")
 int BPF_PROG(tally_find_event, int fd)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
-	struct file **files = BPF_CORE_READ(task, files, fdt, fd), *file = NULL;
-
 	pid_view = current_pid_view();
-	bpf_probe_read_kernel(&file, sizeof(void *), files + fd);
-	found_event = (u64)BPF_CORE_READ(file, private_data);
+	found_event = (u64)own_file_object(fd);
 	return 0;
 }
 

@@ -18,15 +18,6 @@ u32 notices_polled;
 u64 notices_lost;
 
 /* User space sets the sizes. */
-#define MAPPED_ARRAY(name)                         \
-	struct {                                   \
-		__uint(type, BPF_MAP_TYPE_ARRAY);  \
-		__uint(map_flags, BPF_F_MMAPABLE); \
-		__uint(key_size, sizeof(u32));     \
-		__uint(value_size, sizeof(u64));   \
-		__uint(max_entries, 1);            \
-	} name SEC(".maps")
-
 MAPPED_ARRAY(cpus);
 MAPPED_ARRAY(cpu_rows);
 /* Two tables. The first row of each takes what finds no room. */
@@ -184,14 +175,9 @@ static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word)
 	row->words[COUNT_WORD_SWITCHES] = state->switches;
 	row->words[COUNT_WORD_CGROUP_SWITCHES] = state->cgroup_switches;
 	row->words[COUNT_WORD_WAITING] = state->waiting;
-	/* A software event's count is always current, and reading it costs a tenth of what the helper does.
-	 */
-	for (u32 word = COUNT_FIXED_WORDS; word < SOFTWARE_END; word++) {
-		struct perf_event *event = (void *)events->words[word];
-
-		if (event && word != unchanged_word)
-			bpf_core_read(&row->words[word], sizeof(u64), &event->count);
-	}
+	for (u32 word = COUNT_FIXED_WORDS; word < SOFTWARE_END; word++)
+		if (word != unchanged_word)
+			read_software_event(events->words[word], &row->words[word]);
 }
 
 /* Reads one hardware event of this CPU. If that fails, the event adds nothing to this stretch. */

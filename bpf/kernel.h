@@ -124,3 +124,30 @@ static __always_inline bool task_counts_migration_on_arrival(struct task_struct 
 {
 	return !bpf_core_field_exists(task->sched_migrated) || BPF_CORE_READ_BITFIELD(task, sched_migrated);
 }
+
+/* An array that user space sizes and maps. */
+#define MAPPED_ARRAY(name)                         \
+	struct {                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);  \
+		__uint(map_flags, BPF_F_MMAPABLE); \
+		__uint(key_size, sizeof(u32));     \
+		__uint(value_size, sizeof(u64));   \
+		__uint(max_entries, 1);            \
+	} name SEC(".maps")
+
+/* What is behind a descriptor of the calling task's, such as a struct perf_event. */
+static __always_inline void *own_file_object(int fd)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct file **files = BPF_CORE_READ(task, files, fdt, fd), *file = NULL;
+
+	bpf_probe_read_kernel(&file, sizeof(void *), files + fd);
+	return BPF_CORE_READ(file, private_data);
+}
+
+/* A software event's count is always current, and reading it costs a tenth of what the helper does. */
+static __always_inline void read_software_event(u64 address, u64 *count)
+{
+	if (address)
+		bpf_core_read(count, sizeof(*count), &((struct perf_event *)address)->count);
+}

@@ -133,6 +133,18 @@ struct perf_event {
 	struct perf_event_attr attr;
 };
 
+typedef struct {
+	s64 counter;
+} atomic64_t;
+
+struct bpf_prog_aux {
+	atomic64_t refcnt;
+};
+
+struct bpf_prog {
+	struct bpf_prog_aux *aux;
+};
+
 struct bpf_perf_event_data_kern {
 	struct perf_event *event;
 };

@@ -26,6 +26,18 @@ char *text_trim(char *text)
 	return text;
 }
 
+u64 text_field(const char *text, const char *key)
+{
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		const char *rest = text_after(line, key);
+
+		if (rest && *rest == ':')
+			return strtoull(rest + 1, NULL, 10);
+	}
+	return 0;
+}
+
 bool text_to_u64(const char *text, u64 *out)
 {
 	char *end;

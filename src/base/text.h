@@ -23,6 +23,8 @@ bool text_ends_with(const char *text, const char *suffix);
 char *text_trim(char *text);
 /* The whole of `text` as a decimal or 0x number. False if anything else is there, or if it does not fit. */
 bool text_to_u64(const char *text, u64 *out);
+/* The number on the line "KEY: NUMBER" of a file such as /proc/PID/status, or 0. `text` may be NULL. */
+u64 text_field(const char *text, const char *key);
 
 /*
  * Appends the words of `text` from column `indent`, in lines of up to `width` columns. It goes on in the last

@@ -1,5 +1,6 @@
 #include "cli/live_options.h"
 
+#include "collect/counter.h"
 #include "event/event.h"
 #include "target/target.h"
 
@@ -33,5 +34,17 @@ const struct option event_option_rows[] = {
 	  .parse = add_events, .completer = "list --raw-dump" },
 	{ OPTION_CALLBACK, 0, "filter", "FILTER",
 	  "keep only the hits of the last -e's tracepoints that pass this", .parse = add_filter },
+	OPT_END,
+};
+
+#undef OPTION_SETTINGS
+#define OPTION_SETTINGS struct prog_request
+const struct option prog_option_rows[] = {
+	OPT_LIST('b', "bpf-prog", selectors, "PROGRAMS",
+		 "count inside BPF programs: ids, names, globs, tags, pinned paths, pid:PID, comm:NAME or "
+		 "all"),
+	OPT_CHOICE(0, "bpf-method", method, "METHOD", prog_method_names,
+		   "measure programs only by probes, by the kernel's statistics or by sampling"),
+	OPT_FLAG(0, "histogram", histogram, "show how the programs' run times are spread; needs probes"),
 	OPT_END,
 };

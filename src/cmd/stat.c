@@ -13,6 +13,7 @@ struct stat_settings {
 	struct event_list events;
 	struct stat_plan plan;
 	struct stat_style style;
+	struct prog_request programs;
 	strvec for_each_cgroup;
 	int detail;
 	bool null_run;
@@ -41,6 +42,7 @@ static const struct option options[] = {
 	OPT_COUNT('d', "detailed", detail, "add cache and TLB events; up to three times"),
 	OPT_FLAG('n', "null", null_run, "count nothing, and only time the command"),
 	OPT_INCLUDE(target, target_option_rows),
+	OPT_INCLUDE(programs, prog_option_rows),
 	OPT_LIST(0, "for-each-cgroup", for_each_cgroup, "NAMES",
 		 "count every event in each of these cgroups, given as names or as regular expressions"),
 	OPT_FLAG(0, "per-cgroup", plan.request.per_cgroup,
@@ -112,6 +114,7 @@ static void free_settings(struct stat_settings *settings)
 	target_options_free(&settings->target);
 	event_list_free(&settings->events);
 	strvec_free(&settings->for_each_cgroup);
+	strvec_free(&settings->programs.selectors);
 }
 
 static struct error *check_combination(const struct stat_settings *settings)
@@ -121,7 +124,7 @@ static struct error *check_combination(const struct stat_settings *settings)
 	int choices =
 		!!settings->for_each_cgroup.count + !!target->cgroups.count + !!target->containers.count;
 	bool by_cgroup = choices || request->per_cgroup, by_place = request->place != PLACE_MACHINE;
-	bool tasks = target->pids.count || target->tids.count;
+	bool tasks = target->pids.count || target->tids.count, programs = settings->programs.selectors.count;
 	const struct {
 		bool wrong;
 		const char *message;
@@ -134,6 +137,12 @@ static struct error *check_combination(const struct stat_settings *settings)
 		  "--per-thread cannot be split further, by cgroup or by CPU" },
 		{ request->per_cgroup && by_place,
 		  "--per-cgroup has one row a cgroup; to split cgroups by CPU, use --for-each-cgroup" },
+		{ programs && (by_cgroup || tasks || request->per_thread),
+		  "-b counts a program whatever task runs it; leave out the choice of tasks or cgroups" },
+		{ programs && settings->plan.engine == ENGINE_PERF,
+		  "the perf engine cannot count inside BPF programs" },
+		{ !programs && (settings->programs.method || settings->programs.histogram),
+		  "--bpf-method and --histogram are for BPF programs; choose some with -b" },
 		{ settings->plan.interval_count && !settings->plan.interval_ms, "--interval-count needs -I" },
 		{ settings->style.json && settings->style.separator,
 		  "-x and -j each choose the format; give only one" },
@@ -154,9 +163,12 @@ static struct error *choose_events(struct stat_settings *settings, const struct 
 		return NULL;
 	}
 	vec_for_each(event, &settings->events.events)
-		if (event->tool == EVENT_TOOL_RUNS || event->tool == EVENT_TOOL_RUN_TIME)
+		if (!settings->style.programs &&
+		    (event->tool == EVENT_TOOL_RUNS || event->tool == EVENT_TOOL_RUN_TIME))
 			return error_new(EINVAL, "%s is an event of BPF programs; choose one with -b",
 					 event->name);
+	if (!settings->events.events.count && settings->style.programs)
+		TRY(prog_add_default_events(&settings->events));
 	if (!settings->events.events.count)
 		TRY(event_list_add_stat_defaults(&settings->events, target->kind == TARGET_CPUS));
 	return event_list_add_stat_detail(&settings->events, settings->detail);
@@ -169,6 +181,11 @@ static char *describe_subject(const struct stat_settings *settings, const struct
 	bool processes = settings->target.pids.count;
 	strvec words = { .items = command };
 
+	if (settings->style.programs) {
+		AUTO_FREE char *selectors = strvec_join(&settings->programs.selectors, ",");
+
+		return mem_format("'BPF program(s) %s'", selectors);
+	}
 	if (target->kind == TARGET_CPUS)
 		return target->has_cpu_list ? mem_format("'CPU(s) %s'", settings->target.cpus)
 					    : mem_string("'system wide'");
@@ -262,8 +279,10 @@ static struct error *run(struct invocation *call)
 	if (call->finished)
 		return NULL;
 	TRY(check_combination(&settings));
+	settings.style.programs = settings.programs.selectors.count;
 	settings.target.all_cpus |=
-		(settings.for_each_cgroup.count || plan->request.per_cgroup) && !settings.target.cpus;
+		(settings.style.programs || settings.for_each_cgroup.count || plan->request.per_cgroup) &&
+		!settings.target.cpus;
 	TRY(target_resolve(&settings.target, call->words[0], &target));
 	if (plan->request.place != PLACE_MACHINE && target.kind != TARGET_CPUS)
 		return error_new(EINVAL, "only whole CPUs can be split by CPU, core, cache, die, socket or "
@@ -284,6 +303,9 @@ static struct error *run(struct invocation *call)
 	settings.style.per_cgroup = plan->request.per_cgroup;
 	settings.style.cgroup_per_event = target.cgroups.count;
 	settings.style.skip_zero_counts = plan->request.per_thread && target.kind == TARGET_CPUS;
+	settings.style.histogram = settings.programs.histogram;
+	settings.style.verbose = log_level >= LOG_VERBOSE;
+	plan->request.programs = settings.style.programs ? &settings.programs : NULL;
 	plan->request.events = &settings.events;
 	plan->request.for_each_cgroup = cgroups;
 	plan->target = &target;

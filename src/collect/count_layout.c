@@ -6,20 +6,11 @@ enum {
 	NOTICE_BYTES = 512 << 10, /* about 10,000 cgroups or threads */
 };
 
-static bool is_software(const struct event *event)
-{
-	vec_for_each(part, &event->parts)
-		if (part->attr.type != PERF_TYPE_SOFTWARE && part->attr.type != PERF_TYPE_TRACEPOINT &&
-		    part->attr.type != PERF_TYPE_BREAKPOINT)
-			return false;
-	return true;
-}
-
 /* A software event in a group with hardware ones counts only while the group has the PMU. */
 static bool needs_pmu(const struct event_list *list, size_t leader)
 {
 	for (size_t i = leader; i < list->events.count && list->events.items[i].leader == leader; i++)
-		if (!is_software(&list->events.items[i]))
+		if (!event_is_software(&list->events.items[i]))
 			return true;
 	return false;
 }

@@ -20,6 +20,11 @@ struct error *counter_open(const struct counter_request *request, enum engine en
 {
 	AUTO(counter_close) struct counter *counter = NULL;
 
+	if (request->programs) {
+		TRY(prog_counter_open(request, &counter));
+		*out = MOVE(counter);
+		return NULL;
+	}
 	if (engine == ENGINE_BPF || (engine == ENGINE_AUTO && bpf_pays(request))) {
 		struct error *err = count_bpf_open(request, &counter);
 

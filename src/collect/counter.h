@@ -7,6 +7,13 @@
 #include "model/counts.h"
 #include "target/target.h"
 
+/* -b, as typed. */
+struct prog_request {
+	strvec selectors;
+	enum prog_method method;
+	bool histogram;
+};
+
 /* All of it is borrowed, and outlives the counter. */
 struct counter_request {
 	struct event_list *events; /* an event may be changed to count user mode only */
@@ -16,10 +23,11 @@ struct counter_request {
 	int cache_level;       /* for PLACE_CACHE */
 	bool per_thread;
 	bool per_cgroup;
-	const char *for_each_cgroup; /* or NULL */
-	bool intervals;		     /* read many times, so rows of owners that have gone may be dropped */
-	struct counts *counts;	     /* the counter adds the rows; the run fills in the tool events of time */
-	struct loop *loop;	     /* for what must be done between reads */
+	const char *for_each_cgroup;	     /* or NULL */
+	const struct prog_request *programs; /* NULL unless BPF programs are what is counted */
+	bool intervals;	       /* read many times, so rows of owners that have gone may be dropped */
+	struct counts *counts; /* the counter adds the rows; the run fills in the tool events of time */
+	struct loop *loop;     /* for what must be done between reads */
 };
 
 struct counter;
@@ -41,12 +49,17 @@ struct counter {
 	bool other_engine_may_work; /* should opening fail: the fault is not in the request */
 };
 
-/* Opens the engine that was asked for, or the best that works, for any target but BPF programs. */
+/* Opens the engine that was asked for, or the best that works. */
 MUST_CHECK struct error *counter_open(const struct counter_request *request, enum engine engine,
 				      struct counter **out);
 void counter_close(struct counter *counter);
 DEFINE_AUTO(struct counter, counter_close)
 
-/* The two engines. Each sets *out before anything can fail, and leaves closing it to the caller. */
+/* The two engines, and the counter of BPF programs. Each sets *out before anything can fail, and leaves
+ * closing it to the caller. */
 MUST_CHECK struct error *count_bpf_open(const struct counter_request *request, struct counter **out);
 MUST_CHECK struct error *count_perf_open(const struct counter_request *request, struct counter **out);
+MUST_CHECK struct error *prog_counter_open(const struct counter_request *request, struct counter **out);
+
+/* Appends what is counted in BPF programs without -e. */
+MUST_CHECK struct error *prog_add_default_events(struct event_list *list);

@@ -100,6 +100,15 @@ bool event_is_named(const struct event *event, const char *name)
 	return generic.tool ? event->tool == generic.tool : event_is(event, generic.type, generic.config);
 }
 
+bool event_is_software(const struct event *event)
+{
+	vec_for_each(part, &event->parts)
+		if (part->attr.type != PERF_TYPE_SOFTWARE && part->attr.type != PERF_TYPE_TRACEPOINT &&
+		    part->attr.type != PERF_TYPE_BREAKPOINT)
+			return false;
+	return true;
+}
+
 bool event_is_clock(const struct event *event)
 {
 	return event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||

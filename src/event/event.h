@@ -72,3 +72,11 @@ bool event_is(const struct event *event, u32 type, u64 config);
 bool event_is_named(const struct event *event, const char *name);
 /* cpu-clock or task-clock. */
 bool event_is_clock(const struct event *event);
+/* Whether the kernel counts it without a PMU: a software event, a tracepoint or a breakpoint. */
+bool event_is_software(const struct event *event);
+
+/* In a BPF program, either clock is its run time. */
+static inline bool event_is_program_time(const struct event *event)
+{
+	return event->tool == EVENT_TOOL_RUN_TIME || event_is_clock(event);
+}

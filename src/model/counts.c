@@ -35,6 +35,7 @@ static void free_row(struct counts_row *row)
 	free(row->owner.cgroup);
 	free(row->owner.prog);
 	container_free(row->owner.container);
+	prog_cost_free(row->cost);
 	free(row);
 }
 
@@ -52,6 +53,8 @@ void counts_reset(struct counts *counts)
 		for (size_t i = 0; i < counts->events->events.count; i++)
 			row->values[i] = (struct count){ .state = row->values[i].state };
 		row->starvation = STARVATION_UNMEASURED;
+		if (row->cost)
+			prog_cost_reset(row->cost);
 		counts->rows.items[kept++] = row;
 	}
 	counts->rows.count = kept;
@@ -112,5 +115,8 @@ enum count_state counts_state(const struct counts_row *row, size_t event)
 
 	if (count->state == COUNT_MEASURED && !count->raw.running && (count->raw.enabled || !idle_is_zero))
 		return COUNT_NOT_COUNTED;
+	if (count->state == COUNT_MEASURED && row->cost &&
+	    (double)count->raw.value < row->cost->amounts[event].noise)
+		return COUNT_BELOW_NOISE;
 	return count->state;
 }

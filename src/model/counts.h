@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "event/event.h"
+#include "model/prog_cost.h"
 #include "target/container.h"
 #include "target/topology.h"
 
@@ -18,6 +19,7 @@ enum count_state {
 	COUNT_MEASURED,
 	COUNT_NOT_SUPPORTED, /* the machine cannot count the event */
 	COUNT_NOT_COUNTED,   /* it could, but not for this owner */
+	COUNT_BELOW_NOISE,   /* from counts_state() only: measured in a BPF program, and too small to tell */
 };
 
 struct count {
@@ -52,10 +54,11 @@ struct starvation {
 struct counts_row {
 	struct owner owner; /* the row owns its strings and its container */
 	struct starvation starvation;
-	u64 order;	       /* as added, unless the engine changes it */
-	bool hidden;	       /* has nothing to show this time */
-	bool gone;	       /* the engine has let go of it: it is printed once more, then dropped */
-	struct count values[]; /* one for each event */
+	struct prog_cost *cost; /* of a BPF program, else NULL */
+	u64 order;		/* as added, unless the engine changes it */
+	bool hidden;		/* has nothing to show this time */
+	bool gone;		/* the engine has let go of it: it is printed once more, then dropped */
+	struct count values[];	/* one for each event */
 };
 
 struct counts {

@@ -27,7 +27,8 @@ static u32 number_owner(struct counts_sum *sum, const struct counts *part, const
 	size_t first_event = 0;
 
 	/* -G can give one cgroup several rows, for different events. */
-	while (first_event + 1 < part->events->events.count && row->values[first_event].state == COUNT_ABSENT)
+	while (!owner->prog && first_event + 1 < part->events->events.count &&
+	       row->values[first_event].state == COUNT_ABSENT)
 		first_event++;
 	strbuf_add_bytes(&key, &owner->place, sizeof(owner->place));
 	strbuf_format(&key, "%d %u %zu %s", owner->tid, owner->prog_id, first_event, owner->cgroup ?: owner->prog ?: "");
@@ -58,6 +59,8 @@ static void add_row(struct counts_row *total, const struct counts_row *row, size
 	add_measured(&total->starvation.pressure_ns, row->starvation.pressure_ns);
 	if (row->starvation.limit_cpus >= 0)
 		total->starvation.limit_cpus = row->starvation.limit_cpus;
+	if (row->cost)
+		prog_cost_add(total->cost = total->cost ?: prog_cost_new(events), row->cost);
 	/* Names settle as a run goes on. */
 	if (row->owner.container)
 		owner_set_cgroup(&total->owner, row->owner.cgroup, row->owner.container);
@@ -117,6 +120,8 @@ void counts_sum_average(struct counts_sum *sum)
 			count->scaled = divide(count->scaled, parts);
 			count->spread = moments_spread(moments);
 		}
+		if (row->cost)
+			prog_cost_divide(row->cost, parts);
 		divide_measured(&row->starvation.waiting_ns, parts);
 		divide_measured(&row->starvation.throttled_ns, parts);
 		divide_measured(&row->starvation.pressure_ns, parts);

@@ -81,7 +81,7 @@ static double assume_counted(const void *context, size_t name)
 {
 	const struct metric *metric = context;
 	const struct metric_input *input = &metric->inputs[name];
-	bool bound = input->is_duration || input->events.count;
+	bool bound = input->is_duration || input->is_runs || input->events.count;
 
 	return bound ? 1 : metric->expr->names.items[name].kind == EXPR_HAS_EVENT ? 0 : NAN;
 }
@@ -97,8 +97,12 @@ static void free_metric(struct metric *metric)
 static void bind_metric(struct metrics *metrics, const struct event_list *list, struct metric metric)
 {
 	metric.inputs = NEW_ARRAY(struct metric_input, metric.expr->names.count);
-	for (size_t i = 0; i < metric.expr->names.count; i++)
-		metric.inputs[i] = bind_name(list, metric.event, metric.expr->names.items[i].text);
+	for (size_t i = 0; i < metric.expr->names.count; i++) {
+		const char *name = metric.expr->names.items[i].text;
+
+		metric.inputs[i] = bind_name(list, metric.event, name);
+		metric.inputs[i].is_runs = metrics->of_programs && text_equal(name, "runs");
+	}
 	if (isnan(expr_evaluate(metric.expr, assume_counted, &metric)))
 		free_metric(&metric);
 	else
@@ -111,6 +115,14 @@ static int default_decimals(const struct metric_definition *definition)
 		if (metric_in_group(definition, default_groups[i].name))
 			return default_groups[i].decimals;
 	return -1;
+}
+
+static bool uses_runs(const struct expr *expr)
+{
+	vec_for_each(name, &expr->names)
+		if (text_equal(name->text, "runs"))
+			return true;
+	return false;
 }
 
 struct error *metrics_add_defaults(struct metrics *metrics, const struct event_list *events)
@@ -127,15 +139,17 @@ struct error *metrics_add_defaults(struct metrics *metrics, const struct event_l
 		vec_push(&unbound, metric);
 	}
 	for (size_t i = 0; i < events->events.count; i++) {
-		bool has_own_figure = false;
+		const struct event *event = &events->events.items[i];
+		/* Either kind of general figure gives way to one of the event's own. */
+		bool has_figure = event->tool == EVENT_TOOL_RUNS, has_figure_of_runs = event->tool;
 
 		vec_for_each(metric, &unbound) {
 			const char *first = metric->expr->names.items[0].text;
+			bool *has_one = uses_runs(metric->expr) ? &has_figure_of_runs : &has_figure;
 
-			if (text_equal(first, THIS_EVENT) ? has_own_figure
-							  : !answers_to(&events->events.items[i], first))
+			if (text_equal(first, THIS_EVENT) ? *has_one : !answers_to(event, first))
 				continue;
-			has_own_figure = true;
+			*has_one = true;
 			metric->event = i;
 			bind_metric(metrics, events, *metric);
 		}
@@ -164,6 +178,8 @@ static double input_value(const struct row_lookup *lookup, const struct metric_i
 {
 	if (input->is_duration)
 		return lookup->seconds;
+	if (input->is_runs && lookup->row->cost)
+		return lookup->row->cost->runs;
 	vec_for_each(event, &input->events) {
 		const struct count *count = &lookup->row->values[*event];
 

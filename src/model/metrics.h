@@ -11,6 +11,7 @@
 /* Where one of an expression's names gets its value. */
 struct metric_input {
 	bool is_duration;
+	bool is_runs; /* a BPF program's, which are known though they are not among the events */
 	double scale;
 	VEC(size_t) events; /* the first that a row has measured is used: under -G each row has its own */
 };
@@ -26,7 +27,8 @@ struct metric {
 struct metrics {
 	VEC(struct metric) list; /* ordered by event */
 	VEC(struct expr *) expressions;
-	bool unscaled; /* use raw counts under multiplexing */
+	bool of_programs; /* the rows will be BPF programs' */
+	bool unscaled;	  /* use raw counts under multiplexing */
 };
 
 /*

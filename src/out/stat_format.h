@@ -41,6 +41,8 @@ struct stat_line {
 	struct stat_piece name;	 /* from add_event() */
 	struct stat_piece group; /* from add_group() */
 	const struct event *event;
+	const struct counts_row *row;
+	size_t index; /* of the event */
 	const struct count *count;
 	enum count_state state;
 	const struct stat_figure *figure; /* NULL if it has none */
@@ -62,6 +64,8 @@ extern const struct stat_format stat_text_format, stat_csv_format, stat_json_for
 
 /* Only text has these. The interval header is shaped for owners like `owner`. */
 void stat_text_add_interval_header(const struct stat_page *page, const struct owner *owner);
+/* Pads a line that has no count up to the column of the figures. */
+void stat_text_start_figure_line(const struct stat_page *page, const struct stat_line *line);
 void stat_text_add_header(const struct stat_page *page);
 void stat_text_add_footer(const struct stat_page *page);
 
@@ -81,6 +85,8 @@ static inline void stat_add_piece(const struct stat_page *page, struct stat_piec
 
 static inline const char *stat_state_name(enum count_state state)
 {
+	if (state == COUNT_BELOW_NOISE)
+		return "<below noise>";
 	return state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
 

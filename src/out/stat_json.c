@@ -1,7 +1,7 @@
 /* stat's lines as JSON objects, with perf's keys, and perf's choice of which numbers are strings. */
 #include "base/escape.h"
 #include "base/text.h"
-#include "out/stat_format.h"
+#include "out/stat_prog.h"
 
 #define JSON_DECIMALS 6
 
@@ -43,7 +43,7 @@ static void add_place(struct strbuf *out, const struct owner *owner)
 {
 	add_key(out, stat_place_name(owner->place.kind));
 	strbuf_add_char(out, '"');
-	if (owner->place.kind == PLACE_CPU)
+	if (owner->place.kind == PLACE_CPU && !owner->place.is_whole)
 		number_add_whole(out, owner->place.cpu, NULL);
 	else
 		place_format(&owner->place, out);
@@ -124,6 +124,7 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 	strbuf_add(out, ", \"pcnt-running\" : ");
 	number_add_fixed(out, stat_running_percent(line->count), 2, NULL);
 	strbuf_add(out, ", ");
+	stat_prog_add_keys(page, line);
 	add_figure(out, line->figure);
 }
 

@@ -1,6 +1,6 @@
 /* Chooses stat's lines and puts them in perf's order. */
 #include "base/text.h"
-#include "out/stat_format.h"
+#include "out/stat_prog.h"
 
 /* Where a piece lies in `lines.pieces`. */
 struct span {
@@ -91,6 +91,8 @@ static void add_count(const struct lines *lines, const struct line_row *row, siz
 		.name = piece_of(lines, event->name),
 		.group = piece_of(lines, row->group),
 		.event = &page->counts->events->events.items[index],
+		.row = row->row,
+		.index = index,
 		.count = &row->row->values[index],
 		.state = counts_state(row->row, index),
 	};
@@ -108,6 +110,7 @@ static void add_count(const struct lines *lines, const struct line_row *row, siz
 	}
 	if (!line.figure)
 		page->format->add_line(page, &line);
+	stat_prog_add_lines(page, &line);
 }
 
 /* perf keeps the lines of a core or a socket together, but lists CPUs and threads under each event. */
@@ -132,6 +135,7 @@ static bool shares_block(const struct lines *lines, const struct counts_row *row
 
 	return lines->page->style->cgroup_per_event ||
 	       (first->prog_id == row->owner.prog_id &&
+		text_equal(first->prog ?: "", row->owner.prog ?: "") &&
 		text_equal(first->cgroup ?: "", row->owner.cgroup ?: ""));
 }
 

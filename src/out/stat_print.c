@@ -30,6 +30,7 @@ struct error *stat_printer_new(const struct stat_style *style, const struct even
 	*printer = NEW(struct stat_printer);
 	**printer = (struct stat_printer){ .style = style, .format = format, .events = events, .out = out };
 	(*printer)->metrics.unscaled = style->no_scale;
+	(*printer)->metrics.of_programs = style->programs;
 	if (format == &stat_text_format)
 		(*printer)->numbers = number_style_of_user(style->big_numbers);
 	return NULL;

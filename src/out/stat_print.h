@@ -14,8 +14,11 @@ struct stat_style {
 	bool cgroup_per_event; /* -G: lines follow the order of the events, not of the cgroups */
 	bool skip_zero_counts; /* as perf does for --per-thread -a */
 	bool launched;	       /* the text footer has the command's user and system time */
-	int runs;	       /* -r; above 1, values are means and have a spread */
-	const char *subject;   /* what follows "Performance counter stats for ", with its quotes */
+	bool programs;	       /* -b */
+	bool histogram;	       /* --histogram */
+	bool verbose;	     /* in text, programs' counts also show with the cost of the measuring left in */
+	int runs;	     /* -r; above 1, values are means and have a spread */
+	const char *subject; /* what follows "Performance counter stats for ", with its quotes */
 };
 
 struct stat_printer;

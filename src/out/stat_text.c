@@ -2,7 +2,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "out/align.h"
-#include "out/stat_format.h"
+#include "out/stat_prog.h"
 
 enum {
 	TIME_WIDTH = 16,
@@ -146,6 +146,7 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 	stat_add_piece(page, line->name);
 	stat_add_piece(page, line->group);
 	add_figure(page, line->figure);
+	stat_prog_add_mark(page, line);
 	add_spread(page, line->count->spread);
 	if (line->count->raw.running < line->count->raw.enabled) {
 		strbuf_add(out, "  (");
@@ -155,12 +156,17 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 	strbuf_add_char(out, '\n');
 }
 
-static void add_figure_line(const struct stat_page *page, const struct stat_line *line)
+void stat_text_start_figure_line(const struct stat_page *page, const struct stat_line *line)
 {
 	stat_add_piece(page, line->lead);
 	strbuf_repeat(page->out, ' ',
 		      COUNT_WIDTH + align_width(line->name.text, line->name.size) +
 			      align_width(line->group.text, line->group.size));
+}
+
+static void add_figure_line(const struct stat_page *page, const struct stat_line *line)
+{
+	stat_text_start_figure_line(page, line);
 	add_figure(page, line->figure);
 	strbuf_add_char(page->out, '\n');
 }

@@ -90,6 +90,8 @@ int place_compare(const struct cpu_place *a, const struct cpu_place *b)
 	const int right[] = { b->node,	      b->socket, b->die,  b->cluster,
 			      b->cache_level, b->cache,	 b->core, b->cpu };
 
+	if (a->is_whole != b->is_whole)
+		return COMPARE(a->is_whole, b->is_whole);
 	for (size_t i = 0; i < ARRAY_SIZE(left); i++)
 		if (left[i] != right[i])
 			return COMPARE(left[i], right[i]);
@@ -98,6 +100,10 @@ int place_compare(const struct cpu_place *a, const struct cpu_place *b)
 
 void place_format(const struct cpu_place *place, struct strbuf *out)
 {
+	if (place->is_whole) {
+		strbuf_add(out, "all");
+		return;
+	}
 	switch (place->kind) {
 	case PLACE_MACHINE:
 		break;

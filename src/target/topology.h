@@ -20,6 +20,7 @@ enum place_kind {
 struct cpu_place {
 	enum place_kind kind;
 	int node, socket, die, cluster, cache_level, cache, core, cpu;
+	int is_whole; /* stands for all the places of its kind, for a count that cannot be split */
 };
 
 /* `cache_level` is for PLACE_CACHE, where 0 means the last level. Reads sysfs, so the CPU must be online. */

@@ -331,6 +331,7 @@ static void a_program_takes_the_cgroups_column(void **state)
 	assert_string_equal(as_csv(fixture),
 			    "2000,,runs,count_incoming_packets_v4,1000,100.00,2.000,K/sec\n"
 			    "90000,ns,run-time,count_incoming_packets_v4,1000,100.00,45.00,ns per run\n"
+			    ",,,count_incoming_packets_v4,,,0.01,of a CPU\n"
 			    "300000,,cycles,count_incoming_packets_v4,1000,100.00,150.00,cycles per run\n");
 	assert_contains(
 		as_json(fixture),

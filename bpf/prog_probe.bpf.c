@@ -1,0 +1,160 @@
+/* Measures each run of a BPF program. User space loads the two probes once for each target. See prog_maps.h.
+ */
+#include "bpf/kernel.h"
+
+#include "bpf/prog_maps.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct prog_config config;
+
+/* What the probes measure of an empty program. The histogram leaves it out. */
+u64 overhead_ns;
+/* What tally_inspect found. */
+u64 found;
+
+/* User space sets the sizes. */
+MAPPED_ARRAY(cpus);
+/* Each target has its own, which takes this one's place in its copy of the probes. */
+MAPPED_ARRAY(totals);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(u32));
+} hardware_events SEC(".maps");
+
+/* A hardware event that cannot be read gives the same error at both ends of a run, which cancels out. */
+static __always_inline u64 read_event(const struct prog_cpu *state, u32 cpu, u32 word)
+{
+	u64 count = 0;
+
+	if (word >= config.software_end)
+		return bpf_perf_event_read(&hardware_events, cpu * PROG_MAX_WORDS + word);
+	read_software_event(state->events[word], &count);
+	return count;
+}
+
+static __always_inline u32 frame_of(u64 task, const struct prog_totals *total)
+{
+	return (task ^ total->salt) * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
+}
+
+/* The clock is read nearest to the run, so that the other reads are no part of its time. */
+SEC("fentry")
+int tally_probe_in(void *context)
+{
+	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
+	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
+	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
+
+	if (!state || !total)
+		return 0;
+	u64 task = bpf_get_current_task();
+	u32 slot = frame_of(task, total);
+	struct prog_frame *frame = &state->frames[slot];
+
+	WRITE_ONCE(frame->run, (u64)context);
+	frame->start[PROG_WORD_SWITCHES] = 0;
+	for (u32 word = config.words - 1; word >= PROG_FIXED_WORDS; word--)
+		frame->start[word] = read_event(state, cpu, word);
+	frame->start[PROG_WORD_TIME] = bpf_ktime_get_ns();
+	barrier();
+	WRITE_ONCE(state->tasks[slot], task);
+	return 0;
+}
+
+static __always_inline void add_to_histogram(struct prog_totals *total, u64 ns)
+{
+	ns = ns > overhead_ns ? ns - overhead_ns : 0;
+	u64 bucket = prog_bucket_of(ns);
+
+	barrier_var(bucket);
+	if (bucket < PROG_BUCKETS)
+		total->buckets[bucket]++;
+	if (ns > total->longest_ns)
+		total->longest_ns = ns;
+}
+
+/* The kernel never runs this inside itself on one CPU, so it has the totals to itself. */
+SEC("fexit")
+int tally_probe_out(void *context)
+{
+	u64 spent[PROG_MAX_WORDS];
+
+	spent[PROG_WORD_TIME] = bpf_ktime_get_ns();
+	spent[PROG_WORD_SWITCHES] = 0;
+	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
+	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
+	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
+
+	if (!state || !total)
+		return 0;
+	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
+		spent[word] = read_event(state, cpu, word);
+	u64 task = bpf_get_current_task();
+	u32 slot = frame_of(task, total);
+	struct prog_frame *frame = &state->frames[slot];
+
+	for (u32 word = 0; word < config.words; word++)
+		spent[word] -= frame->start[word];
+	/* Checked last, since an interrupt can take the frame over at any moment. */
+	barrier();
+	bool is_own = READ_ONCE(state->tasks[slot]) == task;
+
+	if (is_own)
+		WRITE_ONCE(state->tasks[slot], 0);
+	if (!is_own || READ_ONCE(frame->run) != (u64)context) {
+		total->unpaired++;
+		return 0;
+	}
+	for (u32 word = 0; word < config.words; word++)
+		total->words[word] += (s64)spent[word] > 0 ? spent[word] : 0;
+	if (config.histogram)
+		add_to_histogram(total, spent[PROG_WORD_TIME]);
+	total->measured++;
+	return 0;
+}
+
+/* Moves a frame's start by `sign` times the present reading. Global, so that it is verified only once. */
+__noinline int shift_frame(u32 cpu, u64 slot, s64 sign)
+{
+	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &cpu);
+
+	barrier_var(slot);
+	if (!state || slot >= 1 << PROG_FRAME_BITS)
+		return 0;
+	struct prog_frame *frame = &state->frames[slot];
+
+	frame->start[PROG_WORD_TIME] += sign * bpf_ktime_get_ns();
+	frame->start[PROG_WORD_SWITCHES] -= sign < 0;
+	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
+		frame->start[word] += sign * read_event(state, cpu, word);
+	return 0;
+}
+
+/* Takes what other tasks do meanwhile out of a run that sleeps or is preempted. */
+SEC("tp_btf/sched_switch")
+int BPF_PROG(tally_probe_pause, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
+	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
+
+	for (u32 slot = 0; state && slot < 1 << PROG_FRAME_BITS; slot++) {
+		if (state->tasks[slot] == (u64)prev)
+			shift_frame(cpu, slot, -1);
+		if (state->tasks[slot] == (u64)next)
+			shift_frame(cpu, slot, 1);
+	}
+	return 0;
+}
+
+/* Run by user space on a descriptor of its own: finds a perf event's address, or a program's references. */
+SEC("raw_tp")
+int BPF_PROG(tally_inspect, int fd, bool is_program)
+{
+	void *object = own_file_object(fd);
+
+	found = is_program ? BPF_CORE_READ((struct bpf_prog *)object, aux, refcnt.counter) : (u64)object;
+	return 0;
+}
