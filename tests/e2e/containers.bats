@@ -92,7 +92,6 @@ check_starved() {
 	between "$(field "$NAME" page-faults)" 40000 45000
 }
 
-# bats test_tags=guest:all
 @test "a pod's container is named from the files below TALLY_HOST_ROOT" {
 	id=$(printf 'c0ffee%058d' 1)
 	bundle=host/run/containerd/io.containerd.runtime.v2.task/k8s.io/$id
