@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 
 /* Podman's list takes under 1 KiB a container, and the other files describe one container each. */
 enum {
@@ -15,7 +16,12 @@ struct host_files host_files_open(void)
 
 	if (!root || !*root)
 		root = "/";
-	return (struct host_files){ root, open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+	int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		log_note("containers get no names: cannot open TALLY_HOST_ROOT '%s': %s", root,
+			 strerror(errno));
+	return (struct host_files){ root, fd };
 }
 
 bool host_files_read(const struct host_files *host, const char *path, struct strbuf *out)

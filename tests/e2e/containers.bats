@@ -92,6 +92,15 @@ check_starved() {
 	between "$(field "$NAME" page-faults)" 40000 45000
 }
 
+@test "a runc container that lives for a moment is named" {
+	add_to_rootfs "$WORK" work
+	watch_in_background --per-cgroup -e page-faults
+	runc_start "$NAME" /work touch 5000 spin 100
+	eventually runc delete "$NAME"
+	finish_watching
+	between "$(field "$NAME" page-faults)" 5000 10000
+}
+
 @test "a pod's container is named from the files below TALLY_HOST_ROOT" {
 	id=$(printf 'c0ffee%058d' 1)
 	bundle=host/run/containerd/io.containerd.runtime.v2.task/k8s.io/$id
@@ -105,4 +114,7 @@ check_starved() {
 	between "$(value page-faults '.pod == "shop-1" and .namespace == "prod"')" 1000 1100
 	run tally stat --per-cgroup -- "${job[@]}"
 	contains "$output" prod/shop-1/web/worker
+	TALLY_HOST_ROOT=$PWD/typo run tally stat --per-cgroup -- "${job[@]}"
+	contains "$output" "cannot open TALLY_HOST_ROOT"
+	contains "$output" "${id:0:12}/worker"
 }
