@@ -24,6 +24,7 @@ struct go_table {
 	u8 instruction_size;
 	u64 count;
 	u64 text;
+	struct map relocated_starts;	 /* by number, where the index has zeros */
 	u64 names, pc_tables, functions; /* offsets in the file */
 };
 
@@ -107,9 +108,24 @@ static u64 read_index(struct go_table *table, u64 number, u64 *record)
 	const u64 size = wide ? 16 : 8;
 	struct cursor in = window_view(&table->index_window, table->functions + number * size, size);
 	u64 start = table->text + cursor_word(&in, wide);
+	const struct map_entry *relocated = start ? NULL : map_find(&table->relocated_starts, number);
 
 	*record = table->functions + cursor_word(&in, wide) + size / 2;
-	return start;
+	return relocated ? relocated->number : start;
+}
+
+static void relocate_wide_entries(struct go_table *table)
+{
+	AUTO_RELOCATIONS struct relocations list = relocations_of(table->file);
+	struct relocation relocation;
+	u64 index, record;
+
+	if (read_index(table, 0, &record) || !elf_file_address_of(table->file, table->functions, &index))
+		return;
+	while (relocations_next(&list, &relocation))
+		if ((relocation.address - index) / 16 < table->count)
+			map_insert(&table->relocated_starts, (relocation.address - index) / 16)->number =
+				relocation.addend;
 }
 
 bool go_depths_next(struct go_depths *depths)
@@ -169,7 +185,10 @@ struct go_table *go_table_open(const struct elf_file *file)
 
 	table->file = file;
 	table->index_window = table->record_window = table->name_window = table->pc_window = window;
-	return find_header(table) ? MOVE(table) : NULL;
+	if (!find_header(table))
+		return NULL;
+	relocate_wide_entries(table);
+	return MOVE(table);
 }
 
 void go_table_close(struct go_table *table)
@@ -180,6 +199,7 @@ void go_table_close(struct go_table *table)
 	window_free(&table->record_window);
 	window_free(&table->name_window);
 	window_free(&table->pc_window);
+	map_free(&table->relocated_starts);
 	free(table);
 }
 

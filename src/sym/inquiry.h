@@ -44,6 +44,11 @@ static inline bool inquiry_covers(const struct inquiry *inquiry, size_t index, u
 	return index < inquiry->questions.count && inquiry->questions.items[index].address - start < size;
 }
 
+static inline bool inquiry_has_any_in(const struct inquiry *inquiry, u64 start, u64 size)
+{
+	return inquiry_covers(inquiry, inquiry_first(inquiry, start), start, size);
+}
+
 /* `index` takes the index of each question in the `size` bytes at `start`. */
 #define inquiry_for_each_in(index, inquiry, start, size)                                                \
 	for (size_t index = inquiry_first(inquiry, start); inquiry_covers(inquiry, index, start, size); \

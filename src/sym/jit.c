@@ -22,18 +22,24 @@ struct jit {
 	int dump_fd;	     /* under the table's lock */
 };
 
+#define NODE_ADVICE \
+	"JavaScript code has no names: start node with --perf-basic-prof --interpreted-frames-native-stack"
+
 static const struct runtime {
 	const char *mark; /* in its /proc/PID/maps */
 	const char *advice;
 } runtimes[] = {
-	{ "/libjvm.so", "run `jcmd PID Compiler.perfmap` before the recording ends, or start java with "
-			"-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit; add "
-			"-XX:+PreserveFramePointer for callers" },
-	{ "/libcoreclr.so", "start it with DOTNET_PerfMapEnabled=1 and DOTNET_EnableWriteXorExecute=0" },
-	{ "/libnode.so", "start node with --perf-basic-prof --interpreted-frames-native-stack" },
-	{ "/node\n", "start node with --perf-basic-prof --interpreted-frames-native-stack" },
-	{ "/python3", "start python (3.12 or later) with -X perf, or with PYTHONPERFSUPPORT=1" },
-	{ "", "have its runtime write /tmp/perf-PID.map or a jitdump" },
+	{ "/libjvm.so",
+	  "Java code has no names: run `jcmd PID Compiler.perfmap` before the recording ends, or start java "
+	  "with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit; callers need "
+	  "-XX:+PreserveFramePointer" },
+	{ "/libcoreclr.so",
+	  ".NET code has no names: start it with DOTNET_PerfMapEnabled=1 DOTNET_EnableWriteXorExecute=0" },
+	{ "/libnode.so", NODE_ADVICE },
+	{ "/node\n", NODE_ADVICE },
+	{ "/python3",
+	  "Python code has no names: start python (3.12 or later) with -X perf or PYTHONPERFSUPPORT=1" },
+	{ "", "JIT code has no names: have its runtime write /tmp/perf-PID.map or a jitdump" },
 };
 
 static const char *advice_for(pid_t tid)

@@ -95,7 +95,7 @@ static void offer_code(struct dump *dump, const struct inquiry *inquiry, struct 
 					 .name_hash = record.index | MOVED,
 					 .ticket = record.type == CODE_MOVE ? record.index | MOVED : at };
 
-		if (!inquiry_covers(inquiry, inquiry_first(inquiry, tenant.start), tenant.start, tenant.size))
+		if (!inquiry_has_any_in(inquiry, tenant.start, tenant.size))
 			continue;
 		const char *name =
 			record.type == CODE_LOAD ? window_string(&dump->window, at + LOAD_BYTES) : NULL;

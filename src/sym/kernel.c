@@ -143,13 +143,21 @@ static bool locate_in_text(const struct kallsyms *table, const struct inquiry *i
 	bool is_all_text = true;
 
 	vec_for_each(question, &inquiry->questions) {
-		if (question->address >= table->text_start && question->address < table->text_end) {
+		if (question->address >= table->text_start && question->address < table->text_end)
 			question->place->object_offset = question->address - table->text_start;
-			continue;
-		}
-		is_all_text = false;
+		else
+			is_all_text = false;
 	}
 	return is_all_text;
+}
+
+/* A recording holds `object_offset`, which is that distance wherever its kernel's addresses were known. */
+static void accept_object_offsets(const struct kallsyms *table, struct inquiry *inquiry)
+{
+	vec_for_each(question, &inquiry->questions)
+		if (table->text_end && question->address < table->text_end - table->text_start)
+			question->address += table->text_start;
+	inquiry_sort(inquiry);
 }
 
 void kernel_name(struct dso *dso, struct inquiry *inquiry)
@@ -161,6 +169,8 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 	pthread_mutex_lock(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);
+	if (kernel->saved_path)
+		accept_object_offsets(&kernel->table, inquiry);
 	if (!locate_in_text(&kernel->table, inquiry) && !kernel->saved_path) {
 		knows_programs = kernel_code_list_programs(&kernel->code);
 		if (hash_modules() != kernel->modules_hash)

@@ -94,7 +94,7 @@ static void offer_lines(const struct perf_map *map, struct window *window, const
 	for (u64 offset = 0; offset < FILE_LIMIT && read_line(window, offset, &line); offset = line.next) {
 		while (marks_passed < map->marks.count && map->marks.items[marks_passed].size <= offset)
 			tenant.arrival = map->marks.items[marks_passed++].time;
-		if (!parse_line(&line, &tenant))
+		if (!parse_line(&line, &tenant) || !inquiry_has_any_in(inquiry, tenant.start, tenant.size))
 			continue;
 		tenant.name_hash = hash_bytes(line.text, line.end - line.text);
 		tenant.ticket = offset;

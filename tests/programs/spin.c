@@ -1,6 +1,6 @@
 /*
- * Spins in the function WORK, which the compiler's command line names, for so many milliseconds of CPU time or
- * without end. Tests build it in many ways, with other compilers' programs beside it in this folder.
+ * Spins in the function WORK, which the compiler's command line names, for so many milliseconds of CPU time
+ * or without end. Tests build it in many ways, with other compilers' programs beside it in this folder.
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -241,9 +241,10 @@ static void test_stripped_go(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
 		run("go build -o burn %s && strip burn -o stripped", ways[i]);
 		assert_agrees(*state, "stripped", GO_FUNCTIONS);
+		/* It has its own name if the linker exported it. */
 		if (strstr(ways[i], "with_c"))
-			assert_string_equal(name_in(*state, "stripped", offset_by_nm("burn", "from_c")),
-					    "(none)");
+			assert_contains("from_c (none)",
+					name_in(*state, "stripped", offset_by_nm("burn", "from_c")));
 	}
 }
 

@@ -36,6 +36,7 @@ static void test_kernel_and_modules(void **state)
 	assert_string_equal(own.object, "[kernel.kallsyms]");
 	assert_int_equal(own.object_offset, 0x1ff);
 	assert_int_equal(own.size, 0x100);
+	assert_string_equal(name_at(*state, kernel, own.object_offset), own.name);
 	assert_string_equal(module.name, "first");
 	assert_string_equal(module.object, "[xfs]");
 	assert_string_equal(name_at(*state, kernel, TEXT + 0x200), "weak_hook");
@@ -45,7 +46,7 @@ static void test_kernel_and_modules(void **state)
 
 static void test_no_neighbour_names_a_gap(void **state)
 {
-	static const u64 gaps[] = { 16,		  MODULES - 1, MODULES + 0x5000, MODULES + 0x20000,
+	static const u64 gaps[] = { 0x300,	  MODULES - 1, MODULES + 0x5000, MODULES + 0x20000,
 				    TEXT + 0x300, UINT64_MAX };
 	AUTO(dso_release) struct dso *kernel = kernel_with(*state, listing);
 

@@ -61,12 +61,54 @@ static void test_debug_file(void **state)
 	assert_null(source_open(dso));
 }
 
+/* Prelinking moves a file after its debug file was split off. */
+static void test_moved_file(void **state)
+{
+	build_spinner("spin.debug", "work", "-no-pie -Wl,--build-id=0x1234");
+	build_spinner("spin", "work", "-no-pie -Wl,--build-id=0x1234,-Ttext-segment=0x3000000");
+	run("objcopy -S --add-gnu-debuglink=spin.debug spin stripped");
+	assert_agrees(*state, "stripped");
+	assert_string_equal(name_in(*state, "stripped", offset_by_nm("spin", "work")), "work");
+}
+
+static void test_dwarf_in_other_files(void **state)
+{
+	need_command("dwz");
+	build_spinner("spin", "work", "");
+	build_spinner("split", "work", "-gsplit-dwarf");
+	assert_agrees(*state, "split");
+	run("cp spin one && cp spin two && dwz -m $PWD/shared one two");
+	assert_agrees(*state, "one");
+}
+
+static void test_kernel_offsets_count_from_its_text(void **state)
+{
+	struct fixture *fixture = *state;
+	const struct build_id id = build_id_parse("abcd");
+	AUTO_VEC source_frames frames = { 0 };
+
+	build_spinner("spin", "work", "-no-pie -Wl,--build-id=0xabcd");
+	run("install -D spin usr/lib/debug/.build-id/ab/cd.debug");
+	fixture_restart(fixture, (struct dsos_options){ .symfs = "." });
+	AUTO_STRVEC strvec text = lines_of("objdump -h spin | awk '$2 == \".text\" { print $4 }'");
+	AUTO(dso_release) struct dso *kernel = dsos_find(fixture->dsos, "[kernel.kallsyms]", &id);
+	AUTO(source_close) struct source *source = source_open(kernel);
+
+	assert_non_null(source);
+	source_lookup(source, address_by_nm("spin", "work") - strtoull(text.items[0], NULL, 16),
+		      &fixture->strings, &frames);
+	assert_string_equal(vec_last(&frames).function, "work");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(test_gcc),
 		FIXTURE_TEST(test_clang_and_relative_paths),
 		FIXTURE_TEST(test_debug_file),
+		FIXTURE_TEST(test_moved_file),
+		FIXTURE_TEST(test_dwarf_in_other_files),
+		FIXTURE_TEST(test_kernel_offsets_count_from_its_text),
 	};
 
 	return cmocka_run_group_tests(tests, fixture_find_programs, NULL);

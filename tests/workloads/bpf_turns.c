@@ -1,0 +1,46 @@
+/* bpf_turns MS PROGRAM...: loads each program of bpf_turns.bpf.c, runs it for MS ms of CPU time and unloads
+ * it. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <err.h>
+
+#include "base/clock.h"
+#include "base/cleanup.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+static void take_turn(const char *path, const char *name, u64 ms)
+{
+	struct bpf_object *object = bpf_object__open(path);
+	struct bpf_program *program;
+	const char packet[64] = { 0 };
+
+	if (!object)
+		err(1, "%s", path);
+	bpf_object__for_each_program(program, object)
+		bpf_program__set_autoload(program, text_equal(bpf_program__name(program), name));
+	program = bpf_object__find_program_by_name(object, name);
+	if (!program || bpf_object__load(object))
+		err(1, "%s", name);
+	for (u64 start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	     clock_read(CLOCK_THREAD_CPUTIME_ID) - start < ms * NS_PER_MS;) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = sizeof(packet),
+			    .repeat = 200);
+
+		if (bpf_prog_test_run_opts(bpf_program__fd(program), &run))
+			err(1, "cannot run %s", name);
+	}
+	bpf_object__close(object);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_FREE char *path = mem_format("%s.bpf.o", argv[0]);
+	u64 ms;
+
+	if (argc < 3 || !text_to_u64(argv[1], &ms))
+		errx(2, "usage: bpf_turns MS PROGRAM...");
+	for (int i = 2; i < argc; i++)
+		take_turn(path, argv[i], ms);
+	return 0;
+}
