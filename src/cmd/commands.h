@@ -11,5 +11,6 @@ MUST_CHECK struct error *commands_find(const char *name, const struct command **
 extern const struct command record_command;
 extern const struct command list_command;
 extern const struct command check_command;
+extern const struct command diff_command;
 extern const struct command help_command;
 extern const struct command stat_command;

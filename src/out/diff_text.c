@@ -103,14 +103,15 @@ static void add_side(struct table *table, int index, const struct diff_change *t
 	strbuf_add_char(out, '\n');
 }
 
+/* A launched command is one job, whose length is part of the result. */
 static void add_length_hint(struct table *table)
 {
 	const struct diff_side *sides = table->diff->sides;
 	double before = (double)sides[DIFF_BEFORE].profile->duration / 1e9;
 	double after = (double)sides[DIFF_AFTER].profile->duration / 1e9;
 
-	if (!sides[DIFF_BEFORE].units && MIN(before, after) >= 0.01 &&
-	    MAX(before, after) > UNEQUAL_LENGTHS * MIN(before, after))
+	if (!sides[DIFF_BEFORE].units && !sides[DIFF_AFTER].profile->main_file &&
+	    MIN(before, after) >= 0.01 && MAX(before, after) > UNEQUAL_LENGTHS * MIN(before, after))
 		strbuf_format(&table->text,
 			      "# The recordings differ in length. To compare steady loads by the second, add "
 			      "--per %.2f,%.2f.\n",

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+
+load helpers
+load made_up
+
+# field FUNCTION COLUMN, from the CSV in $output.
+field() {
+	awk -F, -v name="$1" -v title="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$NF == name { print $at[title] }' <<<"$output"
+}
+
+@test "the table has shares, CPU time and the change, with noise marked and last" {
+	made_up_change
+	run -0 tally diff
+	contains "$output" "# Change:   +220.00 ms (+24.7%)"
+	contains "$output" "
+  22.47%    200.00   54.05%    600.00    +400.00  +200.0%    slower
+  22.47%    200.00    0.00%      0.00    -200.00     gone    dropped
+  55.06%    490.00   45.95%    510.00     +20.00    +4.1% ~  steady"
+	run -0 tally diff -q --percent-limit 50 --children
+	[ "$(awk '{ print $NF }' <<<"$output" | xargs)" = "slower main run steady" ]
+}
+
+@test "real recordings match across processes and file names, and --per divides by the work done" {
+	need_root
+	cp "$WORKLOADS/spinner" one
+	cp "$WORKLOADS/spinner" two
+	tally record -q -g -e cpu-clock -F 2000 -o one.data ./one shares 200
+	tally record -q -g -e cpu-clock -F 2000 -o two.data ./two shares 400
+	run -0 tally diff -t, --children one.data two.data
+	near "$(field heavy before)" 150e6 20
+	near "$(field heavy after)" 300e6 20
+	[ "$(field heavy noise)" = 0 ]
+	run -0 tally diff -t, --children --per 200,400 one.data two.data
+	near "$(field heavy before)" 750000 20
+	near "$(field heavy after)" 750000 20
+}
+
+@test "names stay text" {
+	printf 'cpu-clock|a,"b"|app;\033[2Jclear|50\n' | made_up odd.data
+	run -0 tally diff odd.data odd.data
+	contains "$output" 'a,"b"      \x1b[2Jclear'
+	run -0 tally diff -t, odd.data odd.data
+	contains "$output" ',1,"a,""b""",'
+}
+
+@test "bad input is refused by name" {
+	made_up_change
+	echo 'page-faults||app;touch|1' | made_up faults.data
+	while IFS='|' read -r words message; do
+		read -ra arguments <<<"$words"
+		run ! tally diff "${arguments[@]}"
+		contains "$output" "$message"
+	done <<-EOF
+		missing.data|missing.data
+		faults.data|no event in common
+		-e cycles|the event 'cycles'
+		a b c|'c' is a third
+		--per 3|not two positive numbers
+		--per 0,3|not two positive numbers
+		--per 3,nan|not two positive numbers
+		--percent-limit 101|from 0 to 100
+		-o 1|to sort by a column
+		-o /dev/full|No space left
+		--format html --children|are for text
+	EOF
+}
