@@ -89,9 +89,7 @@ void ring_thread_close(struct ring_thread *thread)
 {
 	ring_thread_pause(thread);
 	loop_forget(thread->loop, on_pause, thread);
-	vec_for_each(batch, &thread->ready)
-		batch_free(*batch);
-	vec_free(&thread->ready);
+	batch_list_free(&thread->ready);
 	error_free(thread->failure);
 	close_fd(&thread->ready_fd);
 	close_fd(&thread->pause_fd);

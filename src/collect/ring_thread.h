@@ -9,8 +9,6 @@
 #include "base/loop.h"
 #include "records/batch.h"
 
-typedef VEC(struct batch *) batch_list;
-
 struct ring_thread {
 	struct loop *loop;
 	int ready_fd; /* readable when there are batches, or the loop has failed */

@@ -286,10 +286,7 @@ struct error *sampling_collect(struct sampling *sampling, struct builder *builde
 	AUTO_VEC batch_list batches = { 0 };
 	struct error *failure = ring_thread_take(&sampling->thread, &batches);
 
-	vec_for_each(batch, &batches) {
-		builder_add(builder, *batch);
-		batch_free(*batch);
-	}
+	builder_add(builder, &batches);
 	return failure;
 }
 

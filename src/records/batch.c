@@ -40,6 +40,13 @@ void batch_free(struct batch *batch)
 	free(batch);
 }
 
+void batch_list_free(batch_list *list)
+{
+	vec_for_each(batch, list)
+		batch_free(*batch);
+	vec_free(list);
+}
+
 static u32 add_code(struct batch *batch, struct batch_code code)
 {
 	size_t known = batch->codes.count;

@@ -9,6 +9,7 @@
 
 struct machine;
 struct batch;
+typedef VEC(struct batch *) batch_list;
 
 struct batch_label {
 	const char *key;
@@ -34,7 +35,8 @@ struct batch_sample {
 
 struct batch *batch_new(void);
 void batch_free(struct batch *batch);
-DEFINE_AUTO(struct batch, batch_free)
+/* Frees its batches too. */
+void batch_list_free(batch_list *list);
 
 /*
  * Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. The user

@@ -67,3 +67,8 @@ struct batch {
 
 /* The batch's entry for a cgroup that its labels hold. */
 struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id);
+
+static inline bool batch_code_is_jit(const struct batch_code *code)
+{
+	return code->dso && dso_kind(code->dso) == DSO_JIT;
+}

@@ -1,13 +1,24 @@
 #include "records/builder.h"
 
+#include "base/clock.h"
 #include "records/namer.h"
 #include "sym/kernel.h"
+
+/*
+ * Naming JIT code reads the whole of a perf map, which can run to gigabytes. So that this takes at most one
+ * part in this many of a CPU, batches wait and are named together.
+ */
+enum {
+	JIT_NAMING_SHARE = 100
+};
 
 struct builder {
 	struct profile *profile;
 	struct dso *kernel;
 	struct namer namer;
 	struct batch_books *books; /* the sums so far, by event */
+	batch_list waiting;
+	u64 next_naming;
 };
 
 struct builder *builder_new(struct profile *profile, struct dsos *dsos)
@@ -25,6 +36,7 @@ void builder_free(struct builder *builder)
 {
 	if (!builder)
 		return;
+	batch_list_free(&builder->waiting);
 	namer_free(&builder->namer);
 	dso_release(builder->kernel);
 	free(builder->books);
@@ -78,10 +90,8 @@ static u32 convert_stack(struct profile *profile, const struct interned *stack, 
 	return callers;
 }
 
-static void add_rows(struct builder *builder, struct batch *batch)
+static void add_rows(struct profile *profile, struct batch *batch, const u32 *frames)
 {
-	struct profile *profile = builder->profile;
-	AUTO_FREE u32 *frames = namer_name(&builder->namer, batch);
 	AUTO_FREE u32 *labels = NEW_ARRAY(u32, batch->label_sets.keys.count);
 	AUTO_FREE u32 *stacks = NEW_ARRAY(u32, batch->stacks.keys.count);
 
@@ -129,17 +139,38 @@ static void balance(struct profile_event *event, struct batch_books *books, cons
 	event->due = books->count ? event->samples + profile_event_lost(event) : 0;
 }
 
-void builder_add(struct builder *builder, struct batch *batch)
+static void add_waiting(struct builder *builder)
 {
-	add_rows(builder, batch);
-	for (size_t i = 0; i < builder->profile->events.count; i++)
-		balance(&builder->profile->events.items[i], &builder->books[i],
-			i < batch->books.count ? &batch->books.items[i] : &(struct batch_books){ 0 });
-	kernel_forget_before(builder->kernel, batch->earliest_to_come);
+	AUTO_FREE u32 *all_frames = namer_name(&builder->namer, &builder->waiting);
+	const u32 *frames = all_frames;
+
+	vec_for_each(each, &builder->waiting) {
+		struct batch *batch = *each;
+
+		add_rows(builder->profile, batch, frames);
+		frames += batch->frames.count;
+		for (size_t i = 0; i < builder->profile->events.count; i++)
+			balance(&builder->profile->events.items[i], &builder->books[i],
+				i < batch->books.count ? &batch->books.items[i] : &(struct batch_books){ 0 });
+		kernel_forget_before(builder->kernel, batch->earliest_to_come);
+	}
+	batch_list_free(&builder->waiting);
+	builder->next_naming =
+		MAX(builder->next_naming, clock_now() + JIT_NAMING_SHARE * builder->namer.jit_cost);
+}
+
+void builder_add(struct builder *builder, batch_list *batches)
+{
+	vec_for_each(batch, batches)
+		vec_push(&builder->waiting, *batch);
+	batches->count = 0;
+	if (clock_now() >= builder->next_naming)
+		add_waiting(builder);
 }
 
 void builder_settle(struct builder *builder, bool last)
 {
+	add_waiting(builder);
 	namer_retry(&builder->namer, last);
 }
 

@@ -13,9 +13,9 @@ struct builder *builder_new(struct profile *profile, struct dsos *dsos);
 void builder_free(struct builder *builder);
 DEFINE_AUTO(struct builder, builder_free)
 
-/* The batch must be sealed. It can take long, since naming may read debug files or ask a server. */
-void builder_add(struct builder *builder, struct batch *batch);
-/* Call before the profile is used: it picks up JIT names that were written late. */
+/* Takes the batches, which must be sealed. It can be slow: naming may read debug files or ask a server. */
+void builder_add(struct builder *builder, batch_list *batches);
+/* Call before the profile is used: it adds batches that wait, and JIT names that came late. */
 void builder_settle(struct builder *builder, bool last);
 /* After the last builder_settle(): sentences on how to get names for the code that has none. */
 const strvec *builder_advice(const struct builder *builder);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "sym/demangle.h"
 #include "sym/kernel.h"
 
@@ -126,7 +127,7 @@ static void name_by_time(struct namer *namer, const struct batch_code *code, str
 {
 	struct profile *profile = namer->profile;
 	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
-	bool is_jit = dso_kind(code->dso) == DSO_JIT;
+	bool is_jit = batch_code_is_jit(code);
 
 	dso_name(code->dso, asked->places.items, asked->places.count, &answers.strings);
 	for (size_t i = 0; i < asked->places.count; i++) {
@@ -180,50 +181,76 @@ static struct span *time_frames(const struct batch *batch)
 	return spans;
 }
 
-/* The questions for each dso, at the index of its first code. The caller frees them and the array. */
-static struct questions *sort_by_dso(const struct batch *batch)
+/* All that is asked of one dso. */
+struct group {
+	const struct batch_code *code;
+	struct questions questions;
+};
+
+struct groups {
+	VEC(struct group) list;
+	struct map by_dso; /* an index in `list`, plus 1 */
+};
+
+static size_t group_of(struct groups *groups, const struct batch_code *code)
 {
-	struct questions *by_code = NEW_ARRAY(struct questions, batch->codes.count);
-	AUTO_FREE struct span *spans = time_frames(batch);
-	AUTO_FREE u32 *first_code = NEW_ARRAY(u32, batch->codes.count);
-	AUTO_MAP struct map seen = { 0 };
+	struct map_entry *entry = map_insert(&groups->by_dso, (u64)code->mode << 32 | code->dso_number);
 
-	for (u32 i = batch->codes.count; i--;)
-		map_insert(&seen, batch->codes.items[i].dso_number)->number = i;
-	for (u32 i = 0; i < batch->codes.count; i++) {
-		u32 number = batch->codes.items[i].dso_number;
-
-		first_code[i] = number ? map_find(&seen, number)->number : i;
+	if (!entry->number) {
+		vec_push(&groups->list, (struct group){ .code = code });
+		entry->number = groups->list.count;
 	}
+	return entry->number - 1;
+}
+
+/* `first` is the number that its first frame is to go by. */
+static void add_to_groups(struct groups *groups, const struct batch *batch, u32 first)
+{
+	AUTO_FREE struct span *spans = time_frames(batch);
+
 	for (u32 i = 0; i < batch->frames.count; i++) {
 		const struct batch_frame *frame = &batch->frames.items[i];
+		size_t group = group_of(groups, &batch->codes.items[frame->code]);
 		struct place place = { .offset = frame->offset,
 				       .first_time = spans[i].first,
 				       .last_time = spans[i].last };
 
-		questions_add(&by_code[first_code[frame->code]], &place, i);
+		questions_add(&groups->list.items[group].questions, &place, first + i);
 	}
-	return by_code;
 }
 
-u32 *namer_name(struct namer *namer, const struct batch *batch)
+static void name_group(struct namer *namer, struct group *group, u32 *numbers)
 {
-	u32 *numbers = NEW_ARRAY(u32, batch->frames.count);
-	AUTO_FREE struct questions *by_code = sort_by_dso(batch);
+	const struct batch_code *code = group->code;
+	u64 cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	for (size_t i = 0; i < batch->codes.count; i++) {
-		const struct batch_code *code = &batch->codes.items[i];
+	if (!code->dso)
+		name_unknown(namer->profile, code->mode, &group->questions, numbers);
+	else if (dso_kind(code->dso) == DSO_FILE)
+		name_in_file(namer, code->dso, code->main, &group->questions, numbers);
+	else
+		name_by_time(namer, code, &group->questions, numbers);
+	if (batch_code_is_jit(code))
+		namer->jit_cost += clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+	questions_free(&group->questions);
+}
 
-		if (!by_code[i].places.count)
-			continue;
-		if (!code->dso)
-			name_unknown(namer->profile, code->mode, &by_code[i], numbers);
-		else if (dso_kind(code->dso) == DSO_FILE)
-			name_in_file(namer, code->dso, code->main, &by_code[i], numbers);
-		else
-			name_by_time(namer, code, &by_code[i], numbers);
-		questions_free(&by_code[i]);
+u32 *namer_name(struct namer *namer, const batch_list *batches)
+{
+	struct groups groups = { 0 };
+	u32 frames = 0;
+
+	vec_for_each(batch, batches) {
+		add_to_groups(&groups, *batch, frames);
+		frames += (*batch)->frames.count;
 	}
+	u32 *numbers = NEW_ARRAY(u32, frames);
+
+	namer->jit_cost = 0;
+	vec_for_each(group, &groups.list)
+		name_group(namer, group, numbers);
+	vec_free(&groups.list);
+	map_free(&groups.by_dso);
 	return numbers;
 }
 

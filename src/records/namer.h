@@ -8,10 +8,11 @@ struct namer {
 	struct profile *profile;
 	struct map unnamed_jit; /* by the dso's number */
 	strvec advice;		/* how to get names for code that has none; each sentence once */
+	u64 jit_cost;		/* the CPU time that the latest namer_name() spent on JIT code */
 };
 
-/* The profile's number for each of the batch's frames. The caller frees the array. */
-u32 *namer_name(struct namer *namer, const struct batch *batch);
+/* The profile's number for each frame of each batch in turn. The caller frees the array. */
+u32 *namer_name(struct namer *namer, const batch_list *batches);
 /* Asks again about JIT code, whose runtime may have written names since. With `last`, gives up on the rest.
  */
 void namer_retry(struct namer *namer, bool last);
