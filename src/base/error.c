@@ -70,3 +70,11 @@ struct error *error_unless(struct error *err, int harmless)
 	error_free(err);
 	return NULL;
 }
+
+struct error *error_first(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error_free(second);
+	return first;
+}

@@ -25,6 +25,8 @@ MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_remedy(struct error *err, const
 /* Frees the error and gives NULL if its code is `harmless`, as for a task that has gone since it was listed.
  */
 MUST_CHECK struct error *error_unless(struct error *err, int harmless);
+/* The first of the two that is an error, or NULL. Frees the other. */
+MUST_CHECK struct error *error_first(struct error *first, struct error *second);
 /* Prints to standard error, with control characters made harmless. */
 void error_print(const struct error *err);
 void error_free(struct error *err);

@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/loop_thread.h"
+#include "collect/batch_queue.h"
 #include "collect/hotplug.h"
-#include "collect/ring_thread.h"
 #include "collect/sample_sites.h"
 #include "collect/side_band.h"
 #include "sym/kernel.h"
@@ -16,16 +17,18 @@
 #define PROMPT_READ_PERIOD (20 * NS_PER_MS)
 #define LAZY_READ_PERIOD (250 * NS_PER_MS)
 
-/* Reading the counts of thousands of threads takes at most one part in this many of the time. */
 enum {
-	BOOKKEEPING_SHARE = 500
+	BOOKKEEPING_SHARE = 500, /* reading the events' counts takes at most one part in this many of a CPU */
+	RING_NICENESS = -10,	 /* on a busy machine the rings must still be read before they fill */
+	FILES_TO_NAME = 1024,	 /* descriptors for binaries, roots and perf maps */
 };
 
 struct sampling {
 	struct sampler_host host;
 	enum engine engine_kind;
 	struct sampler *engine;
-	struct ring_thread thread;
+	struct loop_thread thread;
+	struct batch_queue queue;
 	struct ring_set rings;
 	struct side_band side_band;
 	struct scope scope;
@@ -48,7 +51,7 @@ void sampler_catch_up(struct sampler_host *host)
 void sampler_submit(struct sampler_host *host, struct batch *batch)
 {
 	batch_seal(batch, host->machine);
-	ring_thread_put(&sampling_of(host)->thread, batch);
+	batch_queue_put(&sampling_of(host)->queue, batch);
 }
 
 static void on_record(void *context, enum ring_kind ring, const struct record *record)
@@ -87,13 +90,18 @@ static struct error *drain(struct sampling *sampling, bool last)
 	ring_set_read(&sampling->rings);
 	TRY(sampling->engine->ops->drain(sampling->engine, last));
 	sampler_submit(&sampling->host, sample_sites_take_books(&sampling->sites));
-	machine_forget(sampling->host.machine, MOVE_LEAVING(sampling->last_drain, now));
 	return NULL;
 }
 
 static struct error *on_drain_timer(void *context)
 {
-	return drain(context, false);
+	struct sampling *sampling = context;
+	u64 now = clock_now();
+
+	if (sampling->sites.enabled)
+		TRY(drain(sampling, false));
+	machine_forget(sampling->host.machine, MOVE_LEAVING(sampling->last_drain, now));
+	return NULL;
 }
 
 static void show_scope_to_engine(struct sampling *sampling)
@@ -118,7 +126,7 @@ static struct error *on_read_timer(void *context)
 		return NULL;
 	show_scope_to_engine(sampling);
 	TRY(sample_sites_follow_scope(&sampling->sites));
-	return drain(sampling, false);
+	return on_drain_timer(sampling);
 }
 
 static struct error *on_hotplug(void *context, int cpu, bool online)
@@ -209,17 +217,21 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	*host = (struct sampler_host){ .request = request, .machine = machine_new(dsos, true) };
 	host->tasks = host->machine->tasks;
 	sampling->rings = (struct ring_set){ .loop = &host->loop, .sink = on_record, .context = sampling };
-	TRY(ring_thread_open(&sampling->thread, &host->loop));
+	sampling->thread =
+		(struct loop_thread){ .loop = &host->loop, .name = "tally-rings", .niceness = RING_NICENESS };
+	TRY(batch_queue_open(&sampling->queue));
+	TRY(loop_thread_open(&sampling->thread));
 	TRY(follow_target(sampling));
 	TRY(choose_engine(sampling, engine));
 	log_verbose("using the %s engine", engine_names[sampling->engine_kind]);
+	error_free(event_open_reserve(FILES_TO_NAME));
 	side_band_read_earlier(&sampling->side_band, host->tasks);
 	u64 read_period =
 		sampling->engine->ops->sample || sampling->scope.tree ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
 
 	loop_timer(&host->loop, read_period, read_period, on_read_timer, sampling);
 	loop_timer(&host->loop, DRAIN_PERIOD, DRAIN_PERIOD, on_drain_timer, sampling);
-	TRY(ring_thread_resume(&sampling->thread));
+	TRY(loop_thread_resume(&sampling->thread));
 	*out = MOVE(sampling);
 	return NULL;
 }
@@ -228,7 +240,8 @@ void sampling_close(struct sampling *sampling)
 {
 	if (!sampling)
 		return;
-	ring_thread_close(&sampling->thread);
+	loop_thread_close(&sampling->thread);
+	batch_queue_close(&sampling->queue);
 	close_engine(sampling);
 	hotplug_close(sampling->hotplug);
 	side_band_close(&sampling->side_band);
@@ -269,32 +282,36 @@ struct profile *sampling_new_profile(const struct sampling *sampling)
 
 struct error *sampling_start(struct sampling *sampling)
 {
-	ring_thread_pause(&sampling->thread);
+	TRY(loop_thread_pause(&sampling->thread));
 	if (sampling->engine->ops->start)
 		TRY(sampling->engine->ops->start(sampling->engine));
 	TRY(sample_sites_enable(&sampling->sites));
-	return ring_thread_resume(&sampling->thread);
+	return loop_thread_resume(&sampling->thread);
 }
 
 int sampling_ready_fd(const struct sampling *sampling)
 {
-	return sampling->thread.ready_fd;
+	return sampling->queue.ready_fd;
 }
 
-struct error *sampling_collect(struct sampling *sampling, struct builder *builder)
+int sampling_failed_fd(const struct sampling *sampling)
 {
-	AUTO_VEC batch_list batches = { 0 };
-	struct error *failure = ring_thread_take(&sampling->thread, &batches);
+	return sampling->thread.failed_fd;
+}
+
+void sampling_collect(struct sampling *sampling, struct builder *builder)
+{
+	AUTO_VEC batch_list batches = batch_queue_take(&sampling->queue);
 
 	builder_add(builder, &batches);
-	return failure;
 }
 
 struct error *sampling_stop(struct sampling *sampling)
 {
-	ring_thread_pause(&sampling->thread);
+	struct error *failure = loop_thread_pause(&sampling->thread);
+
 	sample_sites_disable(&sampling->sites);
-	return drain(sampling, true);
+	return error_first(failure, drain(sampling, true));
 }
 
 u64 sampling_lost_side_band(const struct sampling *sampling)

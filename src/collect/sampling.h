@@ -29,8 +29,10 @@ struct profile *sampling_new_profile(const struct sampling *sampling);
 MUST_CHECK struct error *sampling_start(struct sampling *sampling);
 /* Readable when sampling_collect() has something to do. */
 int sampling_ready_fd(const struct sampling *sampling);
-/* Adds the batches that are ready. An error means that sampling has broken down. */
-MUST_CHECK struct error *sampling_collect(struct sampling *sampling, struct builder *builder);
+/* Adds the batches that are ready. It may be called on a thread of its own. */
+void sampling_collect(struct sampling *sampling, struct builder *builder);
+/* Readable once sampling has broken down; sampling_stop() then says why. */
+int sampling_failed_fd(const struct sampling *sampling);
 /* Ends the sampling for good, and makes all that is left ready. */
 MUST_CHECK struct error *sampling_stop(struct sampling *sampling);
 /* After sampling_stop(): how many records of tasks and mappings did not fit in their rings. */

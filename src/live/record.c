@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/loop_thread.h"
 #include "live/record_file.h"
 #include "live/record_status.h"
 #include "live/run.h"
@@ -12,9 +13,9 @@
 #define SAVE_PERIOD (2 * NS_PER_SECOND)
 #define CLEAR_LINE "\r\033[K"
 
-/* Saving takes at most one part in this many of a CPU. */
 enum {
-	SAVE_SHARE = 100
+	SAVE_SHARE = 100,  /* saving takes at most one part in this many of a CPU */
+	OPEN_FILES = 1024, /* the most binaries that are held open */
 };
 
 struct recording {
@@ -24,6 +25,11 @@ struct recording {
 	struct sampler_request request;
 	struct dsos *dsos;
 	struct sampling *sampling;
+
+	/* Naming can take long, and the run must end on time all the same. So the rest has a thread of its
+	 * own. */
+	struct loop naming_loop;
+	struct loop_thread naming;
 	struct profile *profile;
 	struct builder *builder;
 	u64 started; /* 0 until sampling has */
@@ -90,11 +96,17 @@ static struct error *on_batches(void *context)
 {
 	struct recording *recording = context;
 
-	TRY(sampling_collect(recording->sampling, recording->builder));
-	if (recording->started) {
-		save_if_due(recording);
-		show_live_line(recording);
-	}
+	sampling_collect(recording->sampling, recording->builder);
+	save_if_due(recording);
+	show_live_line(recording);
+	return NULL;
+}
+
+static struct error *on_breakdown(void *context)
+{
+	struct recording *recording = context;
+
+	loop_stop(&recording->run.loop);
 	return NULL;
 }
 
@@ -105,7 +117,31 @@ static struct error *start(void *context)
 	recording->profile->start_time = clock_read(CLOCK_REALTIME);
 	recording->started = clock_now();
 	recording->next_save = recording->started + SAVE_PERIOD / 4;
-	return sampling_start(recording->sampling);
+	TRY(sampling_start(recording->sampling));
+	return loop_thread_resume(&recording->naming);
+}
+
+/* Call once the command has been forked, so that it does not inherit the higher limit. */
+static struct dsos *new_dsos(const struct record_plan *plan)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	return dsos_new(&(struct dsos_options){ .fill_cache = plan->fill_cache,
+						.open_limit = MIN(files.rlim_max / 4, OPEN_FILES) });
+}
+
+static struct error *prepare_naming(struct recording *recording)
+{
+	recording->profile = sampling_new_profile(recording->sampling);
+	record_status_describe(recording->profile, recording->plan->argv,
+			       engine_names[sampling_engine(recording->sampling)]);
+	recording->builder = builder_new(recording->profile, recording->dsos);
+	recording->naming = (struct loop_thread){ .loop = &recording->naming_loop, .name = "tally-names" };
+	loop_watch(&recording->naming_loop, sampling_ready_fd(recording->sampling), on_batches, recording);
+	return loop_thread_open(&recording->naming);
 }
 
 static struct error *prepare(struct recording *recording)
@@ -123,14 +159,10 @@ static struct error *prepare(struct recording *recording)
 	TRY(record_file_open(&recording->file, plan->output));
 	TRY(run_open(&recording->run));
 	TRY(run_prepare(&recording->run));
-	recording->dsos = dsos_new(&(struct dsos_options){ .fill_cache = plan->fill_cache });
+	recording->dsos = new_dsos(plan);
 	TRY(sampling_open(&recording->request, plan->engine, recording->dsos, &recording->sampling));
-	recording->profile = sampling_new_profile(recording->sampling);
-	record_status_describe(recording->profile, plan->argv,
-			       engine_names[sampling_engine(recording->sampling)]);
-	recording->builder = builder_new(recording->profile, recording->dsos);
-	loop_watch(&recording->run.loop, sampling_ready_fd(recording->sampling), on_batches, recording);
-	return NULL;
+	loop_watch(&recording->run.loop, sampling_failed_fd(recording->sampling), on_breakdown, recording);
+	return prepare_naming(recording);
 }
 
 static void note_lost_side_band(struct recording *recording)
@@ -172,25 +204,23 @@ static struct error *save_last(struct recording *recording)
 }
 
 /* What was sampled is saved even if sampling broke down. */
-static struct error *finish(struct recording *recording, struct error *failure)
+static struct error *finish(struct recording *recording)
 {
-	struct error *stopping = sampling_stop(recording->sampling);
+	u64 duration = recording->started ? clock_now() - recording->started : 0;
+	struct error *err = sampling_stop(recording->sampling);
 
-	recording->profile->duration = recording->started ? clock_now() - recording->started : 0;
-	struct error *collecting = sampling_collect(recording->sampling, recording->builder);
-
+	err = error_first(err, loop_thread_pause(&recording->naming));
+	recording->profile->duration = duration;
 	erase_live_line(recording);
+	sampling_collect(recording->sampling, recording->builder);
 	note_lost_side_band(recording);
-	struct error *errors[] = { failure, stopping, collecting, save_last(recording) }, *first = NULL;
-
-	for (size_t i = ARRAY_SIZE(errors); i--;)
-		if (errors[i])
-			error_free(MOVE_LEAVING(first, errors[i]));
-	return first;
+	return error_first(err, save_last(recording));
 }
 
 static void recording_close(struct recording *recording)
 {
+	loop_thread_close(&recording->naming);
+	loop_free(&recording->naming_loop);
 	builder_free(recording->builder);
 	profile_free(recording->profile);
 	sampling_close(recording->sampling);
@@ -209,7 +239,7 @@ struct error *record_run(const struct record_plan *plan, int *exit_status)
 
 	/* A command that could not be run leaves any earlier recording where it is. */
 	if (!err || (recording.started && !(launch && launch->reaped)))
-		err = finish(&recording, err);
+		err = error_first(err, finish(&recording));
 	*exit_status = run_finish(&recording.run);
 	return err;
 }
