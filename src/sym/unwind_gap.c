@@ -83,6 +83,35 @@ static void find_plts(enum unwind_arch arch, const struct elf_file *file, patche
 	}
 }
 
+/* On x86-64, _init and _fini push no frame pointer. They only keep the stack aligned until they return. */
+static void find_init_and_fini(const struct elf_file *file, u64 start, u64 end, patches *out)
+{
+	static const char *const names[] = { ".init", ".fini" };
+	static const u8 align[] = { 0x48, 0x83, 0xec, 0x08 }; /* sub $8, %rsp */
+	struct unwind_rule frameless = unwind_gap_frameless(UNWIND_X86_64), aligned = frameless;
+	u8 code[8];
+
+	aligned.cfa += 8;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const GElf_Shdr *section = elf_file_section(file, names[i]);
+
+		if (!section || section->sh_addr >= end || section->sh_addr + section->sh_size <= start ||
+		    !elf_file_read(file, section->sh_offset, code, sizeof(code)))
+			continue;
+
+		const u8 *found = memmem(code, sizeof(code), align, sizeof(align));
+		u64 last = section->sh_addr + section->sh_size - 1;
+
+		if (!found)
+			continue;
+		u64 body = section->sh_addr + (found - code) + sizeof(align);
+
+		vec_push(out, (struct patch){ section->sh_addr, body, frameless });
+		vec_push(out, (struct patch){ body, last, aligned });
+		vec_push(out, (struct patch){ last, last + 1, frameless });
+	}
+}
+
 static void find_trampolines(enum unwind_arch arch, const struct elf_file *file, u64 start, u64 end,
 			     patches *out)
 {
@@ -118,6 +147,8 @@ void unwind_gap_fill(enum unwind_arch arch, const struct elf_file *file, u64 sta
 
 	find_entry(file, &known);
 	find_plts(arch, file, &known);
+	if (arch == UNWIND_X86_64)
+		find_init_and_fini(file, start, end, &known);
 	find_trampolines(arch, file, start, end, &known);
 	vec_sort(&known, compare_patches);
 	unwind_rows_add(out, start, by_frame_pointer);
