@@ -3,8 +3,6 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-#define PERF_CONTEXT_MAX (-4095ULL)
-
 /* The scheduler's own functions, which lead every stack that is taken at a switch. */
 u64 scheduler_start, scheduler_end;
 

@@ -12,6 +12,9 @@ enum {
 	LOADED_CODE_TIME_BITS = 26,
 };
 
+/* The kernel's helper leaves perf's markers, which start here, in the chain of a precise event. */
+#define PERF_CONTEXT_MAX (-4095ULL)
+
 static __always_inline bool read_stack(struct unwind_memory *memory, u64 address, u64 *word)
 {
 	u64 window = address & -WINDOW_SIZE;
@@ -221,8 +224,10 @@ __noinline int take_kernel_frames(struct walk *walk, long size)
 static long add_32_bit_frame(u32 index, struct walk **context)
 {
 	struct walk *walk = *context;
+	u64 address = walk->memory.words[BOUNDED(index, WINDOW_SIZE / sizeof(u64) - 1)];
 
-	add_user_frame(walk, walk->memory.words[BOUNDED(index, WINDOW_SIZE / sizeof(u64) - 1)] - (index > 0));
+	if (address < PERF_CONTEXT_MAX)
+		add_user_frame(walk, address - (walk->message.user_depth > 0));
 	return 0;
 }
 

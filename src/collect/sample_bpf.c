@@ -171,9 +171,15 @@ static struct error *choose_cgroups(struct bpf_sampler *engine)
 
 static void shape(struct sampler *sampler, size_t event, struct perf_event_attr *attr)
 {
+	const struct sampler_request *request = sampler->host->request;
+
 	attr->sig_data = event;
-	/* The kernel demands it of a precise event, and it also keeps PEBS from batching past the program. */
-	if (attr->precise_ip)
+	if (!attr->precise_ip && !request->events->events.items[event].most_precise)
+		return;
+	/* PEBS would otherwise batch samples, past the program. */
+	attr->wakeup_events = 1;
+	/* The kernel demands it of a precise event whose program reads stacks. */
+	if (request->options.call_graph != CALL_GRAPH_NONE)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 }
 

@@ -303,6 +303,12 @@ static struct unwind_rule current_rule(const struct program *program)
 
 	rule.flags |= saved_flags(state->fp, UNWIND_FP_SAVED, UNWIND_FP_AT_FP, &rule.fp);
 	rule.flags |= saved_flags(state->extra, UNWIND_EXTRA_SAVED, UNWIND_EXTRA_AT_FP, &rule.extra);
+	/* Nothing is saved above the CFA: glibc's arm64 resolver forgets the 16 bytes that the PLT pushed. */
+	if (program->machine.has_link_register && !in_register && rule.ra == 8 && !rule.flags &&
+	    fits(rule.cfa + 16LL)) {
+		rule.cfa += 16;
+		rule.ra -= 16;
+	}
 	return rule;
 }
 
