@@ -112,10 +112,7 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 	stat_add_piece(page, line->lead);
 	size_t start = out->length;
 
-	if (line->state == COUNT_MEASURED)
-		stat_add_count(page, line->event, line->count, stat_count_decimals(line->event));
-	else
-		strbuf_add(out, stat_state_name(line->state));
+	stat_add_count_or_state(page, line, stat_count_decimals(line->event));
 	stat_csv_seal_field(page, start);
 	stat_add_piece(page, line->name);
 	stat_add_piece(page, line->group);

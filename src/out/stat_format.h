@@ -83,13 +83,6 @@ static inline void stat_add_piece(const struct stat_page *page, struct stat_piec
 	strbuf_add_bytes(page->out, piece.text, piece.size);
 }
 
-static inline const char *stat_state_name(enum count_state state)
-{
-	if (state == COUNT_BELOW_NOISE)
-		return "<below noise>";
-	return state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
-}
-
 static inline double stat_running_percent(const struct count *count)
 {
 	const struct reading *raw = &count->raw;
@@ -118,6 +111,16 @@ static inline void stat_add_count(const struct stat_page *page, const struct eve
 		strbuf_add_char(page->out, '.');
 		strbuf_repeat(page->out, '0', decimals);
 	}
+}
+
+static inline void stat_add_count_or_state(const struct stat_page *page, const struct stat_line *line,
+					   int decimals)
+{
+	if (line->state == COUNT_MEASURED)
+		stat_add_count(page, line->event, line->count, decimals);
+	else
+		strbuf_add(page->out,
+			   line->state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>");
 }
 
 /* The title of a place's column, and its key in JSON. */

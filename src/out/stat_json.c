@@ -107,10 +107,7 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 
 	stat_add_piece(page, line->lead);
 	strbuf_add(out, "\"counter-value\" : \"");
-	if (line->state == COUNT_MEASURED)
-		stat_add_count(page, line->event, line->count, JSON_DECIMALS);
-	else
-		strbuf_add(out, stat_state_name(line->state));
+	stat_add_count_or_state(page, line, JSON_DECIMALS);
 	strbuf_add(out, "\", ");
 	stat_add_piece(page, line->name);
 	stat_add_piece(page, line->group);

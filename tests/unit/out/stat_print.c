@@ -358,14 +358,13 @@ static void the_table_has_the_busiest_cgroup_first(void **state)
 {
 	struct fixture *fixture = with_cgroup_table(state);
 
-	assert_contains(as_text(fixture), " cpu-clock     CPUs context-             cpu-         page-       "
-					  "waiting limit throttled      CPU\n"
-					  "      msec utilized switches  /sec migrations  /sec  faults  /sec  "
-					  "  msec  CPUs      msec pressure  cgroup\n"
-					  "    500.00    0.500    61234  122K          5  10.0 1000000 2.00M  "
-					  " 480.0  0.50     450.0    25.0%  prod/shop-1/web\n"
-					  "      1.00    0.001        2 2.00K          0     0       0     0  "
-					  "     -     -         -        -  quiet\n");
+	/* clang-format off */
+	assert_contains(as_text(fixture),
+		" cpu-clock     CPUs context-             cpu-         page-       waiting limit throttled      CPU\n"
+		"      msec utilized switches  /sec migrations  /sec  faults  /sec    msec  CPUs      msec pressure  cgroup\n"
+		"    500.00    0.500    61234  122K          5  10.0 1000000 2.00M   480.0  0.50     450.0    25.0%  prod/shop-1/web\n"
+		"      1.00    0.001        2 2.00K          0     0       0     0       -     -         -        -  quiet\n");
+	/* clang-format on */
 	assert_int_equal(occurrences(print_after(fixture, 2), "Not supported here, so left out: cycles\n"),
 			 1);
 }
