@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 
 #define LIBRARY "libdebuginfod.so.1"
+#define REST (300 * NS_PER_SECOND)
 /* A function of the library, with its type. */
 #define LOOK_UP(library, function) ((__typeof__(&function))dlsym(library, #function))
 
@@ -19,9 +21,21 @@ struct download {
 /* The callback has no argument of ours, and the library's getter would itself need finding. */
 static __thread struct download download;
 
+/* A live run blocks these signals, and cannot read them while it waits here. */
+static bool is_interrupted(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) && (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
+/* Giving 1 ends the download. */
 static int show_progress(debuginfod_client *client, long done, long total)
 {
 	u64 now = clock_now();
+
+	if (is_interrupted())
+		return 1;
 
 	if (now < download.next_note)
 		return 0;
@@ -49,24 +63,31 @@ static int fetch(void *library, const struct build_id *id, enum debuginfod_wante
 	return fd;
 }
 
-struct elf_file *debuginfod_fetch(const struct build_id *id, enum debuginfod_wanted wanted, const char *title)
+struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build_id *id,
+				  enum debuginfod_wanted wanted, const char *title)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 
-	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id))
+	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id) ||
+	    clock_now() < servers->resting_until || is_interrupted())
 		return NULL;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
 
 	if (!library) {
-		log_note("DEBUGINFOD_URLS is set, but %s cannot be looked up without " LIBRARY, title);
+		log_note("DEBUGINFOD_URLS is set, but cannot be used without " LIBRARY);
+		servers->resting_until = UINT64_MAX;
 		return NULL;
 	}
 	download = (struct download){ .title = title, .next_note = clock_now() + NS_PER_SECOND / 2 };
 	int fd = fetch(library, id, wanted);
 
 	dlclose(library);
-	if (fd < 0)
-		log_verbose("debuginfod: nothing for %s: %s", title, strerror(-fd));
+	if (fd == -ENOENT) {
+		log_verbose("debuginfod: nothing for %s", title);
+	} else if (fd < 0) {
+		log_note("debuginfod: %s; some names may be missing", strerror(-fd));
+		servers->resting_until = clock_now() + REST;
+	}
 	AUTO(elf_file_release) struct elf_file *file = elf_file_open(fd);
 
 	return file && build_id_equal(&file->id, id) ? MOVE(file) : NULL;

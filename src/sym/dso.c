@@ -20,6 +20,7 @@ struct dsos *dsos_new(const struct dsos_options *options)
 	dsos->symfs_fd = open(options->symfs ?: "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	dsos->cache.limit = CACHE_DEFAULT_LIMIT;
 	pthread_mutex_init(&dsos->lock, NULL);
+	pthread_mutex_init(&dsos->watcher.lock, NULL);
 	roots_init(&dsos->roots);
 	return dsos;
 }
@@ -29,6 +30,7 @@ void dsos_free(struct dsos *dsos)
 	if (!dsos)
 		return;
 	roots_free(&dsos->roots);
+	growth_watcher_free(&dsos->watcher);
 	close_fd(&dsos->symfs_fd);
 	map_free(&dsos->by_key);
 	map_free(&dsos->by_inode);

@@ -83,10 +83,10 @@ struct dso *dsos_kernel(struct dsos *dsos);
  * time.
  */
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping);
-/* Opens and holds the jitdump that `mapping` announces. */
-void dso_add_jitdump(struct dso *jit, const struct dso_mapping *mapping);
+/* For a JIT dso: opens and holds the jitdump that `mapping` announces. */
+void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping);
 /* How to make this process's runtime name its code, as a constant sentence. For when places stay unnamed. */
-const char *dso_jit_advice(const struct dso *jit);
+const char *dso_jit_advice(const struct dso *dso);
 
 struct dso *dso_hold(struct dso *dso);
 void dso_release(struct dso *dso);

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "sym/debuginfod.h"
 #include "sym/dso_private.h"
 #include "sym/mapped_file.h"
 #include "sym/times.h"
@@ -153,7 +152,7 @@ struct elf_file *dso_fetch_elf(struct dso *dso)
 
 	if (file || dso->asked_for_executable || dso->path[0] != '/')
 		return file;
-	file = debuginfod_fetch(&dso->id, DEBUGINFOD_EXECUTABLE, dso->path);
+	file = debuginfod_fetch(&dso->dsos->servers, &dso->id, DEBUGINFOD_EXECUTABLE, dso->path);
 	dso->asked_for_executable = !file;
 	if (file)
 		dso_set_file(dso, file, NULL);
@@ -238,23 +237,23 @@ static struct dso *open_vdso(struct dsos *dsos, const struct dso_mapping *mappin
 	return file ? adopt(dsos, &bare, file, NULL) : out_of_reach(dsos, &bare);
 }
 
-struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *given)
+struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping)
 {
-	AUTO_FREE char *path = mapped_file_path(given->path);
-	struct dso_mapping mapping = *given;
+	AUTO_FREE char *path = mapped_file_path(mapping->path);
+	struct dso_mapping bare = *mapping;
 
-	mapping.path = path;
+	bare.path = path;
 	if (text_equal(path, VDSO_OBJECT))
-		return open_vdso(dsos, &mapping);
+		return open_vdso(dsos, &bare);
 	if (path[0] != '/')
-		return out_of_reach(dsos, &mapping);
-	struct dso *known = find_known(dsos, &mapping);
+		return out_of_reach(dsos, &bare);
+	struct dso *known = find_known(dsos, &bare);
 
 	if (known)
 		return known;
 	AUTO(root_release) struct root *root = NULL;
 	AUTO(elf_file_release)
-	struct elf_file *file = elf_file_open(mapped_file_open(&dsos->roots, &mapping, &root));
+	struct elf_file *file = elf_file_open(mapped_file_open(&dsos->roots, &bare, &root));
 
-	return file ? adopt(dsos, &mapping, file, root) : out_of_reach(dsos, &mapping);
+	return file ? adopt(dsos, &bare, file, root) : out_of_reach(dsos, &bare);
 }

@@ -3,6 +3,8 @@
 
 #include "sym/inquiry.h"
 #include "sym/cache.h"
+#include "sym/debuginfod.h"
+#include "sym/growth.h"
 #include "sym/root.h"
 
 #define KERNEL_OBJECT "[kernel.kallsyms]"
@@ -11,9 +13,12 @@
 struct dsos {
 	struct dsos_options options;
 	struct roots roots;
+	struct growth_watcher watcher;
 	int symfs_fd; /* "/" without the option */
 
-	struct cache cache; /* the naming thread's */
+	/* The naming thread's. */
+	struct cache cache;
+	struct debuginfod servers;
 
 	pthread_mutex_t lock; /* over what follows; never held while a file is read */
 	struct map by_key;

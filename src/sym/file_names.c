@@ -1,7 +1,6 @@
 /* Names places in an ELF file from each source in turn, the cheapest first, and caches what will be lost. */
 #include "base/file.h"
 #include "sym/debug_file.h"
-#include "sym/debuginfod.h"
 #include "sym/dso_private.h"
 #include "sym/go_table.h"
 #include "sym/plt.h"
@@ -25,9 +24,10 @@ static struct elf_file *local_debug_file(struct dso *dso, const struct debug_sea
 
 static struct elf_file *remote_debug_file(struct dso *dso, const struct debug_search *search)
 {
-	struct elf_file *debug = dso->asked_for_debug_file
-					 ? NULL
-					 : debuginfod_fetch(search->id, DEBUGINFOD_DEBUG_FILE, dso->path);
+	struct elf_file *debug =
+		dso->asked_for_debug_file
+			? NULL
+			: debuginfod_fetch(&dso->dsos->servers, search->id, DEBUGINFOD_DEBUG_FILE, dso->path);
 
 	dso->asked_for_debug_file = !debug;
 	return debug;

@@ -18,8 +18,9 @@ struct jit {
 	uid_t owner;
 	u64 started; /* a map that was last written before this is another process's */
 	const char *advice;
-	struct perf_map map; /* the naming thread's, once the dso is made */
-	int dump_fd;	     /* under the table's lock */
+	int map_fd; /* the naming thread's, once the dso is made */
+	struct growth *map_growth;
+	int dump_fd; /* under the table's lock */
 };
 
 #define NODE_ADVICE \
@@ -107,12 +108,18 @@ static bool is_its_map(const struct jit *jit, int fd)
 	       file_written_after(&status, jit->started - MIN(jit->started, FILE_TIME_SLACK));
 }
 
+static void close_map(struct jit *jit)
+{
+	growth_forget(MOVE(jit->map_growth));
+	close_fd(&jit->map_fd);
+}
+
 /* The map may be written late, or be replaced. */
-static void look_for_map(struct jit *jit)
+static void look_for_map(struct jit *jit, struct dsos *dsos)
 {
 	struct stat held;
 
-	if (!jit->root || !jit->own_pid || (jit->map.fd >= 0 && !fstat(jit->map.fd, &held) && held.st_nlink))
+	if (!jit->root || !jit->own_pid || (jit->map_fd >= 0 && !fstat(jit->map_fd, &held) && held.st_nlink))
 		return;
 	AUTO_FREE char *path = mem_format("/tmp/perf-%d.map", jit->own_pid);
 	AUTO_CLOSE int fd = file_open_in_root(jit->root->fd, path);
@@ -123,9 +130,9 @@ static void look_for_map(struct jit *jit)
 		log_verbose("%s is older than its process, or another user's: not used", path);
 		return;
 	}
-	perf_map_close(&jit->map);
-	jit->map.fd = MOVE_FD(fd);
-	perf_map_mark(&jit->map);
+	close_map(jit);
+	jit->map_fd = MOVE_FD(fd);
+	jit->map_growth = growth_watch(&dsos->watcher, jit->map_fd);
 }
 
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
@@ -134,7 +141,7 @@ struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 	struct dso *dso = dsos_get(dsos, 0, DSO_JIT, object, &(struct build_id){ 0 });
 	struct jit *jit = NEW(struct jit);
 
-	jit->map.fd = jit->dump_fd = -1;
+	jit->map_fd = jit->dump_fd = -1;
 	if (!learn_from_process(jit, dsos, mapping)) {
 		jit->root = root_hold(mapping->root ?: dsos->roots.own);
 		jit->own_pid = mapping->pid;
@@ -142,19 +149,19 @@ struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 		jit->started = mapping->time;
 		jit->advice = advice_for(0);
 	}
-	look_for_map(jit);
+	look_for_map(jit, dsos);
 	dso->jit = jit;
 	return dso;
 }
 
-void dso_add_jitdump(struct dso *dso, const struct dso_mapping *given)
+void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping)
 {
-	AUTO_FREE char *path = mapped_file_path(given->path);
+	AUTO_FREE char *path = mapped_file_path(mapping->path);
 	AUTO(root_release) struct root *root = NULL;
-	struct dso_mapping mapping = *given;
+	struct dso_mapping bare = *mapping;
 
-	mapping.path = path;
-	AUTO_CLOSE int fd = mapped_file_open(&dso->dsos->roots, &mapping, &root);
+	bare.path = path;
+	AUTO_CLOSE int fd = mapped_file_open(&dso->dsos->roots, &bare, &root);
 
 	pthread_mutex_lock(&dso->dsos->lock);
 	if (dso->jit->dump_fd < 0)
@@ -177,8 +184,12 @@ void jit_name(struct dso *dso, struct inquiry *inquiry)
 	pthread_mutex_unlock(&dsos->lock);
 	if (dump_fd >= 0)
 		jitdump_name(dump_fd, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
-	look_for_map(dso->jit);
-	perf_map_name(&dso->jit->map, inquiry);
+	look_for_map(dso->jit, dsos);
+	if (dso->jit->map_fd < 0 || !inquiry->questions.count)
+		return;
+	AUTO_VEC growth_marks history = growth_history(dso->jit->map_growth);
+
+	perf_map_name(dso->jit->map_fd, &history, inquiry);
 }
 
 void jit_free(struct jit *jit)
@@ -186,7 +197,7 @@ void jit_free(struct jit *jit)
 	if (!jit)
 		return;
 	root_release(jit->root);
-	perf_map_close(&jit->map);
+	close_map(jit);
 	close_fd(&jit->dump_fd);
 	free(jit);
 }

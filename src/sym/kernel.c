@@ -1,11 +1,10 @@
 #include "sym/kernel.h"
 
-#include <signal.h>
-
 #include "base/file.h"
 #include "sym/dso_private.h"
 #include "sym/kallsyms.h"
-#include "sym/kernel_code.h"
+#include "sym/code_log.h"
+#include "sym/thread.h"
 
 enum {
 	NOTES_LIMIT = 1 << 20
@@ -13,7 +12,7 @@ enum {
 
 struct kernel {
 	const char *saved_path; /* --kallsyms, or NULL for the running kernel */
-	struct kernel_code code;
+	struct code_log log;
 	pthread_t reader;
 	bool has_reader;
 	bool stop;
@@ -30,7 +29,7 @@ struct kernel *kernel_new(const char *kallsyms_path)
 	struct kernel *kernel = NEW(struct kernel);
 
 	kernel->saved_path = kallsyms_path;
-	pthread_mutex_init(&kernel->code.lock, NULL);
+	pthread_mutex_init(&kernel->log.lock, NULL);
 	pthread_mutex_init(&kernel->table_lock, NULL);
 	return kernel;
 }
@@ -42,7 +41,7 @@ void kernel_free(struct kernel *kernel)
 	__atomic_store_n(&kernel->stop, true, __ATOMIC_RELAXED);
 	if (kernel->has_reader)
 		pthread_join(kernel->reader, NULL);
-	kernel_code_free(&kernel->code);
+	code_log_free(&kernel->log);
 	kallsyms_free(&kernel->table);
 	pthread_mutex_destroy(&kernel->table_lock);
 	free(kernel);
@@ -85,7 +84,7 @@ static void *read_ahead(void *context)
 {
 	struct kernel *kernel = context;
 
-	kernel_code_list_programs(&kernel->code);
+	code_log_list_programs(&kernel->log);
 	pthread_mutex_lock(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);
@@ -96,34 +95,29 @@ static void *read_ahead(void *context)
 void kernel_start_reading(struct dso *dso)
 {
 	struct kernel *kernel = dso->kernel;
-	sigset_t all, before;
 
-	if (kernel->has_reader)
-		return;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	kernel->has_reader = !pthread_create(&kernel->reader, NULL, read_ahead, kernel);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!kernel->has_reader)
+		kernel->has_reader = thread_start(&kernel->reader, read_ahead, kernel);
 }
 
 void kernel_code_added(struct dso *dso, u64 address, u32 size, const char *name, u64 time)
 {
-	kernel_code_add(&dso->kernel->code, address, size, name, time);
+	code_log_add(&dso->kernel->log, address, size, name, time);
 }
 
 void kernel_code_removed(struct dso *dso, u64 address, u64 time)
 {
-	kernel_code_remove(&dso->kernel->code, address, time);
+	code_log_remove(&dso->kernel->log, address, time);
 }
 
 void kernel_bpf_loaded(struct dso *dso, u32 program_id)
 {
-	kernel_code_add_program(&dso->kernel->code, program_id);
+	code_log_add_program(&dso->kernel->log, program_id);
 }
 
 void kernel_forget_before(struct dso *dso, u64 time)
 {
-	kernel_code_forget_before(&dso->kernel->code, time);
+	code_log_forget_before(&dso->kernel->log, time);
 }
 
 const char *kernel_advice(struct dso *dso)
@@ -172,11 +166,11 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 	if (kernel->saved_path)
 		accept_object_offsets(&kernel->table, inquiry);
 	if (!locate_in_text(&kernel->table, inquiry) && !kernel->saved_path) {
-		knows_programs = kernel_code_list_programs(&kernel->code);
+		knows_programs = code_log_list_programs(&kernel->log);
 		if (hash_modules() != kernel->modules_hash)
 			read_table(kernel);
 	}
-	kernel_code_name(&kernel->code, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
+	code_log_name(&kernel->log, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
 	kallsyms_name(&kernel->table, inquiry, !knows_programs);
 	__atomic_store_n(&kernel->lacks_symbols, !kernel->table.symbols.count, __ATOMIC_RELAXED);
 	pthread_mutex_unlock(&kernel->table_lock);

@@ -7,13 +7,13 @@
  * Call once the side-band events are open, if kernel code is sampled. On a thread of its own, it notes the
  * BPF programs already loaded and reads kallsyms, so that naming need not wait for either.
  */
-void kernel_start_reading(struct dso *kernel);
+void kernel_start_reading(struct dso *dso);
 /* PERF_RECORD_KSYMBOL: a BPF function, trampoline or other generated code came or went. */
-void kernel_code_added(struct dso *kernel, u64 address, u32 size, const char *name, u64 time);
-void kernel_code_removed(struct dso *kernel, u64 address, u64 time);
+void kernel_code_added(struct dso *dso, u64 address, u32 size, const char *name, u64 time);
+void kernel_code_removed(struct dso *dso, u64 address, u64 time);
 /* PERF_RECORD_BPF_EVENT for a load, after its KSYMBOL records: keeps the program's code and source lines. */
-void kernel_bpf_loaded(struct dso *kernel, u32 program_id);
+void kernel_bpf_loaded(struct dso *dso, u32 program_id);
 /* Frees code that went before `time`, once all samples up to then are named. */
-void kernel_forget_before(struct dso *kernel, u64 time);
+void kernel_forget_before(struct dso *dso, u64 time);
 /* After dso_name(): why kernel code has no names, with the remedy, as a constant sentence; or NULL. */
-const char *kernel_advice(struct dso *kernel);
+const char *kernel_advice(struct dso *dso);

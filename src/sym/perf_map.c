@@ -1,8 +1,5 @@
 #include "sym/perf_map.h"
 
-#include <sys/stat.h>
-
-#include "base/clock.h"
 #include "sym/hex.h"
 #include "sym/tenancy.h"
 #include "sym/window.h"
@@ -11,7 +8,6 @@
 
 enum {
 	LINE_LIMIT = 64 << 10,
-	MARK_LIMIT = 1024,
 	STDIO_BLOCK = 1024, /* divides the size of any C library's buffer */
 };
 
@@ -19,22 +15,6 @@ struct line {
 	const char *text, *end; /* without the line break */
 	u64 next;		/* the following line's offset */
 };
-
-void perf_map_mark(struct perf_map *map)
-{
-	struct stat status;
-
-	if (map->fd < 0 || fstat(map->fd, &status))
-		return;
-	const struct perf_map_mark mark = { .size = status.st_size, .time = clock_now() };
-
-	/* A file that has shrunk was written anew. */
-	while (map->marks.count && vec_last(&map->marks).size >= mark.size)
-		map->marks.count--;
-	if (map->marks.count == MARK_LIMIT)
-		memmove(map->marks.items, map->marks.items + 1, --map->marks.count * sizeof(mark));
-	vec_push(&map->marks, mark);
-}
 
 /* A last line without its break is whole, unless the file ends just where a writer's buffer would. */
 static bool read_line(struct window *window, u64 offset, struct line *line)
@@ -84,7 +64,7 @@ static bool parse_line(struct line *line, struct tenant *out)
 	return line->text < line->end;
 }
 
-static void offer_lines(const struct perf_map *map, struct window *window, const struct inquiry *inquiry,
+static void offer_lines(const growth_marks *history, struct window *window, const struct inquiry *inquiry,
 			struct tenancy *tenancies)
 {
 	struct tenant tenant = { 0 };
@@ -92,8 +72,8 @@ static void offer_lines(const struct perf_map *map, struct window *window, const
 	size_t marks_passed = 0;
 
 	for (u64 offset = 0; offset < FILE_LIMIT && read_line(window, offset, &line); offset = line.next) {
-		while (marks_passed < map->marks.count && map->marks.items[marks_passed].size <= offset)
-			tenant.arrival = map->marks.items[marks_passed++].time;
+		while (marks_passed < history->count && history->items[marks_passed].offset <= offset)
+			tenant.arrival = history->items[marks_passed++].time;
 		if (!parse_line(&line, &tenant) || !inquiry_has_any_in(inquiry, tenant.start, tenant.size))
 			continue;
 		tenant.name_hash = hash_bytes(line.text, line.end - line.text);
@@ -102,16 +82,13 @@ static void offer_lines(const struct perf_map *map, struct window *window, const
 	}
 }
 
-void perf_map_name(struct perf_map *map, struct inquiry *inquiry)
+void perf_map_name(int fd, const growth_marks *history, struct inquiry *inquiry)
 {
-	AUTO_WINDOW struct window scan = { .fd = map->fd, .block = WINDOW_SCAN };
-	AUTO_WINDOW struct window names = { .fd = map->fd, .block = WINDOW_SEARCH };
+	AUTO_WINDOW struct window scan = { .fd = fd, .block = WINDOW_SCAN };
+	AUTO_WINDOW struct window names = { .fd = fd, .block = WINDOW_SEARCH };
 	AUTO_FREE struct tenancy *tenancies = NEW_ARRAY(struct tenancy, inquiry->questions.count);
 
-	if (map->fd < 0 || !inquiry->questions.count)
-		return;
-	perf_map_mark(map);
-	offer_lines(map, &scan, inquiry, tenancies);
+	offer_lines(history, &scan, inquiry, tenancies);
 	for (size_t i = 0; i < inquiry->questions.count; i++) {
 		const struct question *question = &inquiry->questions.items[i];
 		const struct tenant *tenant = tenancy_settle(&tenancies[i], question->place);
@@ -126,10 +103,4 @@ void perf_map_name(struct perf_map *map, struct inquiry *inquiry)
 		question_answer(question, inquiry_keep(inquiry, name), tenant->start, tenant->size);
 	}
 	inquiry_drop_named(inquiry);
-}
-
-void perf_map_close(struct perf_map *map)
-{
-	close_fd(&map->fd);
-	vec_free(&map->marks);
 }

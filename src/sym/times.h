@@ -14,16 +14,16 @@ static inline u64 time_from_boot_time(u64 time)
 	return time - MIN(time, suspended);
 }
 
-static inline s64 time_from_timespec(struct timespec time)
+/* Negative if it is before the boot. */
+static inline s64 time_from_wall_time(struct timespec time)
 {
-	return (s64)((u64)time.tv_sec * NS_PER_SECOND + time.tv_nsec);
+	return (s64)((u64)time.tv_sec * NS_PER_SECOND + time.tv_nsec - clock_read(CLOCK_REALTIME) +
+		     clock_now());
 }
 
 /* A file's mtime can be set to anything, and its ctime also moves with chmod or rename. A write moves both.
  */
 static inline bool file_written_after(const struct stat *status, u64 time)
 {
-	s64 wall_time = (s64)(time + clock_read(CLOCK_REALTIME) - clock_now());
-
-	return MIN(time_from_timespec(status->st_mtim), time_from_timespec(status->st_ctim)) > wall_time;
+	return MIN(time_from_wall_time(status->st_mtim), time_from_wall_time(status->st_ctim)) > (s64)time;
 }

@@ -1,4 +1,4 @@
-#include "sym/kernel_code.h"
+#include "sym/code_log.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -22,9 +22,9 @@ typedef VEC(struct strbuf) images;
 
 #define stays_for_each(stay, entry) for (struct stay *stay = (entry)->pointer; stay; stay = stay->next)
 
-static struct stay *find_or_add(struct kernel_code *code, u64 address, u32 size, const char *name, u64 time)
+static struct stay *find_or_add(struct code_log *log, u64 address, u32 size, const char *name, u64 time)
 {
-	struct stay **link = (struct stay **)&map_insert(&code->by_address, address)->pointer;
+	struct stay **link = (struct stay **)&map_insert(&log->by_address, address)->pointer;
 
 	for (; *link; link = &(*link)->next)
 		if (text_equal((*link)->code.name, name) &&
@@ -42,20 +42,20 @@ static struct stay *find_or_add(struct kernel_code *code, u64 address, u32 size,
 	return stay;
 }
 
-void kernel_code_add(struct kernel_code *code, u64 address, u32 size, const char *name, u64 time)
+void code_log_add(struct code_log *log, u64 address, u32 size, const char *name, u64 time)
 {
-	pthread_mutex_lock(&code->lock);
+	pthread_mutex_lock(&log->lock);
 	/* A listing knows only when the load began. */
-	find_or_add(code, address, size, name, time)->tenant.arrival = time;
-	pthread_mutex_unlock(&code->lock);
+	find_or_add(log, address, size, name, time)->tenant.arrival = time;
+	pthread_mutex_unlock(&log->lock);
 }
 
-void kernel_code_remove(struct kernel_code *code, u64 address, u64 time)
+void code_log_remove(struct code_log *log, u64 address, u64 time)
 {
 	struct stay *oldest = NULL;
 
-	pthread_mutex_lock(&code->lock);
-	for (struct stay *stay = map_get(&code->by_address, address); stay; stay = stay->next)
+	pthread_mutex_lock(&log->lock);
+	for (struct stay *stay = map_get(&log->by_address, address); stay; stay = stay->next)
 		if (!stay->was_seen_to_leave && stay->tenant.arrival <= time &&
 		    (!stay->tenant.departure || stay->tenant.departure > time) &&
 		    (!oldest || stay->tenant.arrival < oldest->tenant.arrival))
@@ -63,52 +63,52 @@ void kernel_code_remove(struct kernel_code *code, u64 address, u64 time)
 	if (oldest) {
 		oldest->tenant.departure = time;
 		oldest->was_seen_to_leave = true;
-		map_remove(&code->programs, oldest->program_id);
+		map_remove(&log->programs, oldest->program_id);
 	}
-	pthread_mutex_unlock(&code->lock);
+	pthread_mutex_unlock(&log->lock);
 }
 
-void kernel_code_add_program(struct kernel_code *code, u32 program_id)
+void code_log_add_program(struct code_log *log, u32 program_id)
 {
-	pthread_mutex_lock(&code->lock);
-	bool is_known = map_find(&code->programs, program_id);
+	pthread_mutex_lock(&log->lock);
+	bool is_known = map_find(&log->programs, program_id);
 
-	pthread_mutex_unlock(&code->lock);
+	pthread_mutex_unlock(&log->lock);
 	if (is_known)
 		return;
 	bpf_functions functions = bpf_code_read(program_id);
 
-	pthread_mutex_lock(&code->lock);
+	pthread_mutex_lock(&log->lock);
 	vec_for_each(function, &functions) {
-		struct stay *stay = find_or_add(code, function->address, function->size, function->code.name,
+		struct stay *stay = find_or_add(log, function->address, function->size, function->code.name,
 						function->load_time);
 
 		code_free(&stay->code);
 		stay->code = function->code;
 		stay->program_id = program_id;
-		map_insert(&code->programs, program_id);
+		map_insert(&log->programs, program_id);
 	}
-	pthread_mutex_unlock(&code->lock);
+	pthread_mutex_unlock(&log->lock);
 	vec_free(&functions);
 }
 
 /* Events on single tasks tell nothing of other processes' programs. */
-static void notice_departures(struct kernel_code *code, const struct map *loaded, u64 listed_at)
+static void notice_departures(struct code_log *log, const struct map *loaded, u64 listed_at)
 {
-	pthread_mutex_lock(&code->lock);
-	map_for_each(entry, &code->by_address) {
+	pthread_mutex_lock(&log->lock);
+	map_for_each(entry, &log->by_address) {
 		stays_for_each(stay, entry) {
 			if (!stay->program_id || stay->tenant.departure ||
 			    stay->tenant.arrival >= listed_at || map_find(loaded, stay->program_id))
 				continue;
 			stay->tenant.departure = clock_now();
-			map_remove(&code->programs, stay->program_id);
+			map_remove(&log->programs, stay->program_id);
 		}
 	}
-	pthread_mutex_unlock(&code->lock);
+	pthread_mutex_unlock(&log->lock);
 }
 
-bool kernel_code_list_programs(struct kernel_code *code)
+bool code_log_list_programs(struct code_log *log)
 {
 	AUTO_MAP struct map loaded = { 0 };
 	u64 start = clock_now();
@@ -118,9 +118,9 @@ bool kernel_code_list_programs(struct kernel_code *code)
 		map_insert(&loaded, id);
 	if (errno != ENOENT)
 		return false;
-	notice_departures(code, &loaded, start);
+	notice_departures(log, &loaded, start);
 	map_for_each(entry, &loaded)
-		kernel_code_add_program(code, entry->key);
+		code_log_add_program(log, entry->key);
 	return true;
 }
 
@@ -139,19 +139,19 @@ static void drop_stays(struct map_entry *entry, u64 before)
 	}
 }
 
-void kernel_code_forget_before(struct kernel_code *code, u64 time)
+void code_log_forget_before(struct code_log *log, u64 time)
 {
 	AUTO_VEC VEC(u64) empty = { 0 };
 
-	pthread_mutex_lock(&code->lock);
-	map_for_each(entry, &code->by_address) {
+	pthread_mutex_lock(&log->lock);
+	map_for_each(entry, &log->by_address) {
 		drop_stays(entry, MIN(time, UINT64_MAX - 1));
 		if (!entry->pointer)
 			vec_push(&empty, entry->key);
 	}
 	vec_for_each(address, &empty)
-		map_remove(&code->by_address, *address);
-	pthread_mutex_unlock(&code->lock);
+		map_remove(&log->by_address, *address);
+	pthread_mutex_unlock(&log->lock);
 }
 
 /* `to_cache` may be NULL. */
@@ -170,13 +170,13 @@ static void answer(const struct inquiry *inquiry, const struct question *questio
 		code_elf_refer(place, &stay->id);
 }
 
-void kernel_code_name(struct kernel_code *code, struct inquiry *inquiry, struct cache *cache)
+void code_log_name(struct code_log *log, struct inquiry *inquiry, struct cache *cache)
 {
 	AUTO_FREE struct tenancy *tenancies = NEW_ARRAY(struct tenancy, inquiry->questions.count);
 	AUTO_VEC images to_cache = { 0 };
 
-	pthread_mutex_lock(&code->lock);
-	map_for_each(entry, &code->by_address)
+	pthread_mutex_lock(&log->lock);
+	map_for_each(entry, &log->by_address)
 		stays_for_each(stay, entry)
 			tenancy_offer(inquiry, tenancies, &stay->tenant, 0);
 	for (size_t i = 0; i < inquiry->questions.count; i++) {
@@ -187,7 +187,7 @@ void kernel_code_name(struct kernel_code *code, struct inquiry *inquiry, struct 
 			answer(inquiry, question, (struct stay *)(uintptr_t)tenant->ticket,
 			       cache ? &to_cache : NULL);
 	}
-	pthread_mutex_unlock(&code->lock);
+	pthread_mutex_unlock(&log->lock);
 	vec_for_each(image, &to_cache) {
 		code_elf_store(image, cache);
 		strbuf_free(image);
@@ -195,11 +195,11 @@ void kernel_code_name(struct kernel_code *code, struct inquiry *inquiry, struct 
 	inquiry_drop_named(inquiry);
 }
 
-void kernel_code_free(struct kernel_code *code)
+void code_log_free(struct code_log *log)
 {
-	map_for_each(entry, &code->by_address)
+	map_for_each(entry, &log->by_address)
 		drop_stays(entry, UINT64_MAX);
-	map_free(&code->by_address);
-	map_free(&code->programs);
-	pthread_mutex_destroy(&code->lock);
+	map_free(&log->by_address);
+	map_free(&log->programs);
+	pthread_mutex_destroy(&log->lock);
 }
