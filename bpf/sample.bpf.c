@@ -3,6 +3,10 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
+enum {
+	PASSING_CODE_TIME_BITS = 26 /* about 67 ms */
+};
+
 /* The scheduler's own functions, which lead every stack that is taken at a switch. */
 u64 scheduler_start, scheduler_end;
 
@@ -30,9 +34,9 @@ static __always_inline u16 event_index(struct bpf_perf_event_data *ctx)
 	return BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event, attr.sig_data);
 }
 
-static __always_inline void add_kernel_stack(struct bpf_perf_event_data *ctx, struct walk *walk, u64 address)
+/* Returns whether it passes through a BPF program or a module. */
+static __always_inline bool add_kernel_stack(struct bpf_perf_event_data *ctx, struct walk *walk, u64 address)
 {
-	struct sample_message *message = &walk->message;
 	long size =
 		settings.stacks ? bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0) : 0;
 
@@ -40,10 +44,7 @@ static __always_inline void add_kernel_stack(struct bpf_perf_event_data *ctx, st
 	if (size > 0 && walk->frames[0] >= PERF_CONTEXT_MAX)
 		size = bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 1);
 	walk->frames[0] = address;
-	/* BPF programs and modules come and go, and a row that spans two owners of an address gets no name.
-	 */
-	if (take_kernel_frames(walk, size > 0 ? size : (long)sizeof(u64)))
-		message->key = sample_mix(message->key, message->time >> LOADED_CODE_TIME_BITS);
+	return take_kernel_frames(walk, size > 0 ? size : (long)sizeof(u64));
 }
 
 SEC("perf_event")
@@ -65,14 +66,18 @@ int tally_sample(struct bpf_perf_event_data *ctx)
 	set_busy(CONTEXT_EVENT, true);
 	describe_task(walk, task, event_index(ctx));
 	message->period = ctx->sample_period;
-	if (is_kernel_address(address))
-		add_kernel_stack(ctx, walk, address);
+
+	bool has_loaded_code = is_kernel_address(address) && add_kernel_stack(ctx, walk, address);
+
 	if (settings.stacks || !is_kernel_address(address))
 		add_user_stack(ctx, walk, task);
 	if (!is_kernel_address(address) && message->user_depth) {
 		walk->frames[0] = address;
 		message->key = sample_mix(message->key, address);
 	}
+	/* Loaded and generated code comes and goes, and a row that spans two owners of an address gets no name. */
+	if (has_loaded_code || (message->user_depth && walk->unlisted_address))
+		message->key = sample_mix(message->key, message->time >> PASSING_CODE_TIME_BITS);
 	count_sample(walk);
 	set_busy(CONTEXT_EVENT, false);
 	return 0;

@@ -9,7 +9,6 @@ enum {
 	UNBOUNDED_STACK_COPY = 64 << 10,
 	STACK_REACH = 256 << 20,
 	KERNEL_TEXT_REACH = 64 << 20,
-	LOADED_CODE_TIME_BITS = 26,
 };
 
 /* The kernel's helper leaves perf's markers, which start here, in the chain of a precise event. */
