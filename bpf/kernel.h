@@ -78,6 +78,16 @@ static __always_inline u32 task_pid_in(struct task_struct *task, const struct pi
 	return view->level ? task_tid_in(task->group_leader, view) : (u32)task->tgid;
 }
 
+/* Changes whenever a mapping may have. 0 on a kernel that does not count. */
+static __always_inline u64 mm_change_count(struct mm_struct *mm)
+{
+	struct mm_struct___seqcount *newer = (void *)mm;
+
+	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
+		return newer->mm_lock_seq.sequence + 1ULL;
+	return bpf_core_field_exists(mm->mm_lock_seq) ? (u32)mm->mm_lock_seq + 1ULL : 0;
+}
+
 /* The run queue of a task's cgroup on its CPU, or 0 on a kernel without CPU quotas. */
 static __always_inline u64 task_quota_queue(struct task_struct *task)
 {

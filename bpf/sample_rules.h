@@ -118,11 +118,11 @@ static __always_inline int find_cached_rule(struct walk *walk, u64 address)
 }
 
 /* Whether the kernel has something else at this address than the cache has. */
-__noinline int is_stale_at(struct walk *walk, u64 address)
+static __always_inline bool differs_at(struct walk *walk, u64 address)
 {
 	struct vma_facts seen = {};
 
-	if (!walk || !address || !find_vma(address, &walk->tree_node, &seen))
+	if (!find_vma(address, &walk->tree_node, &seen))
 		return false;
 
 	const struct cached_mapping *mapping = mapping_at(walk, address);
@@ -137,4 +137,22 @@ __noinline int is_stale_at(struct walk *walk, u64 address)
 	    seen.start - (seen.page_offset << settings.page_shift) != mapping->start - mapping->offset)
 		return true;
 	return !directory_find(inode_key(mapping->file, inode), &confirmed);
+}
+
+/* The same, but a page that was right stays so until the process touches its mappings. */
+__noinline int is_stale_at(struct walk *walk, u64 address)
+{
+	if (!walk || !address)
+		return false;
+
+	u64 changes = mm_change_count(bpf_get_current_task_btf()->mm);
+	u64 page = sample_mix(walk->generation, address >> settings.page_shift);
+	u64 *checked = &walk->checked_pages[page % CHECKED_PAGES];
+
+	if (changes && *checked == page + changes)
+		return false;
+	if (differs_at(walk, address))
+		return true;
+	*checked = page + changes;
+	return false;
 }

@@ -8,6 +8,7 @@
 
 enum {
 	WINDOW_SIZE = 1024,
+	CHECKED_PAGES = 32,
 	ADDRESS_CACHE_BITS = 15,
 };
 
@@ -25,6 +26,7 @@ struct walk {
 	struct saved_registers registers;
 	struct unwind_memory memory;
 	struct maple_words tree_node;
+	u64 checked_pages[CHECKED_PAGES];
 	union directory_run mappings;
 	u64 generation;	      /* stands for this copy of this process's mappings */
 	u64 youngest_address; /* of the frame whose file was mapped last */

@@ -91,6 +91,14 @@ struct mm_struct {
 	unsigned long start_code;
 	unsigned long start_stack;
 	struct maple_tree mm_mt; /* from 6.1 */
+	int mm_lock_seq; /* from 6.4 */
+};
+
+/* From 6.14. */
+struct mm_struct___seqcount {
+	struct seqcount {
+		unsigned int sequence;
+	} mm_lock_seq;
 };
 
 struct thread_struct {
