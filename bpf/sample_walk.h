@@ -43,19 +43,17 @@ static __always_inline void add_user_frame(struct walk *walk, u64 address)
 	message->key = sample_mix(message->key, address);
 }
 
-/* Adds one frame and goes on to its caller. Returns true at the end, or at a miss. */
-__noinline int walk_step(struct walk *walk)
+/* Adds one frame and goes on to its caller. Returns 1 at the end, or at a miss. */
+static long walk_step(u32 index, struct walk **context)
 {
-	if (!walk)
-		return true;
-
+	struct walk *walk = *context;
 	struct unwind_frame *frame = &walk->rest.frame;
 	u64 address = unwind_address(frame);
 	int found = find_cached_rule(walk, address);
 
 	if (found < 0) {
 		walk->message.missed = true;
-		return true;
+		return 1;
 	}
 	if (!found && !walk->unlisted_address)
 		walk->unlisted_address = address;
@@ -71,11 +69,6 @@ __noinline int walk_step(struct walk *walk)
 				       ? unwind_step(UNWIND_NATIVE, frame, rule, read_stack, &walk->memory)
 				       : UNWIND_WHOLE;
 	return walk->message.result != UNWIND_MORE;
-}
-
-static long step_in_loop(u32 index, struct walk **walk)
-{
-	return walk_step(*walk) ? 1 : 0;
 }
 
 static __always_inline void start_walk(struct walk *walk)
@@ -111,7 +104,7 @@ __noinline int walk_user_stack(struct walk *walk)
 	}
 	walk->generation = sample_mix(walk->generation, walk->mappings.first);
 	message->key = sample_mix(message->key, walk->generation);
-	bpf_loop(UNWIND_DEPTH, step_in_loop, &context, 0);
+	bpf_loop(UNWIND_DEPTH, walk_step, &context, 0);
 	if (message->result == UNWIND_MORE && message->user_depth == UNWIND_DEPTH)
 		message->result = UNWIND_TOO_DEEP;
 	/*
