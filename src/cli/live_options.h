@@ -9,3 +9,8 @@ extern const struct option target_option_rows[];
 extern const struct option event_option_rows[];
 /* -b and how to measure, for OPT_INCLUDE on a struct prog_request. */
 extern const struct option prog_option_rows[];
+
+/* For the row of --control. */
+#define CONTROL_VALUE "fifo:CTL[,ACK]"
+#define CONTROL_HELP \
+	"take commands such as enable, disable and stop from a FIFO, or with fd: from a descriptor"

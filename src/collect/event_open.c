@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "event/attr.h"
+#include "event/describe.h"
 #include "event/tracefs.h"
 
 enum {
@@ -22,7 +22,7 @@ static int open_once(const struct perf_event_attr *attr, struct event_site site)
 	int result = fd < 0 ? -errno : (int)fd;
 
 	if (log_level >= LOG_DEBUG) {
-		attr_print(attr, stderr);
+		describe_attr(attr, stderr);
 		fprintf(stderr, "sys_perf_event_open: pid %d  cpu %d  group_fd %d  flags %#lx", site.pid,
 			site.cpu, site.group_fd, flags);
 		fprintf(stderr, fd < 0 ? "\nsys_perf_event_open failed, error %d\n" : " = %d\n", result);

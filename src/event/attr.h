@@ -1,4 +1,4 @@
-/* The perf_event_attr that an event is opened with, and its text form. */
+/* The perf_event_attr that an event is opened with. */
 #pragma once
 
 #include "event/event.h"
@@ -15,5 +15,3 @@ struct attr_context {
  */
 struct perf_event_attr attr_for_counting(const struct event_list *list, size_t event, size_t part,
 					 struct attr_context context);
-/* The fields that are not zero, as `perf -vv` prints them. */
-void attr_print(const struct perf_event_attr *attr, FILE *out);

@@ -1,6 +1,8 @@
 #include "live/stat.h"
 
 #include "base/clock.h"
+#include "event/describe.h"
+#include "live/control.h"
 #include "live/run.h"
 #include "model/counts_sum.h"
 #include "target/cpu_time.h"
@@ -9,9 +11,11 @@
 struct round {
 	struct stat_plan *plan;
 	struct run *run;
+	struct control *control;
 	struct counter *counter;
 	struct counts counts;
-	struct counts_sum *sum; /* takes every read, unless it is NULL */
+	struct counts_sum *sum;	     /* takes every read, unless it is NULL */
+	struct counts_sum stretches; /* under --control without intervals, the reads at each switch */
 	u64 started_at, read_at;
 	struct cpu_time cpu_time; /* at the last read */
 	int intervals;
@@ -73,23 +77,58 @@ static void fill_times(struct round *round)
 	}
 }
 
-static struct error *read_counts(struct round *round)
+static struct error *deliver(struct round *round, const struct counts *counts)
 {
 	const struct stat_output *output = &round->plan->output;
+
+	if (round->sum)
+		counts_sum_add(round->sum, counts);
+	if (round->plan->interval_ms)
+		return output->interval(output->context, counts,
+					round->started_at ? round->read_at - round->started_at : 0);
+	return round->sum ? NULL : output->totals(output->context, counts, 1);
+}
+
+static bool sums_stretches(const struct round *round)
+{
+	return round->control->enabled && !round->plan->interval_ms;
+}
+
+static struct error *read_counts(struct round *round)
+{
 	u64 now = clock_now();
 
+	counts_reset(&round->counts);
 	TRY(round->counter->ops->read(round->counter));
 	/* A command can end before the delay does. */
 	round->counts.elapsed_ns = round->started_at ? now - round->read_at : 0;
 	round->read_at = now;
 	fill_times(round);
-	if (round->sum)
-		counts_sum_add(round->sum, &round->counts);
-	if (round->plan->interval_ms)
-		return output->interval(output->context, &round->counts,
-					round->started_at ? now - round->started_at : 0);
-	return round->sum ? NULL : output->totals(output->context, &round->counts, 1);
+	if (round->control->enabled)
+		counts_mask(&round->counts, round->control->enabled);
+	if (!sums_stretches(round))
+		return deliver(round, &round->counts);
+	counts_sum_add(&round->stretches, &round->counts);
+	return NULL;
 }
+
+/* The counters run on. A read ends the stretch, and what disabled events count in the next is thrown away. */
+static struct error *switch_events(void *context, const bool *enabled)
+{
+	return read_counts(context);
+}
+
+static void list_events(void *context, char form)
+{
+	const struct round *round = context;
+	const struct stat_plan *plan = round->plan;
+
+	describe_counting(plan->request.events,
+			  (struct attr_context){ plan->target->inherit, plan->request.starts_on_exec }, form,
+			  stderr);
+}
+
+static const struct control_ops control_ops = { .switch_events = switch_events, .list_events = list_events };
 
 static bool intervals_done(const struct round *round)
 {
@@ -101,7 +140,6 @@ static struct error *on_interval(void *context)
 	struct round *round = context;
 
 	TRY(read_counts(round));
-	counts_reset(&round->counts);
 	round->intervals++;
 	if (intervals_done(round))
 		loop_stop(&round->run->loop);
@@ -117,6 +155,7 @@ static struct error *start_counting(void *context)
 		cpu_time_read(round->plan->target, &round->cpu_time);
 	TRY(round->counter->ops->start(round->counter));
 	round->started_at = round->read_at = clock_now();
+	control_listen(round->control, &round->run->loop, round->plan->delay_ms >= 0, &control_ops, round);
 	if (interval)
 		loop_timer(&round->run->loop, interval, interval, on_interval, round);
 	return NULL;
@@ -136,7 +175,9 @@ static struct error *count_round(struct round *round)
 	/* Later rounds need not try, and explain, an engine that has failed. */
 	plan->engine = round->counter->engine;
 	TRY(run_until_end(round->run, start_counting, round));
-	return intervals_done(round) ? NULL : read_counts(round);
+	if (!intervals_done(round))
+		TRY(read_counts(round));
+	return sums_stretches(round) ? deliver(round, &round->stretches.total) : NULL;
 }
 
 static struct error *run_shell(const struct run *run, const char *script)
@@ -153,10 +194,15 @@ static struct error *run_shell(const struct run *run, const char *script)
 		       : NULL;
 }
 
-static struct error *run_round(struct stat_plan *plan, struct run *run, struct counts_sum *sum,
-			       int *exit_status)
+static struct error *run_round(struct stat_plan *plan, struct run *run, struct control *control,
+			       struct counts_sum *sum, int *exit_status)
 {
-	struct round round = { .plan = plan, .run = run, .counts.events = plan->request.events, .sum = sum };
+	struct round round = { .plan = plan,
+			       .run = run,
+			       .control = control,
+			       .counts.events = plan->request.events,
+			       .stretches.total.events = plan->request.events,
+			       .sum = sum };
 
 	TRY(run_shell(run, plan->before_round));
 	if (plan->sync)
@@ -165,6 +211,7 @@ static struct error *run_round(struct stat_plan *plan, struct run *run, struct c
 
 	counter_close(round.counter);
 	counts_free(&round.counts);
+	counts_sum_free(&round.stretches);
 	*exit_status = run_finish(run);
 	return err ?: run_shell(run, plan->after_round);
 }
@@ -174,16 +221,18 @@ struct error *stat_run(struct stat_plan *plan, int *exit_status)
 	AUTO_VALUE(run_close)
 	struct run run = { .target = plan->target,
 			   .command = plan->command,
-			   .delay_ns = plan->delay_ms * NS_PER_MS,
+			   .delay_ns = MAX(plan->delay_ms, 0) * NS_PER_MS,
 			   .timeout_ns = plan->timeout_ms * NS_PER_MS };
 	AUTO_VALUE(counts_sum_free) struct counts_sum sum = { .total.events = plan->request.events };
+	AUTO_VALUE(control_close) struct control control = { 0 };
 	bool sums = plan->interval_ms ? plan->summary : plan->rounds > 1;
 	int rounds = 0;
 
+	TRY(control_open(&control, plan->control, plan->request.events));
 	TRY(run_open(&run));
 	do
-		TRY(run_round(plan, &run, sums ? &sum : NULL, exit_status));
-	while (++rounds != plan->rounds && !run.interrupted);
+		TRY(run_round(plan, &run, &control, sums ? &sum : NULL, exit_status));
+	while (++rounds != plan->rounds && !run.interrupted && !control.stop_asked);
 	if (!sums)
 		return NULL;
 	if (!plan->interval_ms)

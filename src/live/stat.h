@@ -17,7 +17,9 @@ struct stat_plan {
 	struct target *target;
 	enum engine engine;
 	char **command;
-	int delay_ms, timeout_ms;
+	const char *control; /* --control */
+	int delay_ms;	     /* -1 waits for the command `enable` */
+	int timeout_ms;
 	int interval_ms, interval_count;
 	bool summary; /* totals follow the intervals */
 	int rounds;   /* 0 repeats until a signal, with the totals of each round */

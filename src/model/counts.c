@@ -39,25 +39,47 @@ static void free_row(struct counts_row *row)
 	free(row);
 }
 
+static void reset_row(struct counts_row *row, size_t events)
+{
+	for (size_t i = 0; i < events; i++)
+		row->values[i] = (struct count){ .state = row->values[i].state };
+	row->starvation = STARVATION_UNMEASURED;
+	if (row->cost)
+		prog_cost_reset(row->cost);
+}
+
 void counts_reset(struct counts *counts)
 {
 	size_t kept = 0;
 
+	vec_for_each(row, &counts->rows) {
+		if ((*row)->gone) {
+			free_row(*row);
+			continue;
+		}
+		reset_row(*row, counts->events->events.count);
+		counts->rows.items[kept++] = *row;
+	}
+	counts->rows.count = kept;
+}
+
+void counts_mask(struct counts *counts, const bool *enabled)
+{
+	size_t events = counts->events->events.count;
+	bool none = events && !memchr(enabled, true, events * sizeof(bool));
+
 	vec_for_each(each, &counts->rows) {
 		struct counts_row *row = *each;
 
-		if (row->gone) {
-			free_row(row);
-			continue;
-		}
-		for (size_t i = 0; i < counts->events->events.count; i++)
-			row->values[i] = (struct count){ .state = row->values[i].state };
-		row->starvation = STARVATION_UNMEASURED;
-		if (row->cost)
-			prog_cost_reset(row->cost);
-		counts->rows.items[kept++] = row;
+		if (none)
+			reset_row(row, events);
+		for (size_t i = 0; i < events; i++)
+			if (!enabled[i])
+				row->values[i] =
+					(struct count){ .state = row->values[i].state, .disabled = true };
 	}
-	counts->rows.count = kept;
+	if (none)
+		counts->elapsed_ns = 0;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -111,7 +133,7 @@ void count_subtract(struct count *count, const struct count *part)
 enum count_state counts_state(const struct counts_row *row, size_t event)
 {
 	const struct count *count = &row->values[event];
-	bool idle_is_zero = row->owner.cgroup || row->owner.prog;
+	bool idle_is_zero = (row->owner.cgroup || row->owner.prog) && !count->disabled;
 
 	if (count->state == COUNT_MEASURED && !count->raw.running && (count->raw.enabled || !idle_is_zero))
 		return COUNT_NOT_COUNTED;

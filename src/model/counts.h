@@ -24,6 +24,7 @@ enum count_state {
 
 struct count {
 	enum count_state state;
+	bool disabled; /* by --control, for all the time that the count covers */
 	struct reading raw;
 	u64 scaled;    /* the sum of the readings, each scaled up to its time enabled */
 	double spread; /* over repeated runs, the standard error of the mean as a share of the mean */
@@ -76,6 +77,8 @@ void owner_set_cgroup(struct owner *owner, const char *path, const struct contai
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner);
 /* Starts the next interval: zeroes the values, and drops the rows that are gone. */
 void counts_reset(struct counts *counts);
+/* Throws away the counts of the events that were not `enabled`, and the time too if none was. */
+void counts_mask(struct counts *counts, const bool *enabled);
 /* Puts the rows in order: by `order`, then by place. */
 void counts_sort(struct counts *counts);
 void counts_free(struct counts *counts);

@@ -47,6 +47,8 @@ static void add_row(struct counts_row *total, const struct counts_row *row, size
 	for (size_t event = 0; event < events; event++) {
 		const struct count *count = &row->values[event];
 
+		total->values[event].disabled =
+			count->disabled && (!total->values[event].state || total->values[event].disabled);
 		if (count->state == COUNT_MEASURED)
 			count_extend(&total->values[event], count->raw);
 		else

@@ -1,0 +1,38 @@
+/* perf's --control protocol: commands that another program sends to a live run, one a line, each answered by
+ * an ack. */
+#pragma once
+
+#include "base/loop.h"
+#include "base/strbuf.h"
+#include "event/event.h"
+
+/* What the run does for the commands. Each has taken effect when it returns. */
+struct control_ops {
+	/* `enabled` has a flag for each event, and one or more are about to become these. */
+	struct error *(*switch_events)(void *context, const bool *enabled);
+	/* `form` is the letter of evlist's option, or 0. */
+	void (*list_events)(void *context, char form);
+	/* May be NULL. */
+	struct error *(*snapshot)(void *context);
+};
+
+/* All zero is one that listens to nothing. */
+struct control {
+	const struct event_list *events;
+	bool *enabled; /* by event; NULL unless it is open */
+	bool stop_asked;
+
+	int command_fd, ack_fd;
+	struct loop *loop;
+	const struct control_ops *ops;
+	void *context;
+	struct strbuf line;
+};
+
+/* `where` is fifo:CTL[,ACK] or fd:CTL[,ACK]. With NULL it does nothing. `events` is borrowed. */
+MUST_CHECK struct error *control_open(struct control *control, const char *where,
+				      const struct event_list *events);
+/* Obeys commands from now on, with all events enabled or none. `stop` stops the loop. */
+void control_listen(struct control *control, struct loop *loop, bool enabled, const struct control_ops *ops,
+		    void *context);
+void control_close(struct control *control);
