@@ -2,7 +2,6 @@
 #include <bpf/libbpf.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/engine.h"
@@ -26,7 +25,7 @@ struct bpf_sampler {
 	struct table tables[2];
 	struct sample_books *reported; /* by event */
 	VEC(u64) cgroups;	       /* those that the kernel has been told of */
-	u64 read_until;
+	s64 left_to_read; /* bytes, in this call of read_ring() */
 	u64 messages, misses;
 };
 
@@ -55,11 +54,16 @@ static int take_message(void *context, void *bytes, size_t size)
 
 	engine->messages++;
 	engine->misses += message->missed;
+	engine->left_to_read -= (s64)size;
+
+	/* libbpf would go on for as long as messages come. */
+	int verdict = engine->left_to_read < 0 ? -EAGAIN : 0;
+
 	if (message->kind == MESSAGE_WAIT) {
 		sample_waits_add(&engine->waits,
 				 &(struct sample_row){ message->key, 1, message->period, message->time },
 				 table->batch);
-		return 0;
+		return verdict;
 	}
 	stack = sample_stack_finish(&engine->finisher, stack, rest ? rest + 1 : NULL,
 				    rest ? rest->stack_size : 0);
@@ -67,14 +71,13 @@ static int take_message(void *context, void *bytes, size_t size)
 		sample_waits_remember(&engine->waits, stack);
 	else
 		take_sample(engine, stack, table);
-	/* libbpf would go on for as long as messages come. */
-	return message->time > engine->read_until ? -EAGAIN : 0;
+	return verdict;
 }
 
 /* Takes at least the messages that were complete at the call, up to the first that was not. */
 static void read_ring(struct bpf_sampler *engine)
 {
-	engine->read_until = clock_now();
+	engine->left_to_read = engine->kernel.settings.ring_size;
 	ring_buffer__consume(engine->ring);
 }
 

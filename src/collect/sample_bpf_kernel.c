@@ -49,7 +49,7 @@ static struct sizes choose_sizes(const struct sampler_request *request)
 		.ring = clamped(rate * RING_BYTES_PER_SAMPLE, 1 << 20, 16 << 20),
 		.directory = clamped(rate, 1 << 14, 1 << 16),
 		.mappings = clamped(rate, 1 << 15, 1 << 17),
-		.entries = rules ? clamped(rate * 64, 1 << 20, 1 << 22) : ENTRY_BLOCK,
+		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,
 	};
 }
 
