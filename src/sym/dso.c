@@ -33,7 +33,7 @@ void dsos_free(struct dsos *dsos)
 	growth_watcher_free(&dsos->watcher);
 	close_fd(&dsos->symfs_fd);
 	map_free(&dsos->by_key);
-	map_free(&dsos->by_inode);
+	map_free(&dsos->by_alias);
 	vec_free(&dsos->open);
 	pthread_mutex_destroy(&dsos->lock);
 	free(dsos);
@@ -45,7 +45,7 @@ struct root *dsos_root(struct dsos *dsos, pid_t pid)
 }
 
 struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char *path,
-		     const struct build_id *id)
+		     const struct build_id *id, u32 variant)
 {
 	pthread_mutex_lock(&dsos->lock);
 	struct dso *dso = key ? map_get(&dsos->by_key, key) : NULL;
@@ -57,6 +57,7 @@ struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char 
 				     .number = ++dsos->last_number,
 				     .path = mem_string(path),
 				     .id = *id,
+				     .variant = variant,
 				     .key = key,
 				     .kernel =
 					     kind == DSO_KERNEL ? kernel_new(dsos->options.kallsyms) : NULL };
@@ -72,7 +73,7 @@ struct dso *dsos_kernel(struct dsos *dsos)
 {
 	const struct build_id id = dsos->options.kallsyms ? (struct build_id){ 0 } : kernel_running_id();
 
-	return dsos_get(dsos, UINT64_MAX, DSO_KERNEL, KERNEL_OBJECT, &id);
+	return dsos_get(dsos, UINT64_MAX, DSO_KERNEL, KERNEL_OBJECT, &id, 0);
 }
 
 struct dso *dso_hold(struct dso *dso)
@@ -123,6 +124,11 @@ const char *dso_path(const struct dso *dso)
 const struct build_id *dso_id(const struct dso *dso)
 {
 	return &dso->id;
+}
+
+u32 dso_variant(const struct dso *dso)
+{
+	return dso->variant;
 }
 
 bool dso_path_is_anonymous(const char *path)

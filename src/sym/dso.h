@@ -98,6 +98,8 @@ u32 dso_number(const struct dso *dso);
 /* The first path it was seen under, without " (deleted)"; or the `object` of sym/place.h. */
 const char *dso_path(const struct dso *dso);
 const struct build_id *dso_id(const struct dso *dso);
+/* Tells apart files that share an id but not their names; see elf_file_variant(). */
+u32 dso_variant(const struct dso *dso);
 /* A reference to the open file, which is opened again if the limit had closed it. NULL if there is none. */
 struct elf_file *dso_elf(struct dso *dso);
 

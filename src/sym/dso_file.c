@@ -8,16 +8,18 @@
 #include "sym/mapped_file.h"
 #include "sym/times.h"
 
-static u64 key_of_id(const struct build_id *id)
+static u64 key_of_id(const struct build_id *id, u32 variant)
 {
-	return hash_bytes(id->bytes, sizeof(id->bytes));
+	return hash_bytes(id->bytes, sizeof(id->bytes)) + variant;
 }
 
-static u64 key_of_inode(const struct dso_mapping *mapping)
+static u64 alias_of(const struct dso_mapping *mapping)
 {
 	const u64 numbers[] = { mapping->device, mapping->inode };
 
-	return hash_bytes(numbers, sizeof(numbers));
+	return hash_bytes(mapping->path, strlen(mapping->path)) ^
+	       (mapping->build_id.size ? key_of_id(&mapping->build_id, 0)
+				       : hash_bytes(numbers, sizeof(numbers)));
 }
 
 struct elf_file *dso_take_file(struct dso *dso)
@@ -25,9 +27,11 @@ struct elf_file *dso_take_file(struct dso *dso)
 	struct dsos *dsos = dso->dsos;
 
 	/* Once the file is closed, its inode number may go to another. */
-	if (dso->inode_key && map_get(&dsos->by_inode, dso->inode_key) == dso)
-		map_remove(&dsos->by_inode, dso->inode_key);
-	dso->inode_key = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(dso->aliases); i++) {
+		if (map_get(&dsos->by_alias, dso->aliases[i]) == dso)
+			map_remove(&dsos->by_alias, dso->aliases[i]);
+		dso->aliases[i] = 0;
+	}
 	for (size_t i = 0; dso->file && i < dsos->open.count; i++)
 		if (dsos->open.items[i] == dso)
 			dsos->open.items[i] = dsos->open.items[--dsos->open.count];
@@ -107,12 +111,20 @@ static struct elf_file *own_vdso(void)
 		     : NULL;
 }
 
-/* Takes `file` over. Only its size can vouch for a copy under --symfs of a file without a build-id. */
-static struct elf_file *if_same(const struct dso *dso, struct elf_file *file)
+/* Only its size can vouch for a copy under --symfs of a file without a build-id. */
+static bool has_same_id(const struct dso *dso, const struct elf_file *file)
 {
-	if (file && (!dso->id.size || build_id_equal(&file->id, &dso->id) ||
-		     (dso->dsos->options.symfs && build_id_stand_in_size(&file->id) &&
-		      build_id_stand_in_size(&file->id) == build_id_stand_in_size(&dso->id))))
+	u64 size = build_id_stand_in_size(&file->id);
+
+	return !dso->id.size || build_id_equal(&file->id, &dso->id) ||
+	       (dso->dsos->options.symfs && size && size == build_id_stand_in_size(&dso->id));
+}
+
+/* Takes `file` over. */
+static struct elf_file *if_same(const struct dso *dso, struct elf_file *file, bool check_id)
+{
+	if (file && (!check_id || has_same_id(dso, file)) &&
+	    (!dso->variant || elf_file_variant(file) == dso->variant))
 		return file;
 	elf_file_release(file);
 	return NULL;
@@ -123,11 +135,11 @@ static struct elf_file *find_file(const struct dso *dso, const struct root *root
 	struct elf_file *file = NULL;
 
 	if (text_equal(dso->path, VDSO_OBJECT))
-		return dso->id.size ? if_same(dso, own_vdso()) ?: cache_open(&dso->id, "vdso") : NULL;
+		return dso->id.size ? if_same(dso, own_vdso(), true) ?: cache_open(&dso->id, "vdso") : NULL;
 	if (!root_is_own(root))
-		file = if_same(dso, elf_file_open(file_open_in_root(root->fd, dso->path)));
-	file = file ?: if_same(dso, elf_file_open(file_open_in_root(dso->dsos->symfs_fd, dso->path)));
-	return file ?: cache_open(&dso->id, "elf");
+		file = if_same(dso, elf_file_open(file_open_in_root(root->fd, dso->path)), true);
+	file = file ?: if_same(dso, elf_file_open(file_open_in_root(dso->dsos->symfs_fd, dso->path)), true);
+	return file ?: if_same(dso, cache_open(&dso->id, "elf"), false);
 }
 
 struct elf_file *dso_elf(struct dso *dso)
@@ -165,40 +177,37 @@ struct dso *dsos_find(struct dsos *dsos, const char *path, const struct build_id
 {
 	AUTO_FREE char *bare = mapped_file_path(path);
 
-	return dsos_get(dsos, id->size ? key_of_id(id) : hash_bytes(bare, strlen(bare)), DSO_FILE, bare, id);
+	return dsos_get(dsos, id->size ? key_of_id(id, 0) : hash_bytes(bare, strlen(bare)), DSO_FILE, bare,
+			id, 0);
 }
 
-/* Whether opening the mapping's file could add nothing to the dso that is known for it. */
-static bool will_do(struct dso *dso, const struct dso_mapping *mapping)
-{
-	AUTO(elf_file_release) struct elf_file *file = held_file(dso, NULL);
-
-	if (!file)
-		return false;
-	if (!mapping->build_id.size)
-		return !mapping->time || !file_written_after(&file->status, mapping->time);
-	/* A copy elsewhere may be the one that was not stripped. */
-	return text_equal(dso->path, mapping->path) || elf_file_section(file, ".symtab");
-}
-
+/* The dso that an equal mapping led to, if its file is still open. */
 static struct dso *find_known(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	pthread_mutex_lock(&dsos->lock);
-	AUTO(dso_release)
-	struct dso *dso =
-		dso_hold(mapping->build_id.size ? map_get(&dsos->by_key, key_of_id(&mapping->build_id))
-						: map_get(&dsos->by_inode, key_of_inode(mapping)));
+	AUTO(dso_release) struct dso *dso = dso_hold(map_get(&dsos->by_alias, alias_of(mapping)));
+
 	pthread_mutex_unlock(&dsos->lock);
-	return dso && will_do(dso, mapping) ? MOVE(dso) : NULL;
+	AUTO(elf_file_release) struct elf_file *file = dso ? held_file(dso, NULL) : NULL;
+
+	if (!file ||
+	    (!mapping->build_id.size && mapping->time && file_written_after(&file->status, mapping->time)))
+		return NULL;
+	return MOVE(dso);
 }
 
-static void remember_inode(struct dso *dso, const struct elf_file *file, u64 key)
+/* An inode number is safe to go by only while that very inode is held. */
+static void remember(struct dso *dso, const struct dso_mapping *mapping, const struct elf_file *file)
 {
+	const bool has_id = mapping->build_id.size;
+	const u64 alias = alias_of(mapping);
+
 	pthread_mutex_lock(&dso->dsos->lock);
-	if (!dso->inode_key && dso->file && dso->file->status.st_dev == file->status.st_dev &&
-	    dso->file->status.st_ino == file->status.st_ino) {
-		dso->inode_key = key;
-		map_put(&dso->dsos->by_inode, key, dso);
+	if (dso->file && (!dso->aliases[has_id] || dso->aliases[has_id] == alias) &&
+	    (has_id || (dso->file->status.st_dev == file->status.st_dev &&
+			dso->file->status.st_ino == file->status.st_ino))) {
+		dso->aliases[has_id] = alias;
+		map_put(&dso->dsos->by_alias, alias, dso);
 	}
 	pthread_mutex_unlock(&dso->dsos->lock);
 }
@@ -206,13 +215,14 @@ static void remember_inode(struct dso *dso, const struct elf_file *file, u64 key
 static struct dso *adopt(struct dsos *dsos, const struct dso_mapping *mapping, struct elf_file *file,
 			 struct root *root)
 {
-	struct dso *dso = dsos_get(dsos, key_of_id(&file->id), DSO_FILE, mapping->path, &file->id);
+	u32 variant = elf_file_variant(file);
+	struct dso *dso =
+		dsos_get(dsos, key_of_id(&file->id, variant), DSO_FILE, mapping->path, &file->id, variant);
 	AUTO(elf_file_release) struct elf_file *held = held_file(dso, NULL);
 
-	if (!held || held->status.st_size < file->status.st_size)
+	if (!held)
 		dso_set_file(dso, file, root);
-	if (!mapping->build_id.size && mapping->inode)
-		remember_inode(dso, file, key_of_inode(mapping));
+	remember(dso, mapping, file);
 	return dso;
 }
 
@@ -221,8 +231,7 @@ static struct dso *out_of_reach(struct dsos *dsos, const struct dso_mapping *map
 {
 	if (mapping->build_id.size)
 		return dsos_find(dsos, mapping->path, &mapping->build_id);
-	u64 key = hash_bytes(mapping->path, strlen(mapping->path)) ^ key_of_inode(mapping);
-	struct dso *dso = dsos_get(dsos, key, DSO_FILE, mapping->path, &mapping->build_id);
+	struct dso *dso = dsos_get(dsos, alias_of(mapping), DSO_FILE, mapping->path, &mapping->build_id, 0);
 
 	dso_set_file(dso, NULL, NULL);
 	return dso;
@@ -247,13 +256,14 @@ struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping)
 		return open_vdso(dsos, &bare);
 	if (path[0] != '/')
 		return out_of_reach(dsos, &bare);
-	struct dso *known = find_known(dsos, &bare);
+	AUTO(dso_release) struct dso *known = find_known(dsos, &bare);
 
-	if (known)
-		return known;
+	/* A build-id does not vouch for a symbol table, so such a file is looked at again if it can be. */
+	if (known && (!bare.build_id.size || !known->variant))
+		return MOVE(known);
 	AUTO(root_release) struct root *root = NULL;
 	AUTO(elf_file_release)
 	struct elf_file *file = elf_file_open(mapped_file_open(&dsos->roots, &bare, &root));
 
-	return file ? adopt(dsos, &bare, file, root) : out_of_reach(dsos, &bare);
+	return file ? adopt(dsos, &bare, file, root) : MOVE(known) ?: out_of_reach(dsos, &bare);
 }

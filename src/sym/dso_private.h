@@ -22,7 +22,7 @@ struct dsos {
 
 	pthread_mutex_t lock; /* over what follows; never held while a file is read */
 	struct map by_key;
-	struct map by_inode; /* of the files held open, so that a file mapped again needs no opening */
+	struct map by_alias; /* the files held open, by what mappings have said of them */
 	VEC(struct dso *) open;
 	u64 uses; /* a clock for `last_use` */
 	u32 last_number;
@@ -34,7 +34,8 @@ struct dso {
 	u32 number;
 	char *path;
 	struct build_id id;
-	u64 key; /* 0 if it is in no table */
+	u32 variant; /* 0 accepts any */
+	u64 key;     /* 0 if it is in no table */
 	int references;
 	struct kernel *kernel;
 	struct jit *jit;
@@ -42,7 +43,7 @@ struct dso {
 	/* Under the table's lock. */
 	struct elf_file *file;
 	struct root *root; /* where it was found, until a copy within our own reach replaces it */
-	u64 inode_key;
+	u64 aliases[2];	   /* from a mapping without a build-id, and from one with */
 	u64 last_use;
 	bool is_deleted; /* as far as has been noticed */
 	bool is_lost;	 /* looking for it again is of no use */
@@ -53,7 +54,7 @@ struct dso {
 
 /* In dso.c. A reference to the dso with this key, which is made if need be; key 0 always makes one. */
 struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char *path,
-		     const struct build_id *id);
+		     const struct build_id *id, u32 variant);
 
 /* In dso_file.c. Both are borrowed and may be NULL. */
 void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "sym/window.h"
 
@@ -10,6 +11,7 @@ enum {
 	COPY_LIMIT = 256 << 20,
 	NOTES_LIMIT = 64 << 10,
 	SECTION_NAME_LIMIT = 64,
+	VARIANT_BYTES = 1 << 20,
 };
 
 /* The headers are decoded here because libelf would allocate by whatever counts a file claims. */
@@ -178,6 +180,25 @@ bool elf_file_is_unchanged(const struct elf_file *file)
 	return !fstat(file->fd, &now) && now.st_size == file->status.st_size &&
 	       now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
 	       now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
+}
+
+u32 elf_file_variant(const struct elf_file *file)
+{
+	const GElf_Shdr *names =
+		elf_file_section(file, ".strtab") ?: elf_file_section(file, ".gnu_debugdata");
+	AUTO_WINDOW struct window window = { .fd = file->fd, .block = WINDOW_SEARCH };
+
+	if (!names)
+		return 0;
+	u64 hash = names->sh_size;
+
+	for (u64 at = 0; at < MIN(names->sh_size, (u64)VARIANT_BYTES); at += WINDOW_SCAN) {
+		struct cursor block = window_view(&window, names->sh_offset + at,
+						  MIN(names->sh_size - at, (u64)WINDOW_SCAN));
+
+		hash = hash * 31 + hash_bytes(block.bytes, block.size);
+	}
+	return (u32)hash | 1;
 }
 
 Elf *elf_file_begin(const struct elf_file *file)

@@ -39,6 +39,11 @@ DEFINE_AUTO(struct elf_file, elf_file_release)
 
 /* False once the file has been written to in place, and what is read may no longer be what was mapped. */
 bool elf_file_is_unchanged(const struct elf_file *file);
+/*
+ * A hash of the names in its symbol table, or 0 if it has none. GNU ld leaves them out of the build-id, so
+ * two programs can share one and yet call their functions differently.
+ */
+u32 elf_file_variant(const struct elf_file *file);
 /* A new libelf handle, or NULL. Call elf_end() on it before releasing `file`. */
 Elf *elf_file_begin(const struct elf_file *file);
 

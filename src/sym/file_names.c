@@ -116,15 +116,18 @@ static void name_places(struct dso *dso, struct elf_file *file, struct place *pl
 		question_answer(&(struct question){ .place = &places[i] }, NULL, 0, 0);
 }
 
+static bool is_as_good(const struct dso *dso, const struct elf_file *copy, const struct elf_file *file)
+{
+	return copy && copy->status.st_size >= file->status.st_size && elf_file_variant(copy) == dso->variant;
+}
+
 /* The same file where a later `report` would look, or NULL. */
 static struct elf_file *copy_at_own_path(const struct dso *dso, const struct elf_file *file)
 {
 	AUTO(elf_file_release)
 	struct elf_file *copy = elf_file_open(file_open_in_root(dso->dsos->symfs_fd, dso->path));
 
-	return copy && build_id_equal(&copy->id, &dso->id) && copy->status.st_size >= file->status.st_size
-		       ? MOVE(copy)
-		       : NULL;
+	return is_as_good(dso, copy, file) && build_id_equal(&copy->id, &dso->id) ? MOVE(copy) : NULL;
 }
 
 /* Then it changes to a copy of our own where it can, since holding a container's file keeps its mounts busy.
@@ -151,7 +154,7 @@ static void keep_within_reach(struct dso *dso, const struct elf_file *file)
 	}
 	AUTO(elf_file_release) struct elf_file *cached_debug = debug ? debug_file_cached(&search) : NULL;
 
-	if (copy && copy->status.st_size >= file->status.st_size && (!debug || cached_debug))
+	if (is_as_good(dso, copy, file) && (!debug || cached_debug))
 		dso_set_file(dso, copy, NULL);
 }
 

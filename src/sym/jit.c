@@ -138,7 +138,7 @@ static void look_for_map(struct jit *jit, struct dsos *dsos)
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	AUTO_FREE char *object = mem_format("[JIT] tid %d", mapping->pid);
-	struct dso *dso = dsos_get(dsos, 0, DSO_JIT, object, &(struct build_id){ 0 });
+	struct dso *dso = dsos_get(dsos, 0, DSO_JIT, object, &(struct build_id){ 0 }, 0);
 	struct jit *jit = NEW(struct jit);
 
 	jit->map_fd = jit->dump_fd = -1;

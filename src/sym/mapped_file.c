@@ -116,17 +116,14 @@ static bool try_process(struct attempt *attempt, pid_t tid)
 int mapped_file_open(struct roots *roots, const struct dso_mapping *mapping, struct root **root)
 {
 	struct attempt attempt = { .mapping = mapping, .fd = -1 };
-
-	if (try_under(&attempt, mapping->root, true)) {
-		*root = root_hold(mapping->root);
-		return attempt.fd;
-	}
-	/* A process may have changed its root since that one was taken. */
+	/* A process may have changed its root since `mapping->root` was taken. */
 	pid_t tid = mapping->pid > 0 ? live_thread_of(mapping->pid) : 0;
 	AUTO(root_release) struct root *present = tid ? roots_of_process(roots, tid) : NULL;
 
 	if (tid && (try_process(&attempt, tid) || try_under(&attempt, present, true)))
-		*root = MOVE(present);
+		*root = root_hold(present ?: mapping->root);
+	else if (mapping->root != present && try_under(&attempt, mapping->root, true))
+		*root = root_hold(mapping->root);
 	else if (try_under(&attempt, roots->own, false))
 		*root = root_hold(roots->own);
 	else

@@ -36,21 +36,42 @@ static size_t open_descriptors(void)
 	return names.count;
 }
 
-static void test_copies_share_a_dso_and_the_unstripped_one_serves(void **state)
+static void test_copies_share_a_dso(void **state)
 {
 	struct fixture *fixture = *state;
 
-	build_spinner("whole", "work", "");
-	run("strip whole -o stripped");
-	const struct dso_mapping stripped = mapping_of(fixture, "stripped"),
-				 whole = mapping_of(fixture, "whole");
-	AUTO(dso_release) struct dso *first = dsos_open(fixture->dsos, &stripped);
-	AUTO(dso_release) struct dso *second = dsos_open(fixture->dsos, &whole);
-	AUTO_STRVEC strvec id = lines_of("readelf -n whole | sed -n 's/.*Build ID: //p'");
+	build_spinner("spin", "work", "");
+	run("cp spin copy");
+	const struct dso_mapping original = mapping_of(fixture, "spin"), copy = mapping_of(fixture, "copy");
+	AUTO(dso_release) struct dso *first = dsos_open(fixture->dsos, &original);
+	AUTO(dso_release) struct dso *second = dsos_open(fixture->dsos, &copy);
+	AUTO_STRVEC strvec id = lines_of("readelf -n spin | sed -n 's/.*Build ID: //p'");
 
 	assert_ptr_equal(first, second);
 	assert_string_equal(build_id_format(dso_id(first)).text, id.items[0]);
-	assert_string_equal(name_at(fixture, first, offset_by_nm("whole", "work")), "work");
+}
+
+/* As GNU ld makes them when only a function's name differs. */
+static void test_one_build_id_with_two_sets_of_names(void **state)
+{
+	static const char *const names[] = { "work_a", "work_b" };
+	struct fixture *fixture = *state;
+	struct dso *held[2];
+
+	fixture_restart(fixture, (struct dsos_options){ .fill_cache = true });
+	for (size_t i = 0; i < 2; i++) {
+		build_spinner("spin", names[i], "-g0 -Wl,--build-id=0x1234");
+		struct dso_mapping mapping = mapping_of(fixture, "spin");
+
+		mapping.build_id = build_id_parse("1234");
+		held[i] = dsos_open(fixture->dsos, &mapping);
+	}
+	u64 offset = offset_by_nm("spin", "work_b");
+
+	for (size_t round = 0; round < 4; round++)
+		assert_string_equal(name_at(fixture, held[round % 2], offset), names[round % 2]);
+	dso_release(held[0]);
+	dso_release(held[1]);
 }
 
 static void test_a_replaced_file_gives_no_names(void **state)
@@ -194,7 +215,8 @@ static void test_vdso(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		FIXTURE_TEST(test_copies_share_a_dso_and_the_unstripped_one_serves),
+		FIXTURE_TEST(test_copies_share_a_dso),
+		FIXTURE_TEST(test_one_build_id_with_two_sets_of_names),
 		FIXTURE_TEST(test_a_replaced_file_gives_no_names),
 		FIXTURE_TEST(test_a_file_rewritten_or_cut_while_held_gives_no_names),
 		FIXTURE_TEST(test_open_files_are_bounded_and_let_go),
