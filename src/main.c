@@ -30,6 +30,7 @@ int main(int argc, char **argv)
 	AUTO(error_free) struct error *err = dispatch(&call);
 	AUTO(error_free) struct error *output_err = pager_finish(&call);
 
+	strvec_free(&call.configured);
 	if (!err && !output_err)
 		return call.exit_status;
 	error_print(err ?: output_err);

@@ -5,12 +5,14 @@
 #include "base/log.h"
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "cli/config_keys.h"
 #include "cli/help.h"
 
 struct parser {
 	const struct command *command;
 	struct invocation *call;
 	option_rows rows;
+	strvec typed; /* the spelling of each option so far */
 	void *settings;
 	char **next; /* the first word not yet read */
 };
@@ -130,6 +132,7 @@ static struct error *apply(struct parser *parser, struct use use)
 
 		return row->help ? error_remedy(err, "%s", row->help) : err;
 	}
+	vec_push(&parser->typed, mem_string(spelling));
 	if (value && (use.negated || !row->value))
 		return error_new(EINVAL, "%s takes no value%s", spelling,
 				 use.negated ? " when it is turned off" : "");
@@ -191,6 +194,10 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	const struct option *rival = NULL;
 	enum match best = MATCH_NONE;
 
+	if (text_equal(word, "no-pager")) {
+		parser->call->no_pager = true;
+		return NULL;
+	}
 	vec_for_each(row, &parser->rows) {
 		bool negated = false;
 		enum match match = row->name && *name ? match_name(row, name, &negated) : MATCH_NONE;
@@ -258,8 +265,6 @@ static struct error *parse_words(struct parser *parser)
 			break;
 		else if (text_equal(word, "--help"))
 			TRY(show_help(parser));
-		else if (text_equal(word, "--no-pager"))
-			parser->call->no_pager = true;
 		else
 			TRY(word[1] == '-' ? parse_long(parser, word + 2) : parse_letters(parser, word + 1));
 	}
@@ -269,6 +274,39 @@ static struct error *parse_words(struct parser *parser)
 	return NULL;
 }
 
+/* Whether it applies in this pass: before the command line is read, or after. */
+static bool is_due(const struct parser *parser, const struct configured_option *option, bool after)
+{
+	if (!option->with || !after)
+		return !option->with && !after;
+	AUTO_FREE char *itself = mem_format("--%.*s", (int)strcspn(option->word, "="), option->word);
+
+	return strvec_has(&parser->typed, (char[]){ '-', option->with, 0 }) &&
+	       !strvec_has(&parser->typed, itself);
+}
+
+static struct error *parse_configured(struct parser *parser, const configured_options *options, bool after)
+{
+	vec_for_each(option, options)
+		if (is_due(parser, option, after))
+			TRY(config_keys_blame(parse_long(parser, option->word), option->entry));
+	return NULL;
+}
+
+/* The configuration gives defaults, which the command line overrides. */
+static struct error *parse_all(struct parser *parser)
+{
+	AUTO_VALUE(config_free) struct config config = { 0 };
+	AUTO_VEC configured_options options = { 0 };
+	struct error *err = config_load(&config, CONFIG_ALL)
+				    ?: config_keys_apply(&config, parser->command->name, &options);
+
+	/* Settings borrow their strings. */
+	vec_for_each(option, &options)
+		vec_push(&parser->call->configured, option->word);
+	return err ?: parse_configured(parser, &options, false) ?: parse_words(parser) ?: parse_configured(parser, &options, true);
+}
+
 struct error *options_parse(const struct command *command, struct invocation *call, void *settings)
 {
 	struct parser parser = {
@@ -276,8 +314,9 @@ struct error *options_parse(const struct command *command, struct invocation *ca
 	};
 
 	options_flatten(command->options, 0, &parser.rows);
-	struct error *err = parse_words(&parser);
+	struct error *err = parse_all(&parser);
 
+	strvec_free(&parser.typed);
 	vec_free(&parser.rows);
 	if (!err && !call->finished && call->words[0] && !command->operands)
 		return error_remedy(

@@ -78,13 +78,14 @@ extern const struct option verbosity_options[];
 
 /* What a command is given and gives back. */
 struct invocation {
-	char **argv;   /* the whole of tally's command line */
-	char **words;  /* those after the command's name; options_parse() leaves only the operands. Ends with
-			  NULL. */
-	bool no_pager; /* --no-pager, before or after the command's name */
-	pid_t pager;   /* 0 unless pager_start() has started one */
-	bool finished; /* options_parse() has printed help, and there is nothing left to do */
-	int exit_status; /* tally's, unless the command returns an error */
+	char **argv;  /* the whole of tally's command line */
+	char **words; /* those after the command's name; options_parse() leaves only the operands. Ends with
+			 NULL. */
+	strvec configured; /* the options that the configuration files gave */
+	bool no_pager;	   /* --no-pager, before or after the command's name */
+	pid_t pager;	   /* 0 unless pager_start() has started one */
+	bool finished;	   /* options_parse() has printed help, and there is nothing left to do */
+	int exit_status;   /* tally's, unless the command returns an error */
 };
 
 struct command {

@@ -14,3 +14,4 @@ extern const struct command check_command;
 extern const struct command diff_command;
 extern const struct command help_command;
 extern const struct command stat_command;
+extern const struct command config_command;

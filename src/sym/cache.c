@@ -20,8 +20,10 @@ struct entry {
 
 static char *cache_path(void)
 {
-	const char *home = getenv("HOME");
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 
+	if (chosen)
+		return mem_string(chosen);
 	return home && home[0] ? mem_format("%s/.debug", home) : NULL;
 }
 

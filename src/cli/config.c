@@ -1,0 +1,294 @@
+#include "cli/config.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define SYSTEM_FILE "/etc/perfconfig"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+
+enum {
+	LARGEST_FILE = 1 << 20
+};
+
+struct reader {
+	const char *text, *at;
+	int line;
+	struct strbuf section;
+};
+
+static void add_lower_case(struct strbuf *out, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		strbuf_add_char(out, (char)tolower((unsigned char)text[i]));
+}
+
+static size_t take(struct reader *reader, const char *characters)
+{
+	size_t length = strspn(reader->at, characters);
+
+	reader->at += length;
+	return length;
+}
+
+/* [name] or [name "subsection"], from after the bracket. Returns what is wrong, or NULL. */
+static const char *read_section(struct reader *reader)
+{
+	take(reader, BLANKS);
+	const char *name = reader->at;
+
+	strbuf_truncate(&reader->section, 0);
+	add_lower_case(&reader->section, name, take(reader, NAME_CHARACTERS "."));
+	take(reader, BLANKS);
+	if (*reader->at == '"') {
+		size_t length = strcspn(++reader->at, "\"\n");
+
+		strbuf_add_char(&reader->section, '.');
+		strbuf_add_bytes(&reader->section, reader->at, length);
+		reader->at += length + (reader->at[length] == '"');
+		take(reader, BLANKS);
+	}
+	if (!reader->section.length || *reader->at != ']')
+		return "a section is written as [name]";
+	reader->at++;
+	return NULL;
+}
+
+/* From after the backslash. */
+static const char *read_escape(struct reader *reader, struct strbuf *value)
+{
+	static const char letters[] = "ntb\\\"", meanings[] = "\n\t\b\\\"";
+	const char *letter = *reader->at ? strchr(letters, *reader->at) : NULL;
+
+	if (letter) {
+		strbuf_add_char(value, meanings[letter - letters]);
+	} else {
+		take(reader, "\r");
+		if (*reader->at != '\n')
+			return "a backslash must be doubled";
+		reader->line++;
+	}
+	reader->at++;
+	return NULL;
+}
+
+/* Up to the end of the line or a comment. Blanks at either end count only inside quotes. */
+static const char *read_value(struct reader *reader, struct strbuf *value)
+{
+	size_t kept = 0;
+	bool quoted = false;
+
+	take(reader, BLANKS);
+	while (*reader->at && *reader->at != '\n' && (quoted || !strchr("#;", *reader->at))) {
+		char character = *reader->at++;
+		const char *fault = character == '\\' ? read_escape(reader, value) : NULL;
+
+		if (fault)
+			return fault;
+		if (character == '"')
+			quoted = !quoted;
+		else if (character != '\\')
+			strbuf_add_char(value, character);
+		if (quoted || !strchr(BLANKS, character))
+			kept = value->length;
+	}
+	strbuf_truncate(value, kept);
+	return quoted ? "a quote is not closed" : NULL;
+}
+
+static const char *read_entry(struct reader *reader, struct config *config)
+{
+	struct config_entry entry = { .path = vec_last(&config->paths),
+				      .line = reader->line,
+				      .start = reader->at - reader->text };
+	AUTO_STRBUF struct strbuf key = { 0 };
+	AUTO_STRBUF struct strbuf value = { 0 };
+	const char *name = reader->at, *fault = NULL;
+	size_t length = take(reader, NAME_CHARACTERS);
+
+	take(reader, BLANKS);
+	if (!length || !strchr("=\n#;", *reader->at))
+		return "a setting is written as name = value, under its [section]";
+	if (!reader->section.length)
+		return "a [section] must come first";
+	strbuf_format(&key, "%s.", reader->section.text);
+	add_lower_case(&key, name, length);
+	if (*reader->at == '=') {
+		reader->at++;
+		fault = read_value(reader, &value);
+	} else {
+		strbuf_add(&value, "true");
+	}
+	entry.end = reader->at - reader->text;
+	while (entry.end > entry.start && strchr(BLANKS, reader->text[entry.end - 1]))
+		entry.end--;
+	entry.key = strbuf_take(&key);
+	entry.value = strbuf_take(&value);
+	vec_push(&config->entries, entry);
+	return fault;
+}
+
+struct error *config_parse(struct config *config, const char *path, const char *text, size_t size)
+{
+	struct reader reader = { .text = text, .at = text_after(text, BYTE_ORDER_MARK) ?: text, .line = 1 };
+	const char *fault = strlen(text) < size ? "it is not plain text; save it as UTF-8" : NULL;
+
+	vec_push(&config->paths, mem_string(path));
+	while (!fault && (take(&reader, BLANKS), *reader.at)) {
+		if (*reader.at == '\n') {
+			reader.at++;
+			reader.line++;
+		} else if (strchr("#;", *reader.at)) {
+			reader.at = strchrnul(reader.at, '\n');
+		} else if (*reader.at == '[') {
+			reader.at++;
+			fault = read_section(&reader);
+		} else {
+			fault = read_entry(&reader, config);
+		}
+	}
+	strbuf_free(&reader.section);
+	return fault ? error_new(EINVAL, "%s, line %d: %s", path, reader.line, fault) : NULL;
+}
+
+char *config_path(enum config_scope scope)
+{
+	const char *only = scope == CONFIG_ALL ? getenv("PERF_CONFIG") : NULL;
+
+	if (only || scope == CONFIG_SYSTEM)
+		return mem_string(only ?: SYSTEM_FILE);
+	return mem_format("%s/.perfconfig", getenv("HOME") ?: "");
+}
+
+static struct error *read_file(const char *path, struct strbuf *text, struct stat *status)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0 || fstat(fd, status) || !file_read_fd(fd, LARGEST_FILE, text))
+		return error_system(errno, "cannot read %s", path);
+	return NULL;
+}
+
+static struct error *load_file(struct config *config, enum config_scope scope, bool chosen)
+{
+	AUTO_FREE char *path = config_path(scope);
+	AUTO_STRBUF struct strbuf text = { 0 };
+	struct stat status = { 0 };
+	struct error *err = read_file(path, &text, &status);
+
+	/* Under sudo or setpriv, $HOME can be another user's, and that file is not ours to read or to obey.
+	 */
+	if (err)
+		return error_unless(chosen ? err : error_unless(error_unless(err, EACCES), ENOTDIR), ENOENT);
+	if (!chosen && status.st_uid && status.st_uid != geteuid()) {
+		log_note("%s belongs to another user, and is ignored", path);
+		return NULL;
+	}
+	return config_parse(config, path, strbuf_text(&text), text.length);
+}
+
+struct error *config_load(struct config *config, enum config_scope scope)
+{
+	if (scope != CONFIG_ALL || getenv("PERF_CONFIG"))
+		return load_file(config, scope, true);
+	if (!getenv("PERF_CONFIG_NOSYSTEM"))
+		TRY(load_file(config, CONFIG_SYSTEM, false));
+	return getenv("PERF_CONFIG_NOGLOBAL") ? NULL : load_file(config, CONFIG_USER, false);
+}
+
+const struct config_entry *config_find(const struct config *config, const char *key)
+{
+	for (size_t i = config->entries.count; i--;)
+		if (strcasecmp(config->entries.items[i].key, key) == 0)
+			return &config->entries.items[i];
+	return NULL;
+}
+
+static void add_setting(struct strbuf *out, const char *name, const char *value)
+{
+	bool quote = strpbrk(value, "#;\r") ||
+		     (*value && (strchr(BLANKS, *value) || strchr(BLANKS, value[strlen(value) - 1])));
+
+	strbuf_format(out, "%s = %s", name, quote ? "\"" : "");
+	for (; *value; value++) {
+		strbuf_add(out, strchr("\n\\\"", *value) ? "\\" : "");
+		strbuf_add_char(out, (char)(*value == '\n' ? 'n' : *value));
+	}
+	strbuf_add(out, quote ? "\"" : "");
+}
+
+/* Replaces the setting that wins, else adds one after the last of its section, else adds the section too. */
+static void edit(const struct config *config, const char *text, const char *key, const char *value,
+		 struct strbuf *out)
+{
+	const char *name = strrchr(key, '.') + 1, *newline = strstr(text, "\r\n") ? "\r\n" : "\n";
+	const struct config_entry *old = config_find(config, key), *neighbour = NULL;
+	size_t at = strlen(text), section_length = name - key;
+
+	vec_for_each(entry, &config->entries)
+		if (strncasecmp(entry->key, key, section_length) == 0 &&
+		    !strchr(entry->key + section_length, '.'))
+			neighbour = entry;
+	if (neighbour)
+		at = old ? old->start : neighbour->end + strcspn(text + neighbour->end, "\r\n");
+	strbuf_add_bytes(out, text, at);
+	if (!neighbour)
+		strbuf_format(out, "%s[%.*s]", at && text[at - 1] != '\n' ? newline : "",
+			      (int)section_length - 1, key);
+	if (!old)
+		strbuf_format(out, "%s\t", newline);
+	add_setting(out, name, value);
+	strbuf_add(out, old ? text + old->end : neighbour ? text + at : newline);
+}
+
+/* Through a symlink, and in one step, so that a full disk cannot leave half of it. */
+static struct error *replace_file(const char *path, const struct strbuf *text, const struct stat *status)
+{
+	AUTO_FREE char *real = realpath(path, NULL) ?: mem_string(path);
+	AUTO_FREE char *draft = mem_format("%s.XXXXXX", real);
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd >= 0 && file_write_all(fd, text->text, text->length) &&
+	    !fchmod(fd, status->st_mode & ALLPERMS) &&
+	    (status->st_uid == geteuid() || !fchown(fd, status->st_uid, status->st_gid)) && !fsync(fd) &&
+	    !rename(draft, real))
+		return NULL;
+	struct error *err = error_system(errno, "cannot write %s", path);
+
+	if (fd >= 0)
+		unlink(draft);
+	return err;
+}
+
+struct error *config_set(const char *path, const char *key, const char *value)
+{
+	AUTO_VALUE(config_free) struct config config = { 0 };
+	AUTO_STRBUF struct strbuf before = { 0 };
+	AUTO_STRBUF struct strbuf after = { 0 };
+	struct stat status = { .st_mode = S_IFREG | 0644, .st_uid = geteuid() };
+	const char *dot = strrchr(key, '.');
+
+	if (!dot || dot == key || !dot[1] || key[strspn(key, NAME_CHARACTERS ".")])
+		return error_new(EINVAL, "'%s' is not a key such as section.name", key);
+	TRY(error_unless(read_file(path, &before, &status), ENOENT));
+	if (!S_ISREG(status.st_mode))
+		return error_new(EINVAL, "cannot change %s: it is not a regular file", path);
+	TRY(config_parse(&config, path, strbuf_text(&before), before.length));
+	edit(&config, strbuf_text(&before), key, value, &after);
+	return replace_file(path, &after, &status);
+}
+
+void config_free(struct config *config)
+{
+	vec_for_each(entry, &config->entries) {
+		free(entry->key);
+		free(entry->value);
+	}
+	vec_free(&config->entries);
+	strvec_free(&config->paths);
+}
