@@ -6,6 +6,7 @@
 const struct command *const commands[] = {
 	&stat_command,
 	&record_command,
+	&report_command,
 	&diff_command,
 	&list_command,
 	&check_command,

@@ -9,6 +9,7 @@ extern const struct command *const commands[];
 MUST_CHECK struct error *commands_find(const char *name, const struct command **out);
 
 extern const struct command record_command;
+extern const struct command report_command;
 extern const struct command list_command;
 extern const struct command check_command;
 extern const struct command diff_command;

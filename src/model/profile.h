@@ -151,6 +151,7 @@ struct profile {
 	u32 main_file;	/* the launched command's binary, or 0 */
 	u64 start_time; /* ns since 1970, or 0 */
 	u64 duration;	/* ns, or 0 */
+	bool foreign;	/* from another profiler, which does not say what it lost */
 
 	struct id_table file_ids, function_ids, frame_ids, stack_ids, row_ids;
 	VEC(u32)

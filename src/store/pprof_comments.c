@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "store/pprof_format.h"
 
+#define FOREIGN_COMMENT "# converted"
+
 static void format_attr(const struct perf_event_attr *attr, struct strbuf *out)
 {
 	const u8 *bytes = (const u8 *)attr;
@@ -35,6 +37,8 @@ void pprof_comments_format(const struct profile *profile, strvec *out)
 	vec_for_each(fact, &profile->header)
 		vec_push(out, mem_format("# header %s : %s", profile_text(profile, fact->name),
 					 profile_text(profile, fact->value)));
+	if (profile->foreign)
+		vec_push(out, mem_string(FOREIGN_COMMENT));
 	for (u32 i = 0; i < profile->events.count; i++)
 		format_event(&profile->events.items[i], i, out);
 }
@@ -110,7 +114,9 @@ void pprof_comment_parse(struct profile *profile, const char *comment)
 	struct profile_event *event;
 	char *rest = NULL;
 
-	if (fact)
+	if (text_equal(comment, FOREIGN_COMMENT))
+		profile->foreign = true;
+	else if (fact)
 		parse_fact(profile, fact);
 	else if ((event = event_after(profile, comment, "# event ", &rest)))
 		parse_event(profile, event, rest);

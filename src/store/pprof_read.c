@@ -222,6 +222,8 @@ struct error *pprof_decode(const void *bytes, size_t size, struct profile **out)
 
 	TRY(gunzip_fill(&reader.input, 64));
 	TRY(written_by_tally(bytes_ahead(&reader.input)) ? read_own(&reader) : read_foreign(&reader));
+	if (!reader.tables.profile->events.count)
+		return error_new(EBADMSG, "it has no sample types by offset %llu", reader.input.consumed);
 	profile_shrink(reader.tables.profile);
 	*out = MOVE(reader.tables.profile);
 	return NULL;

@@ -266,6 +266,7 @@ static struct error *read_events(struct resolver *resolver)
 	TRY(read_each(resolver, PPROF_DEFAULT_SAMPLE_TYPE, "default sample type", read_default_type));
 	TRY(find_version(resolver));
 	resolver->tables->value_count = resolver->types.count;
+	profile->foreign |= !resolver->tables->own;
 	if (resolver->tables->own)
 		for (u32 type = 0; type < resolver->types.count; type += 2)
 			add_event(resolver, type, type + 1);

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "model/stack_path.h"
 #include "store/gzip.h"
 #include "store/pprof.h"
 #include "store/pprof_format.h"
@@ -13,13 +14,6 @@ enum {
 struct function_key {
 	u32 name, system_name, source, unused;
 	u64 start;
-};
-
-/* A stack within the last one written, and how many bytes of encoded locations are its own and its callers'.
- */
-struct written_stack {
-	u32 stack;
-	u32 size;
 };
 
 struct writer {
@@ -37,9 +31,8 @@ struct writer {
 	struct strbuf labels; /* each set, encoded */
 	size_t *label_ends;
 
-	VEC(struct written_stack) path; /* outermost first */
-	VEC(u32) new_stacks;
-	VEC(u8) locations; /* filled from the end, because the leaf comes first */
+	struct stack_path path; /* each step notes the size of its encoded locations */
+	VEC(u8) locations;	/* filled from the end, because the leaf comes first */
 };
 
 static void flush(struct writer *writer, bool last)
@@ -240,32 +233,25 @@ static u8 *reserve_locations(struct writer *writer, size_t kept, size_t wanted)
 	return end;
 }
 
-/* Encodes only the frames that the last stack did not have. A stack's number is above its callers'. */
+/* Encodes only the frames that the last stack did not have. */
 static void add_locations(struct writer *writer, u32 stack)
 {
 	const struct profile_stack *stacks = writer->profile->stacks.items;
+	struct stack_path *path = &writer->path;
 
-	writer->new_stacks.count = 0;
-	while (stack != vec_last(&writer->path).stack) {
-		if (stack < vec_last(&writer->path).stack) {
-			writer->path.count--;
-		} else {
-			vec_push(&writer->new_stacks, stack);
-			stack = stacks[stack].callers;
-		}
-	}
-	size_t size = vec_last(&writer->path).size;
-	u8 *end = reserve_locations(writer, size, size + (writer->new_stacks.count + 1) * VARINT_MAX_BYTES);
+	path->steps.count = stack_path_compare(path, writer->profile, stack);
+	size_t size = path->steps.count ? vec_last(&path->steps).note : 0;
+	u8 *end = reserve_locations(writer, size, size + (path->missing.count + 1) * VARINT_MAX_BYTES);
 
-	while (writer->new_stacks.count) {
+	while (path->missing.count) {
 		u8 varint[VARINT_MAX_BYTES];
 
-		stack = writer->new_stacks.items[--writer->new_stacks.count];
+		stack = path->missing.items[--path->missing.count];
 		for (size_t i =
 			     protobuf_encode_varint(varint, writer->order.location_ids[stacks[stack].frame]);
 		     i;)
 			*(end - ++size) = varint[--i];
-		vec_push(&writer->path, (struct written_stack){ stack, size });
+		vec_push(&path->steps, (struct path_step){ stack, size });
 	}
 	if (size)
 		protobuf_add_bytes(&writer->message, SAMPLE_LOCATIONS, end - size, size);
@@ -289,7 +275,6 @@ static void write_samples(struct writer *writer)
 	const struct profile *profile = writer->profile;
 	AUTO_FREE u64 *values = NEW_ARRAY(u64, 2 * profile->events.count + 1);
 
-	vec_push(&writer->path, (struct written_stack){ 0 });
 	for (size_t i = 0; i < profile->rows.count; i++) {
 		const struct profile_row *row = &profile->rows.items[writer->order.rows[i]];
 		const struct profile_row *next = &profile->rows.items[writer->order.rows[i + 1]];
@@ -313,8 +298,7 @@ static void writer_free(struct writer *writer)
 	intern_free(&writer->functions);
 	free(writer->string_ids);
 	free(writer->label_ends);
-	vec_free(&writer->path);
-	vec_free(&writer->new_stacks);
+	stack_path_free(&writer->path);
 	vec_free(&writer->locations);
 }
 

@@ -3,6 +3,7 @@
 #include "store/gzip.h"
 #include "store/pprof_format.h"
 #include "store/protobuf.h"
+#include "tests/unit/made_up_profile.h"
 #include "tests/unit/seeded_profile.h"
 #include "tests/unit/unit.h"
 
@@ -70,12 +71,12 @@ static void assert_same_rows(const struct profile *a, const struct profile *b)
 
 static void random_profiles_survive_a_round_trip(void **state)
 {
-	for (u64 seed = 1; seed <= 30; seed++) {
+	for (u64 size = 1; size <= 30; size++) {
 		AUTO(profile_free) struct profile *profile = profile_new();
 
-		for (u64 event = 0; event <= seed % 3; event++)
+		for (u64 event = 0; event <= size % 3; event++)
 			profile_add_event(profile, event ? "page-faults" : "cycles", NULL);
-		made_up_fill(profile, seed, 7 * seed, 3 * seed, 5 * seed);
+		seeded_fill(profile, 7 * size, 3 * size, 5 * size);
 		AUTO(profile_free) struct profile *copy = through_a_file(profile);
 
 		assert_same_rows(profile, copy);
@@ -106,7 +107,7 @@ static struct profile *one_of_everything(void)
 			 profile_frame(profile, 0, 0, 0),
 			 profile_frame(profile, profile_file(profile, &library), 0x120, 0),
 			 profile_frame(profile, profile_file(profile, &library), 0x220, 0),
-			 made_up_frame(profile, "main+4") };
+			 made_up_frame(profile, "main") };
 	struct profile_line lines[] = {
 		{ profile_function(profile, "inner", NULL, 0), profile_string(profile, "a.h"), 3 },
 		{ profile_function(profile, "f()", "_Z1fv", 0x200), profile_string(profile, "a.c"), 9 }
@@ -161,7 +162,7 @@ static void names_are_stored_as_utf8(void **state)
 {
 	AUTO(profile_free) struct profile *profile = profile_new();
 
-	made_up_add(profile, "caf\xc3\xa9\xc3", 1, "main", 1);
+	made_up_stack(profile, "cpu-clock", "", "caf\xc3\xa9\xc3;main", 1);
 	AUTO(profile_free) struct profile *copy = through_a_file(profile);
 
 	assert_string_equal(profile_label_text(copy, copy->rows.items[0].labels, LABEL_COMM),
@@ -172,7 +173,7 @@ static void encode_both_ways(struct strbuf *gzipped, struct strbuf *plain)
 {
 	AUTO(profile_free) struct profile *profile = one_of_everything();
 
-	made_up_add(profile, "app", 1, "main;work;k_read", 3);
+	made_up_stack(profile, "cpu-clock", "", "app;main;work;k_read", 3);
 	pprof_encode(profile, PPROF_QUICK, gzipped);
 	AUTO_VALUE(gunzip_free)
 	struct gunzip input = { .file = (u8 *)gzipped->text, .file_size = gzipped->length };
@@ -203,7 +204,6 @@ static void a_damaged_file_is_an_error_or_a_sound_profile(void **state)
 {
 	AUTO_STRBUF struct strbuf gzipped = { 0 };
 	AUTO_STRBUF struct strbuf plain = { 0 };
-	u64 seed = 1;
 	int refused = 0;
 
 	encode_both_ways(&gzipped, &plain);
@@ -211,7 +211,7 @@ static void a_damaged_file_is_an_error_or_a_sound_profile(void **state)
 		AUTO_FREE char *bytes = mem_copy(plain.text, plain.length);
 		AUTO(profile_free) struct profile *profile = NULL;
 
-		bytes[made_up_below(&seed, plain.length)] = (char)made_up_below(&seed, i % 2 ? 256 : 8);
+		bytes[random_below(plain.length)] = (char)random_below(i % 2 ? 256 : 8);
 		AUTO(error_free) struct error *err = pprof_decode(bytes, plain.length, &profile);
 
 		refused += err != NULL;

@@ -1,0 +1,234 @@
+#include "cli/report_options.h"
+
+#include "base/cpuset.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/rewrite.h"
+#include "out/report_text.h"
+
+#define DEFAULT_PARENT "^sys_|^do_page_fault"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+	MAX_LIST_BYTES = 16 << 20
+};
+
+static struct error *parse_choice(void *field, const char *value, bool negated)
+{
+	*(enum choice *)field = negated ? CHOICE_OFF : CHOICE_ON;
+	return NULL;
+}
+
+static struct error *parse_chains(void *field, const char *value, bool negated)
+{
+	struct report_options *options = CONTAINER_OF(field, struct report_options, asked_for_chains);
+	struct chain_style *style = &options->style.chains;
+
+	if (style->type == CHAIN_NONE)
+		style->type = CHAIN_GRAPH;
+	TRY(chain_style_parse(style, negated ? "none" : value ?: ""));
+	options->asked_for_chains = style->type != CHAIN_NONE;
+	return NULL;
+}
+
+/* As in perf, it is the call graph's threshold too, until a later -g sets that. */
+static struct error *parse_limit(void *field, const char *value, bool negated)
+{
+	struct report_style *style = field;
+	char *end = NULL;
+
+	style->percent_limit = style->chains.threshold = negated ? 0 : strtod(value, &end);
+	if (!negated && (end == value || *end || !(style->percent_limit >= 0 && style->percent_limit <= 100)))
+		return error_new(EINVAL, "'%s' is not a number from 0 to 100", value);
+	return NULL;
+}
+
+static struct error *parse_percentage(void *field, const char *value, bool negated)
+{
+	*(bool *)field = value && text_equal(value, "relative");
+	if (value && !*(bool *)field && !text_equal(value, "absolute"))
+		return error_new(EINVAL, "'%s' is neither relative nor absolute", value);
+	return NULL;
+}
+
+static struct error *read_names(const char *path, strvec *names)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_STRBUF struct strbuf text = { 0 };
+
+	if (fd < 0 || !file_read_fd(fd, MAX_LIST_BYTES, &text))
+		return error_system(errno, "cannot read %s", path);
+	if (strlen(strbuf_text(&text)) != text.length)
+		return error_new(EINVAL, "%s is not UTF-8 text", path);
+	strvec_split(names, text_after(strbuf_text(&text), BYTE_ORDER_MARK) ?: strbuf_text(&text), "\r\n");
+	return NULL;
+}
+
+/* An item "file://PATH" stands for that file's lines. */
+static struct error *parse_names(void *field, const char *value, bool negated)
+{
+	AUTO_STRVEC strvec items = { 0 };
+	strvec *names = field;
+
+	if (negated) {
+		strvec_free(names);
+		return NULL;
+	}
+	strvec_split(&items, value, ",");
+	vec_for_each(item, &items) {
+		if (text_after(*item, "file://"))
+			TRY(read_names(text_after(*item, "file://"), names));
+		else
+			vec_push(names, mem_string(*item));
+	}
+	return names->count ? NULL : error_new(EINVAL, "the list is empty");
+}
+
+static struct error *parse_ids(void *field, const char *value, bool negated)
+{
+	u64 id;
+
+	TRY(parse_names(field, value, negated));
+	vec_for_each(item, (strvec *)field)
+		if (!text_to_u64(*item, &id))
+			return error_new(EINVAL, "'%s' is not a number", *item);
+	return NULL;
+}
+
+static struct error *parse_cpus(void *field, const char *value, bool negated)
+{
+	struct cpuset cpus = { 0 };
+
+	strvec_free(field);
+	if (!negated)
+		TRY(cpuset_parse(value, &cpus));
+	cpuset_for_each(cpu, &cpus)
+		vec_push((strvec *)field, mem_format("%d", cpu));
+	return NULL;
+}
+
+#define OPTION_SETTINGS struct report_options
+const struct option report_option_rows[] = {
+	OPT_STRING('s', "sort", style.sort, "KEY,...",
+		   "comm pid tgid dso sym addr cpu cgroup container parent srcline ..."),
+	OPT_STRING('F', "fields", style.fields, "KEY,...",
+		   "the columns: overhead, sample, period and the sort keys"),
+	OPT_FLAG('n', "show-nr-samples", style.show_samples, "add a column of samples"),
+	OPT_FLAG(0, "show-total-period", style.show_period, "add a column of periods"),
+	OPT_CALLBACK(0, "children", style.children, NULL, parse_choice,
+		     "add callees to their callers' shares (default with stacks)"),
+	OPT_CALLBACK(0, "group", style.group, NULL, parse_choice, "show events side by side"),
+	OPT_CALLBACK(0, "percent-limit", style, "PERCENT", parse_limit,
+		     "leave out rows and branches below this share"),
+	OPT_CALLBACK(0, "percentage", style.relative, "OF", parse_percentage,
+		     "absolute, or relative to what filters leave"),
+	OPT_STRING('t', "field-separator", style.separator, "TEXT", "put this between columns"),
+	OPT_CALLBACK('g', "call-graph", asked_for_chains, "STYLE", parse_chains,
+		     "default graph,0.5,caller,function,percent; or none", .value_optional = true),
+	OPT_SELECT('G', "inverted", style.chains.order, CHAIN_CALLER,
+		   "start call chains at the outermost caller"),
+	OPT_STRING(0, "ignore-callees", ignore_callees, "REGEX", "end stacks at these functions"),
+	OPT_STRING('p', "parent", parent, "REGEX", "sort by the caller that matches"),
+	OPT_FLAG('x', "exclude-other", exclude_other, "only samples with such a parent"),
+	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", parse_names, "only these commands"),
+	OPT_CALLBACK('d', "dsos", style.filter.files, "NAME,...", parse_names, "only these shared objects"),
+	OPT_CALLBACK('S', "symbols", style.filter.symbols, "NAME,...", parse_names, "only these functions"),
+	OPT_CALLBACK(0, "pid", style.filter.pids, "PID,...", parse_ids, "only these processes"),
+	OPT_CALLBACK(0, "tid", style.filter.tids, "TID,...", parse_ids, "only these threads"),
+	OPT_CALLBACK('C', "cpu", style.filter.cpus, "LIST", parse_cpus, "only these CPUs"),
+	OPT_CALLBACK(0, "cgroup", style.filter.cgroups, "PATH,...", parse_names,
+		     "only these cgroups and those below them"),
+	OPT_CALLBACK(0, "container", style.filter.containers, "NAME,...", parse_names,
+		     "only these containers"),
+	OPT_CALLBACK(0, "inline", inlines, NULL, parse_choice,
+		     "look up inlined functions, and show them as frames"),
+	OPT_FLAG(0, "no-demangle", no_demangle, "show names as symbol tables have them"),
+	OPT_STRING(0, "symfs", lookup.files.symfs, "FOLDER",
+		   "look for binaries and debug files under this folder"),
+	OPT_STRING(0, "kallsyms", lookup.files.kallsyms, "FILE", "name kernel code from this file"),
+	OPT_END,
+};
+
+static struct error *compile(const char *pattern, regex_t *out)
+{
+	int code = regcomp(out, pattern, REG_EXTENDED | REG_NOSUB);
+	char reason[128];
+
+	if (!code)
+		return NULL;
+	regerror(code, out, reason, sizeof(reason));
+	return error_new(EINVAL, "'%s' is not a regular expression: %s", pattern, reason);
+}
+
+static struct error *rewrite_stacks(const struct report_options *options, struct profile *profile,
+				    bool needs_parents)
+{
+	regex_t functions;
+
+	if (options->ignore_callees) {
+		TRY(compile(options->ignore_callees, &functions));
+		rewrite_ignore_callees(profile, &functions);
+		regfree(&functions);
+	}
+	if (needs_parents || options->parent || options->exclude_other) {
+		TRY(compile(options->parent ?: DEFAULT_PARENT, &functions));
+		rewrite_label_parents(profile, &functions, options->exclude_other);
+		regfree(&functions);
+	}
+	return NULL;
+}
+
+static struct error *check_readable(const char *path)
+{
+	return path && access(path, R_OK) != 0 ? error_system(errno, "cannot read %s", path) : NULL;
+}
+
+static struct error *check(const struct report_options *options, const struct profile *profile,
+			   bool needs_parents)
+{
+	bool has_stacks = !profile->rows.count;
+
+	vec_for_each(event, &profile->events)
+		has_stacks |= event->has_stacks;
+	if (!has_stacks &&
+	    (options->asked_for_chains || needs_parents || options->parent || options->exclude_other))
+		return error_remedy(error_new(EINVAL, "the recording has no call chains"), "Record with -g.");
+	if (options->style.filter.cpus.count)
+		TRY(report_layout_check_cpus(profile));
+	if (options->style.separator && !*options->style.separator)
+		return error_new(EINVAL, "a field separator cannot be empty");
+	TRY(check_readable(options->lookup.files.symfs));
+	return check_readable(options->lookup.files.kallsyms);
+}
+
+struct error *report_options_apply(struct report_options *options, struct profile *profile, bool for_text)
+{
+	struct report_needs needs = { 0 };
+
+	options->style.quiet = log_level < LOG_NOTE;
+	options->style.show_parent = options->parent || options->exclude_other;
+	TRY(report_text_check(profile, &options->style, &needs));
+	TRY(check(options, profile, needs.parents));
+	options->lookup.lines = needs.lines;
+	options->lookup.inlines = options->inlines == CHOICE_ON;
+
+	filter_rows_by_labels(&options->style.filter, profile);
+	profile_lookup(profile, &options->lookup);
+	if (options->no_demangle)
+		rewrite_mangle(profile);
+	if (options->inlines == CHOICE_OFF)
+		rewrite_drop_inlines(profile);
+	else if (for_text)
+		rewrite_expand_inlines(profile);
+	TRY(rewrite_stacks(options, profile, needs.parents));
+	/* The text report filters its entries, so that a caller's share can be asked for. */
+	if (!for_text)
+		filter_rows_by_leaf(&options->style.filter, profile);
+	return NULL;
+}
+
+void report_options_free(struct report_options *options)
+{
+	filter_free(&options->style.filter);
+}

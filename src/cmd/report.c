@@ -1,0 +1,234 @@
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/pager.h"
+#include "cli/report_options.h"
+#include "cmd/commands.h"
+#include "model/rewrite.h"
+#include "out/flame_html.h"
+#include "out/folded.h"
+#include "out/profile_json.h"
+#include "out/report_books.h"
+#include "out/report_text.h"
+#include "store/load.h"
+#include "store/pprof.h"
+
+enum report_format {
+	REPORT_TEXT,
+	REPORT_FOLDED,
+	REPORT_JSON,
+	REPORT_PPROF,
+	REPORT_HTML,
+};
+
+static const char *const format_names[] = { "text", "folded", "json", "pprof", "html", NULL };
+
+struct report_settings {
+	const char *input, *output, *event;
+	enum report_format format;
+	bool force, stdio, header, header_only, stats;
+	struct report_options report;
+};
+
+#define REFUSED(name) OPT_REFUSED(0, name, NULL)
+
+#define OPTION_SETTINGS struct report_settings
+static const struct option options[] = {
+	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
+	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, folded, json, pprof or html"),
+	OPT_STRING('o', "output", output, "FILE", "write to this file"),
+	OPT_STRING('e', "event", event, "EVENT", "only this event; folded output otherwise has the first"),
+	OPT_FLAG(0, "header", header, "describe the recording first"),
+	OPT_FLAG(0, "header-only", header_only, "only describe the recording"),
+	OPT_FLAG(0, "stats", stats, "only count the samples due, reported and lost"),
+	OPT_INCLUDE(report, report_option_rows),
+	OPT_VERBOSITY,
+	OPT_REFUSED('b', "branch-stack", NULL),
+	OPT_REFUSED('D', "dump-raw-trace", NULL),
+	OPT_REFUSED('H', "hierarchy", NULL),
+	OPT_REFUSED('I', "show-info", NULL),
+	OPT_REFUSED('k', "vmlinux", "The kernel's code is named when it is recorded; see also --kallsyms."),
+	OPT_REFUSED('M', "disassembler-style", NULL),
+	OPT_REFUSED('m', "modules", "Modules are always named."),
+	OPT_REFUSED('T', "threads", "Use --sort pid."),
+	OPT_REFUSED('U', "hide-unresolved", NULL),
+	OPT_REFUSED('w', "column-widths", NULL),
+	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
+	OPT_REFUSED(0, "symbol-filter", "Use -S."),
+	OPT_REFUSED(0, "tasks", "Use --sort tgid,pid."),
+	OPT_REFUSED(0, "time", "A recording holds sums, not the times of its samples."),
+	OPT_REFUSED(0, "tui", "Use --format html to browse."),
+	REFUSED("addr2line"),
+	REFUSED("asm-raw"),
+	REFUSED("branch-history"),
+	REFUSED("demangle-kernel"),
+	REFUSED("disable-order"),
+	REFUSED("full-source-path"),
+	REFUSED("group-sort-idx"),
+	REFUSED("gtk"),
+	REFUSED("ignore-vmlinux"),
+	REFUSED("itrace"),
+	REFUSED("mem-mode"),
+	REFUSED("mmaps"),
+	REFUSED("ns"),
+	REFUSED("objdump"),
+	REFUSED("percent-type"),
+	REFUSED("prefix"),
+	REFUSED("prefix-strip"),
+	REFUSED("pretty"),
+	REFUSED("raw-trace"),
+	REFUSED("samples"),
+	REFUSED("show-cpu-utilization"),
+	REFUSED("show-on-off-events"),
+	REFUSED("show-ref-call-graph"),
+	REFUSED("skip-empty"),
+	REFUSED("socket-filter"),
+	REFUSED("source"),
+	REFUSED("stdio-color"),
+	REFUSED("stitch-lbr"),
+	REFUSED("switch-off"),
+	REFUSED("switch-on"),
+	REFUSED("time-quantum"),
+	REFUSED("total-cycles"),
+	OPT_END,
+};
+
+static struct error *check_settings(const struct report_settings *settings)
+{
+	const struct report_style *style = &settings->report.style;
+	bool shapes_text = settings->header || settings->header_only || settings->stats || style->sort ||
+			   style->fields || style->separator || style->percent_limit ||
+			   settings->report.asked_for_chains;
+
+	if (settings->format != REPORT_TEXT && shapes_text)
+		return error_new(EINVAL,
+				 "-s, -F, -t, -g, --percent-limit, --header and --stats are for text, not "
+				 "for --format %s",
+				 format_names[settings->format]);
+	if (settings->format == REPORT_PPROF && !settings->output && isatty(STDOUT_FILENO))
+		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),
+				    "Name a file with -o.");
+	return NULL;
+}
+
+static struct error *open_output(const struct report_settings *settings, const char *input,
+				 struct invocation *call)
+{
+	struct stat from, to;
+
+	if (!settings->output || text_equal(settings->output, "-")) {
+		pager_start(call);
+		return NULL;
+	}
+	if (stat(input, &from) == 0 && stat(settings->output, &to) == 0 && from.st_dev == to.st_dev &&
+	    from.st_ino == to.st_ino)
+		return error_new(EINVAL, "-o %s would overwrite the recording", settings->output);
+	/* Like the recording, a pprof file gives away the kernel's addresses. */
+	if (settings->format == REPORT_PPROF)
+		umask(S_IRWXG | S_IRWXO);
+	return freopen(settings->output, "we", stdout)
+		       ? NULL
+		       : error_system(errno, "cannot write %s", settings->output);
+}
+
+static struct error *write_text(const struct report_settings *settings, const struct profile *profile)
+{
+	if (settings->header || settings->header_only)
+		report_books_write_header(profile, stdout);
+	else if (!settings->stats && !settings->report.style.quiet)
+		puts("# To display the tally.data header info, please use --header/--header-only "
+		     "options.\n#");
+	if (settings->header_only)
+		return NULL;
+	if (!settings->stats)
+		return report_text_write(profile, &settings->report.style, stdout);
+	report_books_write_stats(profile, stdout);
+	return NULL;
+}
+
+static void write_pprof(const struct profile *profile)
+{
+	AUTO_STRBUF struct strbuf file = { 0 };
+
+	pprof_encode(profile, PPROF_SMALL, &file);
+	fwrite(file.text, 1, file.length, stdout);
+}
+
+static u32 first_event_with_rows(const struct profile *profile)
+{
+	u32 first = UINT32_MAX;
+
+	vec_for_each(row, &profile->rows)
+		first = MIN(first, row->event);
+	return first;
+}
+
+static void write_other_form(enum report_format format, const struct profile *profile, const char *input)
+{
+	u32 event = profile->rows.count ? first_event_with_rows(profile) : 0;
+	AUTO_STRVEC strvec gaps = { 0 };
+
+	report_books_gaps(profile, &gaps);
+	vec_for_each(gap, &gaps)
+		log_note("%s", *gap);
+	if (format == REPORT_FOLDED)
+		folded_write(profile, event, stdout);
+	else if (format == REPORT_JSON)
+		profile_json_write(profile, stdout);
+	else if (format == REPORT_HTML)
+		flame_html_write(profile, event, input, stdout);
+	else
+		write_pprof(profile);
+}
+
+static struct error *report(struct report_settings *settings, struct invocation *call)
+{
+	AUTO(profile_free) struct profile *profile = NULL;
+	const char *input = settings->input ?: load_default_path();
+
+	TRY(load_profile(input, settings->force, &profile));
+	if (settings->event)
+		TRY(rewrite_keep_event(profile, settings->event));
+	if (!settings->stats && !settings->header_only) {
+		bool had_rows = profile->rows.count;
+
+		TRY(report_options_apply(&settings->report, profile, settings->format == REPORT_TEXT));
+		if (!profile->rows.count)
+			log_note(had_rows ? "no sample of %s passes the filters" : "%s has no samples",
+				 input);
+	}
+	TRY(open_output(settings, input, call));
+	if (settings->format == REPORT_TEXT)
+		return write_text(settings, profile);
+	write_other_form(settings->format, profile, input);
+	return NULL;
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct report_settings settings = { .report = REPORT_OPTIONS_DEFAULT };
+	struct error *err = options_parse(&report_command, call, &settings);
+
+	if (!err && !call->finished)
+		err = check_settings(&settings) ?: report(&settings, call);
+	report_options_free(&settings.report);
+	return err;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show where a recording's time went",
+	.description = "Adds a recording up by the sort keys, and prints the rows with their call graphs as "
+		       "`perf report "
+		       "--stdio` does. It also writes folded stacks, JSON, pprof and a flame graph. It reads "
+		       "tally.data "
+		       "unless -i names another file, which may be any program's pprof file.\n\n"
+		       "  tally report --sort cgroup,comm,sym\n"
+		       "  tally report --no-children -g fractal,2\n"
+		       "  tally report --format html -o profile.html",
+	.options = options,
+	.run = run,
+};

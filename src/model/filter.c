@@ -1,0 +1,108 @@
+#include "model/filter.h"
+
+#include "base/text.h"
+#include "model/rewrite.h"
+
+static bool takes_text(const strvec *list, const struct profile *profile, u32 labels, u32 key)
+{
+	return !list->count || strvec_has(list, profile_label_text(profile, labels, key));
+}
+
+static bool takes_number(const strvec *list, const struct profile *profile, u32 labels, u32 key)
+{
+	const struct label *label = profile_label(profile, labels, key);
+	u64 number;
+
+	vec_for_each(item, list)
+		if (label && label->unit && text_to_u64(*item, &number) && number == label->value)
+			return true;
+	return !list->count;
+}
+
+/* Slashes at either end of `top` do not matter. */
+static bool is_within(const char *path, const char *top)
+{
+	path += strspn(path, "/");
+	top += strspn(top, "/");
+	size_t length = strlen(top);
+
+	while (length && top[length - 1] == '/')
+		length--;
+	return !length || (strncmp(path, top, length) == 0 && (!path[length] || path[length] == '/'));
+}
+
+static bool takes_cgroup(const strvec *list, const char *path)
+{
+	vec_for_each(top, list)
+		if (*path && is_within(path, *top))
+			return true;
+	return !list->count;
+}
+
+static bool takes_labels(const struct filter *filter, const struct profile *profile, u32 labels)
+{
+	return takes_text(&filter->comms, profile, labels, LABEL_COMM) &&
+	       takes_text(&filter->containers, profile, labels, LABEL_CONTAINER) &&
+	       takes_number(&filter->pids, profile, labels, LABEL_PID) &&
+	       takes_number(&filter->tids, profile, labels, LABEL_TID) &&
+	       takes_number(&filter->cpus, profile, labels, LABEL_CPU) &&
+	       takes_cgroup(&filter->cgroups, profile_label_text(profile, labels, LABEL_CGROUP));
+}
+
+static bool takes_symbol(const strvec *list, const struct profile *profile, u32 frame)
+{
+	const struct profile_function *function =
+		&profile->functions.items[profile->frames.items[frame].function];
+	AUTO_STRBUF struct strbuf name = { 0 };
+
+	profile_frame_name(profile, frame, &name);
+	return strvec_has(list, strbuf_text(&name)) ||
+	       (function->system_name && strvec_has(list, profile_text(profile, function->system_name)));
+}
+
+bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame)
+{
+	u32 file = profile->frames.items[frame].file;
+
+	if (filter->files.count && !strvec_has(&filter->files, profile_file_name(profile, file)) &&
+	    !strvec_has(&filter->files, profile_text(profile, profile->files.items[file].path)))
+		return false;
+	return !filter->symbols.count || takes_symbol(&filter->symbols, profile, frame);
+}
+
+static bool labels_taken(const struct profile *profile, struct profile_row *row, void *taken)
+{
+	return ((bool *)taken)[row->labels];
+}
+
+void filter_rows_by_labels(const struct filter *filter, struct profile *profile)
+{
+	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->label_sets.keys.count);
+
+	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
+		taken[set] = takes_labels(filter, profile, set);
+	rewrite_rows(profile, labels_taken, taken);
+}
+
+static bool leaf_taken(const struct profile *profile, struct profile_row *row, void *taken)
+{
+	return ((bool *)taken)[profile->stacks.items[row->stack].frame];
+}
+
+void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
+{
+	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->frames.count);
+
+	for (u32 frame = 0; frame < profile->frames.count; frame++)
+		taken[frame] = filter_takes_frame(filter, profile, frame);
+	rewrite_rows(profile, leaf_taken, taken);
+}
+
+void filter_free(struct filter *filter)
+{
+	strvec *lists[] = { &filter->comms,   &filter->pids,	   &filter->tids,  &filter->cpus,
+			    &filter->cgroups, &filter->containers, &filter->files, &filter->symbols };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		strvec_free(lists[i]);
+}

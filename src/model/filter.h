@@ -1,0 +1,17 @@
+/* Chooses the part of a profile to report. */
+#pragma once
+
+#include "model/profile.h"
+
+/* A row must match one item of each list that is not empty. */
+struct filter {
+	strvec comms, pids, tids, cpus, cgroups, containers; /* a cgroup includes those below it */
+	strvec files, symbols;
+};
+
+/* Removes the rows whose labels do not match. */
+void filter_rows_by_labels(const struct filter *filter, struct profile *profile);
+/* Removes the rows whose leaf does not match. */
+void filter_rows_by_leaf(const struct filter *filter, struct profile *profile);
+bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame);
+void filter_free(struct filter *filter);

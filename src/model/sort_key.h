@@ -1,0 +1,64 @@
+/* The columns of a report, as one table: what --sort and --fields can name. */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+#include "model/profile.h"
+
+enum key_kind {
+	KEY_OF_LABELS,
+	KEY_OF_FRAME,
+	/* The rest are sums. They order entries, largest first, and do not tell them apart. */
+	KEY_SHARE,
+	KEY_CHILDREN_SHARE,
+	KEY_SAMPLES,
+	KEY_PERIOD,
+	KEY_MILLISECONDS,
+};
+
+/* Set `profile`, and leave the rest zero. */
+struct key_context {
+	const struct profile *profile;
+	struct map task_names; /* filled on first use */
+};
+
+struct sort_key {
+	const char *name;
+	const char *title;
+	enum key_kind kind;
+	/*
+	 * Appends the cell of a frame or a label set, unescaped. Two cells are the same if their texts and
+	 * the numbers that this returns are.
+	 */
+	u64 (*format)(const struct sort_key *key, struct key_context *context, u32 subject,
+		      struct strbuf *out);
+	u32 label;
+	int width;	  /* the least; the title's length is a least too */
+	bool by_number;	  /* ordered by that number, not by text */
+	bool needs_lines; /* source lines must be looked up first */
+	bool ragged;	  /* as the last column, perf does not pad it */
+};
+
+typedef VEC(struct sort_key) sort_keys;
+
+/* The label that rewrite_label_parents() adds. */
+#define PARENT_LABEL "parent"
+
+static inline bool sort_key_is_sum(const struct sort_key *key)
+{
+	return key->kind >= KEY_SHARE;
+}
+
+/*
+ * Appends the keys in a list such as "comm,dso", less those that `out` has. As in perf, a name may be cut
+ * short. Any label of the profile is a key too.
+ */
+MUST_CHECK struct error *sort_keys_parse(const struct profile *profile, const char *list, sort_keys *out);
+/* The index of the key with this whole name, or -1. */
+int sort_keys_find(const sort_keys *keys, const char *name);
+void key_context_free(struct key_context *context);
+
+/* Tells apart functions of one name: those in two files, overloads, static ones. Not a JIT's versions. */
+u64 frame_function_identity(const struct profile *profile, u32 frame);
+/* Appends "file.c:12". False if the frame has no source line. */
+bool frame_add_source_line(const struct profile *profile, u32 frame, struct strbuf *out);

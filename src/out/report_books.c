@@ -1,0 +1,145 @@
+#include "out/report_books.h"
+
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+static void add_line(struct strbuf *out, const char *before, const char *text)
+{
+	strbuf_add(out, before);
+	escape_terminal(out, text);
+	strbuf_add_char(out, '\n');
+}
+
+static double percent(u64 part, u64 whole)
+{
+	return 100.0 * (double)part / (double)whole;
+}
+
+void report_books_gaps(const struct profile *profile, strvec *out)
+{
+	vec_for_each(event, &profile->events) {
+		const char *name = profile_text(profile, event->name);
+
+		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++) {
+			const struct loss_kind *kind = &loss_kinds[reason];
+
+			if (event->lost[reason])
+				vec_push(out, mem_format("Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
+							 kind->estimated ? "about " : "", event->lost[reason],
+							 name,
+							 percent(event->lost[reason],
+								 event->samples + profile_event_lost(event)),
+							 kind->name, kind->remedy ? "; " : "",
+							 kind->remedy ?: ""));
+		}
+		if (event->unfinished)
+			vec_push(out, mem_format("Unfinished stacks: %llu of %llu samples of '%s' (%.2f%%); "
+						 "--sort unfinished says why",
+						 event->unfinished, event->samples, name,
+						 percent(event->unfinished, event->samples)));
+	}
+}
+
+void report_books_add_losses(const struct profile *profile, struct strbuf *out)
+{
+	AUTO_STRVEC strvec gaps = { 0 };
+	u64 lost = 0;
+
+	vec_for_each(event, &profile->events)
+		lost += profile_event_lost(event);
+	if (!profile->foreign)
+		strbuf_format(out, "#\n# Total Lost Samples: %llu\n", lost);
+	else
+		strbuf_add(out, "#\n# Total Lost Samples: <not counted>\n");
+	report_books_gaps(profile, &gaps);
+	vec_for_each(gap, &gaps)
+		add_line(out, "# ", *gap);
+	strbuf_add(out, "#\n");
+}
+
+static void add_event(const struct profile *profile, const struct profile_event *event, struct strbuf *out)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	AUTO_STRBUF struct strbuf line = { 0 };
+
+	strbuf_format(&line, "%s, unit = %s", profile_text(profile, event->name),
+		      profile_text(profile, event->unit));
+	if (attr->size)
+		strbuf_format(&line, ", type = %u, config = %#llx, %s = %llu", attr->type, attr->config,
+			      attr->freq ? "sample_freq" : "sample_period", attr->sample_period);
+	if (&profile->events.items[event->leader] != event)
+		strbuf_format(&line, ", group leader = %s",
+			      profile_text(profile, profile->events.items[event->leader].name));
+	add_line(out, "# event : name = ", line.text);
+}
+
+void report_books_write_header(const struct profile *profile, FILE *out)
+{
+	AUTO_STRBUF struct strbuf text = { 0 };
+	time_t start = (time_t)(profile->start_time / NS_PER_SECOND);
+	char date[32];
+
+	strbuf_add(&text, "# ========\n");
+	if (start && ctime_r(&start, date))
+		strbuf_format(&text, "# captured on    : %s", date);
+	vec_for_each(fact, &profile->header) {
+		strbuf_add(&text, "# ");
+		escape_terminal(&text, profile_text(profile, fact->name));
+		add_line(&text, " : ", profile_text(profile, fact->value));
+	}
+	vec_for_each(event, &profile->events)
+		add_event(profile, event, &text);
+	if (profile->duration)
+		strbuf_format(&text, "# sample duration : %10.3f ms\n",
+			      (double)profile->duration / NS_PER_MS);
+	fprintf(out, "%s# ========\n#\n", text.text);
+}
+
+static void add_count(struct strbuf *out, const char *name, u64 count)
+{
+	strbuf_format(out, "%20s events: %10llu\n", name, count);
+}
+
+static void add_event_stats(const struct profile *profile, const struct profile_event *event,
+			    struct strbuf *out)
+{
+	escape_terminal(out, profile_text(profile, event->name));
+	strbuf_add(out, " stats:\n");
+	if (event->due)
+		add_count(out, "DUE", event->due);
+	if (event->uncounted)
+		strbuf_format(out, "%20s events: <not counted>\n", "SAMPLE");
+	else
+		add_count(out, "SAMPLE", event->samples);
+	if (profile->foreign)
+		return;
+	add_count(out, "LOST_SAMPLES", profile_event_lost(event));
+	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		if (event->lost[reason])
+			strbuf_format(out, "%27s: %10llu%s\n", loss_kinds[reason].name, event->lost[reason],
+				      loss_kinds[reason].estimated ? "  (estimated)" : "");
+	if (event->has_stacks)
+		strbuf_format(out, "%27s: %10llu\n", "unfinished stacks", event->unfinished);
+}
+
+void report_books_write_stats(const struct profile *profile, FILE *out)
+{
+	AUTO_STRBUF struct strbuf text = { 0 };
+	u64 samples = 0, lost = 0;
+
+	vec_for_each(event, &profile->events) {
+		samples += event->samples;
+		lost += profile_event_lost(event);
+	}
+	if (!profile->foreign) {
+		strbuf_add(&text, "\nAggregated stats:\n");
+		add_count(&text, "TOTAL", samples + lost);
+		add_count(&text, "SAMPLE", samples);
+		add_count(&text, "LOST_SAMPLES", lost);
+	}
+	vec_for_each(event, &profile->events)
+		add_event_stats(profile, event, &text);
+	fputs(strbuf_text(&text), out);
+}

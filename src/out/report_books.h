@@ -1,0 +1,13 @@
+/* What a report says of the recording itself: its header, and how its samples add up. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/profile.h"
+
+/* Appends the comment lines on losses and unfinished stacks that open a text report. */
+void report_books_add_losses(const struct profile *profile, struct strbuf *out);
+/* Appends a sentence, unescaped, for each kind of loss and for unfinished stacks, if there are any. */
+void report_books_gaps(const struct profile *profile, strvec *out);
+void report_books_write_header(const struct profile *profile, FILE *out);
+void report_books_write_stats(const struct profile *profile, FILE *out);

@@ -1,0 +1,114 @@
+#include "out/report_layout.h"
+
+#include "base/text.h"
+
+static bool has_label(const struct profile *profile, u32 key)
+{
+	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
+		if (profile_label(profile, set, key))
+			return true;
+	return false;
+}
+
+static bool replaces_default(const char *list)
+{
+	return list && *list != '+';
+}
+
+static const char *list_items(const char *list)
+{
+	return list ? list + (*list == '+') : "";
+}
+
+static bool has_sum(const sort_keys *keys, enum key_kind kind)
+{
+	vec_for_each(key, keys)
+		if (key->kind == kind)
+			return true;
+	return false;
+}
+
+static void append_missing(sort_keys *keys, const sort_keys *more)
+{
+	vec_for_each(key, more)
+		if (sort_keys_find(keys, key->name) < 0)
+			vec_push(keys, *key);
+}
+
+static struct error *parse_sort(const struct report_style *style, const struct profile *profile, bool off_cpu,
+				sort_keys *out)
+{
+	const char *usual = off_cpu						     ? "pid,state"
+			    : has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
+										     : "dso,symbol";
+	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
+
+	TRY(sort_keys_parse(profile, by_default ? usual : "", out));
+	TRY(sort_keys_parse(profile, list_items(style->sort), out));
+	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
+}
+
+/* The shares that lead a report, unless the user has placed them. */
+static struct error *add_shares(const struct profile *profile, const sort_keys *named, bool children,
+				sort_keys *out)
+{
+	if (children && !has_sum(named, KEY_CHILDREN_SHARE))
+		TRY(sort_keys_parse(profile, "overhead_children", out));
+	return sort_keys_parse(profile, has_sum(named, KEY_SHARE) ? "" : "overhead", out);
+}
+
+struct error *report_layout_check_cpus(const struct profile *profile)
+{
+	if (profile->rows.count && !has_label(profile, LABEL_CPU))
+		return error_remedy(
+			error_new(EINVAL, "the recording does not say which CPU a sample is from"),
+			"Record with --sample-cpu.");
+	return NULL;
+}
+
+/* A column of what was not recorded would look like a result. */
+static struct error *check_recorded(const struct profile *profile, const struct profile_event *event,
+				    const sort_keys *keys)
+{
+	if (sort_keys_find(keys, "cpu") >= 0)
+		TRY(report_layout_check_cpus(profile));
+	if (has_sum(keys, KEY_MILLISECONDS) && !text_equal(profile_text(profile, event->unit), "nanoseconds"))
+		return error_remedy(
+			error_new(EINVAL, "%s is not measured in time", profile_text(profile, event->name)),
+			"Use the key period.");
+	return NULL;
+}
+
+struct error *report_layout_of(const struct report_style *style, const struct profile *profile, u32 event,
+			       struct report_layout *out)
+{
+	const struct profile_event *described = &profile->events.items[event];
+	bool off_cpu = text_equal(profile_text(profile, described->name), OFF_CPU_EVENT);
+	AUTO_VEC sort_keys sorted = { 0 };
+
+	TRY(parse_sort(style, profile, off_cpu, &sorted));
+	out->by_thread = off_cpu && sorted.count && text_equal(sorted.items[0].name, "pid");
+	out->children =
+		described->has_stacks && (style->children ? style->children == CHOICE_ON : !out->by_thread);
+	if (!replaces_default(style->fields)) {
+		TRY(add_shares(profile, &sorted, out->children, &out->keys));
+		TRY(add_shares(profile, &(sort_keys){ 0 }, out->children, &out->columns));
+		TRY(sort_keys_parse(profile, out->by_thread ? "msec" : "", &out->columns));
+		TRY(sort_keys_parse(profile, style->show_samples ? "sample" : "", &out->columns));
+		TRY(sort_keys_parse(profile, style->show_period ? "period" : "", &out->columns));
+	}
+	TRY(sort_keys_parse(profile, list_items(style->fields), &out->columns));
+	append_missing(&out->keys, &sorted);
+	append_missing(&out->keys, &out->columns);
+	append_missing(&out->columns, &out->keys);
+	if (!out->columns.count)
+		return error_new(EINVAL, "the list of fields is empty");
+	out->children |= has_sum(&out->keys, KEY_CHILDREN_SHARE) && described->has_stacks;
+	return check_recorded(profile, described, &out->keys);
+}
+
+void report_layout_free(struct report_layout *layout)
+{
+	vec_free(&layout->keys);
+	vec_free(&layout->columns);
+}
