@@ -38,6 +38,7 @@ field() {
 	count --per-cgroup -e cpu-clock --timeout 500
 	stop_background
 	eventually rmdir v1/elsewhere
+	# shellcheck disable=SC2016
 	eventually awk '$1 == "cpu" { exit $3 != 1 }' /proc/cgroups
 	umount v1
 	eventually grep -qw cpu /sys/fs/cgroup/cgroup.controllers
