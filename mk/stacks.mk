@@ -9,7 +9,7 @@ workloads: $(STACKS)_plugin_a.so $(STACKS)_plugin_b.so $(STACKS)_lazy $(STACKS)_
 
 $(STACKS)_plugin_%.so: tests/workloads/lib/plugin.c
 	@mkdir -p $(@D)
-	@$(CC) $(STACKS_FLAGS) $(NO_FRAME_POINTERS) -shared -fPIC -DNAME=plugin_$* -DFRAME_SIZE=$(if $(filter a,$*),32,96) $< -o $@
+	@$(CC) $(STACKS_FLAGS) $(NO_FRAME_POINTERS) -shared -fPIC -DPLUGIN_$* $< -o $@
 
 # Bound lazily, and with no unwind information for its PLT, as lld links.
 $(STACKS)_lazy: FORM := $(NO_FRAME_POINTERS) -Wl,-z,lazy $(if $(filter x86,$(BPF_ARCH)),-Xlinker --no-ld-generated-unwind-info)

@@ -25,7 +25,7 @@ struct bpf_sampler {
 	struct table tables[2];
 	struct sample_books *reported; /* by event */
 	VEC(u64) cgroups;	       /* those that the kernel has been told of */
-	s64 left_to_read; /* bytes, in this call of read_ring() */
+	s64 left_to_read;	       /* bytes, in this call of read_ring() */
 	u64 messages, misses;
 };
 
