@@ -1,18 +1,12 @@
 #include "cli/report_options.h"
 
-#include "base/cpuset.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/filter_options.h"
 #include "model/rewrite.h"
 #include "out/report_text.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum {
-	MAX_LIST_BYTES = 16 << 20
-};
 
 static struct error *parse_choice(void *field, const char *value, bool negated)
 {
@@ -36,11 +30,9 @@ static struct error *parse_chains(void *field, const char *value, bool negated)
 static struct error *parse_limit(void *field, const char *value, bool negated)
 {
 	struct report_style *style = field;
-	char *end = NULL;
 
-	style->percent_limit = style->chains.threshold = negated ? 0 : strtod(value, &end);
-	if (!negated && (end == value || *end || !(style->percent_limit >= 0 && style->percent_limit <= 100)))
-		return error_new(EINVAL, "'%s' is not a number from 0 to 100", value);
+	TRY(filter_parse_limit(&style->percent_limit, value, negated));
+	style->chains.threshold = style->percent_limit;
 	return NULL;
 }
 
@@ -49,62 +41,6 @@ static struct error *parse_percentage(void *field, const char *value, bool negat
 	*(bool *)field = value && text_equal(value, "relative");
 	if (value && !*(bool *)field && !text_equal(value, "absolute"))
 		return error_new(EINVAL, "'%s' is neither relative nor absolute", value);
-	return NULL;
-}
-
-static struct error *read_names(const char *path, strvec *names)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	AUTO_STRBUF struct strbuf text = { 0 };
-
-	if (fd < 0 || !file_read_fd(fd, MAX_LIST_BYTES, &text))
-		return error_system(errno, "cannot read %s", path);
-	if (strlen(strbuf_text(&text)) != text.length)
-		return error_new(EINVAL, "%s is not UTF-8 text", path);
-	strvec_split(names, text_after(strbuf_text(&text), BYTE_ORDER_MARK) ?: strbuf_text(&text), "\r\n");
-	return NULL;
-}
-
-/* An item "file://PATH" stands for that file's lines. */
-static struct error *parse_names(void *field, const char *value, bool negated)
-{
-	AUTO_STRVEC strvec items = { 0 };
-	strvec *names = field;
-
-	if (negated) {
-		strvec_free(names);
-		return NULL;
-	}
-	strvec_split(&items, value, ",");
-	vec_for_each(item, &items) {
-		if (text_after(*item, "file://"))
-			TRY(read_names(text_after(*item, "file://"), names));
-		else
-			vec_push(names, mem_string(*item));
-	}
-	return names->count ? NULL : error_new(EINVAL, "the list is empty");
-}
-
-static struct error *parse_ids(void *field, const char *value, bool negated)
-{
-	u64 id;
-
-	TRY(parse_names(field, value, negated));
-	vec_for_each(item, (strvec *)field)
-		if (!text_to_u64(*item, &id))
-			return error_new(EINVAL, "'%s' is not a number", *item);
-	return NULL;
-}
-
-static struct error *parse_cpus(void *field, const char *value, bool negated)
-{
-	struct cpuset cpus = { 0 };
-
-	strvec_free(field);
-	if (!negated)
-		TRY(cpuset_parse(value, &cpus));
-	cpuset_for_each(cpu, &cpus)
-		vec_push((strvec *)field, mem_format("%d", cpu));
 	return NULL;
 }
 
@@ -131,16 +67,9 @@ const struct option report_option_rows[] = {
 	OPT_STRING(0, "ignore-callees", ignore_callees, "REGEX", "end stacks at these functions"),
 	OPT_STRING('p', "parent", parent, "REGEX", "sort by the caller that matches"),
 	OPT_FLAG('x', "exclude-other", exclude_other, "only samples with such a parent"),
-	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", parse_names, "only these commands"),
-	OPT_CALLBACK('d', "dsos", style.filter.files, "NAME,...", parse_names, "only these shared objects"),
-	OPT_CALLBACK('S', "symbols", style.filter.symbols, "NAME,...", parse_names, "only these functions"),
-	OPT_CALLBACK(0, "pid", style.filter.pids, "PID,...", parse_ids, "only these processes"),
-	OPT_CALLBACK(0, "tid", style.filter.tids, "TID,...", parse_ids, "only these threads"),
-	OPT_CALLBACK('C', "cpu", style.filter.cpus, "LIST", parse_cpus, "only these CPUs"),
-	OPT_CALLBACK(0, "cgroup", style.filter.cgroups, "PATH,...", parse_names,
-		     "only these cgroups and those below them"),
-	OPT_CALLBACK(0, "container", style.filter.containers, "NAME,...", parse_names,
-		     "only these containers"),
+	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", filter_parse_names, "only these commands"),
+	OPT_CALLBACK('C', "cpu", style.filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
+	OPT_INCLUDE(style.filter, filter_option_rows),
 	OPT_CALLBACK(0, "inline", inlines, NULL, parse_choice,
 		     "look up inlined functions, and show them as frames"),
 	OPT_FLAG(0, "no-demangle", no_demangle, "show names as symbol tables have them"),

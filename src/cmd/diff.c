@@ -1,9 +1,11 @@
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/pager.h"
+#include "cli/filter_options.h"
+#include "cli/output.h"
 #include "cmd/commands.h"
 #include "out/diff_text.h"
 #include "out/flame_html.h"
+#include "out/report_layout.h"
 #include "store/load.h"
 
 enum diff_format {
@@ -20,11 +22,12 @@ struct diff_settings {
 	double units[DIFF_SIDES];
 	bool children;
 	bool force;
+	struct filter filter;
 	struct diff_style style;
 };
 
-/* Reads a number that ends at `end_mark`, and moves past both. */
-static bool take_number(const char **text, char end_mark, double least, double most, double *number)
+/* Reads a positive number that ends at `end_mark`, and moves past both. */
+static bool take_number(const char **text, char end_mark, double *number)
 {
 	char *end;
 
@@ -32,7 +35,7 @@ static bool take_number(const char **text, char end_mark, double least, double m
 	if (end == *text || *end != end_mark)
 		return false;
 	*text = end + 1;
-	return *number >= least && *number <= most;
+	return *number >= 1e-9 && *number <= 1e18;
 }
 
 static struct error *parse_units(void *field, const char *value, bool negated)
@@ -41,20 +44,11 @@ static struct error *parse_units(void *field, const char *value, bool negated)
 	const char *rest = value;
 
 	units[DIFF_BEFORE] = units[DIFF_AFTER] = 0;
-	if (negated || (take_number(&rest, ',', 1e-9, 1e18, &units[DIFF_BEFORE]) &&
-			take_number(&rest, '\0', 1e-9, 1e18, &units[DIFF_AFTER])))
+	if (negated ||
+	    (take_number(&rest, ',', &units[DIFF_BEFORE]) && take_number(&rest, '\0', &units[DIFF_AFTER])))
 		return NULL;
 	return error_remedy(error_new(EINVAL, "'%s' is not two positive numbers", value),
 			    "Give the work done in each recording, as in --per 1200,1350.");
-}
-
-static struct error *parse_percent(void *field, const char *value, bool negated)
-{
-	const char *rest = negated ? "0" : value;
-
-	if (!take_number(&rest, '\0', 0, 100, field))
-		return error_new(EINVAL, "'%s' is not a number from 0 to 100", value);
-	return NULL;
 }
 
 /* In perf, -o takes the number of the column to sort by. That must not quietly make a file. */
@@ -75,8 +69,11 @@ static const struct option options[] = {
 		     "divide by the units of work done in each recording"),
 	OPT_STRING('e', "event", event, "EVENT", "the event to compare, if not the first that both have"),
 	OPT_FLAG(0, "children", children, "count a function's callees as part of it"),
-	OPT_CALLBACK(0, "percent-limit", style.percent_limit, "PERCENT", parse_percent,
+	OPT_CALLBACK(0, "percent-limit", style.percent_limit, "PERCENT", filter_parse_limit,
 		     "leave out functions whose share is below this in both"),
+	OPT_CALLBACK('C', "comms", filter.comms, "NAME,...", filter_parse_names, "only these commands"),
+	OPT_CALLBACK(0, "cpu", filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
+	OPT_INCLUDE(filter, filter_option_rows),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names,
 		   "text, or html for a differential flame graph"),
 	OPT_STRING('t', "field-separator", style.separator, "TEXT", "print CSV with this separator"),
@@ -85,12 +82,6 @@ static const struct option options[] = {
 	OPT_VERBOSITY,
 	OPT_REFUSED('b', "baseline-only", NULL),
 	OPT_REFUSED('c', "compute", "Each row has both the difference and the ratio."),
-	OPT_REFUSED('C', "comms", NULL),
-	OPT_REFUSED('d', "dsos", NULL),
-	OPT_REFUSED('S', "symbols", NULL),
-	OPT_REFUSED(0, "cpu", NULL),
-	OPT_REFUSED(0, "pid", NULL),
-	OPT_REFUSED(0, "tid", NULL),
 	OPT_REFUSED('D', "dump-raw-trace", NULL),
 	OPT_REFUSED('F', "formula", NULL),
 	OPT_REFUSED('m', "modules", NULL),
@@ -123,47 +114,64 @@ static struct error *check_settings(const struct diff_settings *settings, char *
 
 static struct error *write_diff(struct diff *diff, struct diff_settings *settings, struct invocation *call)
 {
-	if (settings->output && !text_equal(settings->output, "-") &&
-	    !freopen(settings->output, "we", stdout))
-		return error_system(errno, "cannot write %s", settings->output);
+	const char *inputs[] = { diff->sides[DIFF_BEFORE].path, diff->sides[DIFF_AFTER].path, NULL };
+
+	TRY(output_open(call, settings->output, inputs));
 	if (settings->format == DIFF_HTML) {
 		flame_html_write_diff(diff, stdout);
 		return NULL;
 	}
 	settings->style.quiet = log_level < LOG_NOTE;
 	diff_add_rows(diff, settings->children);
-	pager_start(call);
 	diff_text_write(diff, &settings->style, stdout);
 	return NULL;
+}
+
+static struct error *load_side(const struct diff_settings *settings, const char *path,
+			       struct profile **profile)
+{
+	TRY(load_profile(path, settings->force, profile));
+	bool had_rows = (*profile)->rows.count;
+
+	if (settings->filter.cpus.count)
+		TRY(error_prefix(report_layout_check_cpus(*profile), "%s", path));
+	filter_rows_by_labels(&settings->filter, *profile);
+	filter_rows_by_leaf(&settings->filter, *profile);
+	if (!(*profile)->rows.count)
+		log_note(had_rows ? "no sample of %s passes the filters" : "%s has no samples", path);
+	return NULL;
+}
+
+static struct error *compare(struct diff_settings *settings, struct invocation *call)
+{
+	AUTO_FREE char *previous = mem_format("%s.old", load_default_path());
+	const char *before_path = call->words[0] ?: previous;
+	const char *after_path = call->words[0] && call->words[1] ? call->words[1] : load_default_path();
+	AUTO(profile_free) struct profile *before = NULL;
+	AUTO(profile_free) struct profile *after = NULL;
+	AUTO_DIFF struct diff diff = { 0 };
+
+	TRY(load_side(settings, before_path, &before));
+	TRY(load_side(settings, after_path, &after));
+	diff.sides[DIFF_BEFORE] = (struct diff_side){ .path = before_path,
+						      .profile = before,
+						      .units = settings->units[DIFF_BEFORE] };
+	diff.sides[DIFF_AFTER] = (struct diff_side){ .path = after_path,
+						     .profile = after,
+						     .units = settings->units[DIFF_AFTER] };
+	TRY(diff_match(&diff, settings->event));
+	return write_diff(&diff, settings, call);
 }
 
 static struct error *run(struct invocation *call)
 {
 	struct diff_settings settings = { 0 };
-	AUTO(profile_free) struct profile *before = NULL;
-	AUTO(profile_free) struct profile *after = NULL;
+	struct error *err = options_parse(&diff_command, call, &settings);
 
-	TRY(options_parse(&diff_command, call, &settings));
-	if (call->finished)
-		return NULL;
-	TRY(check_settings(&settings, call->words));
-	AUTO_FREE char *previous = mem_format("%s.old", load_default_path());
-	const char *before_path = call->words[0] ?: previous;
-	const char *after_path = call->words[0] && call->words[1] ? call->words[1] : load_default_path();
-
-	TRY(load_profile(before_path, settings.force, &before));
-	TRY(load_profile(after_path, settings.force, &after));
-	AUTO_DIFF struct diff diff = { .sides = {
-					       { .path = before_path,
-						 .profile = before,
-						 .units = settings.units[DIFF_BEFORE] },
-					       { .path = after_path,
-						 .profile = after,
-						 .units = settings.units[DIFF_AFTER] },
-				       } };
-
-	TRY(diff_match(&diff, settings.event));
-	return write_diff(&diff, &settings, call);
+	if (!err && !call->finished)
+		err = check_settings(&settings, call->words) ?: compare(&settings, call);
+	filter_free(&settings.filter);
+	return err;
 }
 
 const struct command diff_command = {

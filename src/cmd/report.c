@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/pager.h"
+#include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
 #include "model/rewrite.h"
@@ -117,21 +117,10 @@ static struct error *check_settings(const struct report_settings *settings)
 static struct error *open_output(const struct report_settings *settings, const char *input,
 				 struct invocation *call)
 {
-	struct stat from, to;
-
-	if (!settings->output || text_equal(settings->output, "-")) {
-		pager_start(call);
-		return NULL;
-	}
-	if (stat(input, &from) == 0 && stat(settings->output, &to) == 0 && from.st_dev == to.st_dev &&
-	    from.st_ino == to.st_ino)
-		return error_new(EINVAL, "-o %s would overwrite the recording", settings->output);
 	/* Like the recording, a pprof file gives away the kernel's addresses. */
 	if (settings->format == REPORT_PPROF)
 		umask(S_IRWXG | S_IRWXO);
-	return freopen(settings->output, "we", stdout)
-		       ? NULL
-		       : error_system(errno, "cannot write %s", settings->output);
+	return output_open(call, settings->output, (const char *[]){ input, NULL });
 }
 
 static struct error *write_text(const struct report_settings *settings, const struct profile *profile)

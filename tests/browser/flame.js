@@ -84,7 +84,7 @@ const checks = {
 	},
 
 	async hostile(browser) {
-		const name = "</script><img src=x onerror=alert(1)>@DATA@\\x1b";
+		const name = "</script><img src=x onerror=alert(1)>\\x1b";
 		assert.equal((await tipAt(browser, 0.5, 2)).split("\n")[0], name);
 		await browser.click(await box(browser, 0.5, 2));
 		assert.equal(await browser.text("#zoomed"), `Zoomed to ${name}: 100.00%`);

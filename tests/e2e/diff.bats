@@ -36,6 +36,13 @@ field() {
 	near "$(field heavy after)" 750000 20
 }
 
+@test "filters apply to both recordings" {
+	printf 'cpu-clock|%s\n' 'web|app;work|100' 'db|app;work|100' 'db|other;work|7' | made_up tally.data.old
+	printf 'cpu-clock|%s\n' 'web|app;work|100' 'db|app;work|300' | made_up tally.data
+	run -0 tally diff -q -t, --container db -C app
+	[ "$output" = 100.00,100000000.00,100.00,300000000.00,200000000.00,nanoseconds,0,db,work ]
+}
+
 @test "names stay text" {
 	printf 'cpu-clock|a,"b"|app;\033[2Jclear|50\n' | made_up odd.data
 	run -0 tally diff odd.data odd.data
@@ -61,6 +68,7 @@ field() {
 		--per 3,nan|not two positive numbers
 		--percent-limit 101|from 0 to 100
 		-o 1|to sort by a column
+		-o tally.data.old|would overwrite the recording
 		-o /dev/full|No space left
 		--format html --children|are for text
 	EOF

@@ -1,0 +1,10 @@
+/* Where a command that reads recordings writes. */
+#pragma once
+
+#include "cli/options.h"
+
+/*
+ * Sends standard output to `path`, or with NULL or "-" to the pager. `inputs`, which ends with NULL, names
+ * the recordings that must not be overwritten.
+ */
+MUST_CHECK struct error *output_open(struct invocation *call, const char *path, const char *const *inputs);
