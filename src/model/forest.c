@@ -18,6 +18,12 @@ static void close_steps(struct forest *forest, size_t kept)
 			forest->nodes.count;
 }
 
+static void add_amount(struct forest *forest, const struct profile_row *row)
+{
+	vec_push(&forest->sums, amount_plus(forest_before(forest, forest->nodes.count),
+					    (struct amount){ row->samples, row->period }));
+}
+
 u32 forest_open_tree(struct forest *forest)
 {
 	return forest->base = forest->root = add_node(forest, FOREST_ROOT, 0);
@@ -27,7 +33,6 @@ void forest_add(struct forest *forest, const struct profile *profile, const stru
 		bool unfinished)
 {
 	struct stack_path *path = &forest->path;
-	struct amount before = forest_before(forest, forest->nodes.count);
 
 	if (unfinished && forest->base == forest->root) {
 		close_steps(forest, 0);
@@ -44,7 +49,13 @@ void forest_add(struct forest *forest, const struct profile *profile, const stru
 			 (struct path_step){ stack,
 					     add_node(forest, profile->stacks.items[stack].frame, parent) });
 	}
-	vec_push(&forest->sums, amount_plus(before, (struct amount){ row->samples, row->period }));
+	add_amount(forest, row);
+}
+
+void forest_add_leaf(struct forest *forest, const struct profile *profile, const struct profile_row *row)
+{
+	add_node(forest, profile->stacks.items[row->stack].frame, forest->root);
+	add_amount(forest, row);
 }
 
 void forest_close_tree(struct forest *forest)

@@ -47,6 +47,8 @@ u32 forest_open_tree(struct forest *forest);
 /* Within a tree, whole stacks come before unfinished ones, and each kind in order of number. */
 void forest_add(struct forest *forest, const struct profile *profile, const struct profile_row *row,
 		bool unfinished);
+/* Instead of forest_add(), where callers do not matter. */
+void forest_add_leaf(struct forest *forest, const struct profile *profile, const struct profile_row *row);
 void forest_close_tree(struct forest *forest);
 void forest_free(struct forest *forest);
 

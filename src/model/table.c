@@ -100,15 +100,6 @@ static void queue_rows(struct builder *builder)
 	vec_sort(&builder->queue, compare_queued);
 }
 
-static u32 depth_of(const struct forest *forest, u32 node)
-{
-	u32 depth = 0;
-
-	for (; forest->nodes.items[node].frame != FOREST_ROOT; node = forest->nodes.items[node].parent)
-		depth++;
-	return depth;
-}
-
 /* `model` is the entry to add if the node's is new. */
 static void count_node(struct builder *builder, struct table_entry model, u32 member, u32 node)
 {
@@ -121,7 +112,6 @@ static void count_node(struct builder *builder, struct table_entry model, u32 me
 					       .entry = table->entries.count };
 		model.sums = table->sums.count;
 		model.first_node = member ? 0 : node;
-		model.depth = table->spec.children ? depth_of(forest, node) : 0;
 		vec_push(&table->entries, model);
 		(void)vec_extend(&table->sums, table->spec.event_count);
 	} else if (!member) {
@@ -150,8 +140,12 @@ static const struct queued_row *add_tree(struct builder *builder, const struct q
 				     .labels = rows[first->row].labels,
 				     .root = forest_open_tree(forest) };
 
-	for (; next < end && next->tree == first->tree; next++)
-		forest_add(forest, builder->profile, &rows[next->row], next->unfinished);
+	for (; next < end && next->tree == first->tree; next++) {
+		if (builder->table->spec.children || builder->table->spec.chains)
+			forest_add(forest, builder->profile, &rows[next->row], next->unfinished);
+		else
+			forest_add_leaf(forest, builder->profile, &rows[next->row]);
+	}
 	forest_close_tree(forest);
 	for (u32 node = model.root; node < forest->nodes.count; node++) {
 		bool is_leaf = node + 1 == forest->nodes.count ||
@@ -192,7 +186,7 @@ static int compare_by_key(const struct table *table, const struct table_entry *a
 		order = COMPARE(table_value(table_sums(table, b, member), key->kind),
 				table_value(table_sums(table, a, member), key->kind));
 	/* With equal shares, a caller comes before its callee. */
-	return order ?: key->kind == KEY_CHILDREN_SHARE ? COMPARE(a->depth, b->depth) : 0;
+	return order ?: key->kind == KEY_CHILDREN_SHARE ? COMPARE(a->first_node, b->first_node) : 0;
 }
 
 static int compare_entries(const void *a, const void *b, void *context)

@@ -12,6 +12,7 @@ struct table_spec {
 	const u32 *events;     /* side by side; call graphs are the first one's */
 	size_t event_count;
 	const struct filter *filter; /* only frames that it takes make entries; may be NULL */
+	bool chains;		     /* call graphs will be built from it */
 	bool children;		     /* every frame of a stack makes an entry, not just its leaf */
 };
 
@@ -25,7 +26,6 @@ struct table_entry {
 	u32 labels;		      /* of one of its rows */
 	u32 sums;		      /* where its sums start, one an event */
 	u32 root, first_node;	      /* in the forest, for the first event; `first_node` is 0 if none */
-	u32 depth;		      /* of the first node */
 };
 
 struct table_cell {

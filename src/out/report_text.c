@@ -99,22 +99,30 @@ static void choose_columns(struct section *section)
 	}
 }
 
+/* With children, -d and -S choose entries and not samples, so no share passes 100%. */
+static struct amount left_by_filter(const struct section *section, size_t member)
+{
+	struct amount sum = { 0 };
+
+	if (section->layout.children) {
+		vec_for_each(row, &section->profile->rows)
+			if (row->event == section->events.items[member])
+				sum = amount_plus(sum, (struct amount){ row->samples, row->period });
+		return sum;
+	}
+	vec_for_each(entry, &section->table.entries)
+		sum = amount_plus(sum, table_sums(&section->table, entry, member)->self);
+	return sum;
+}
+
 static void find_wholes(struct section *section)
 {
-	const struct profile *profile = section->profile;
+	for (size_t member = 0; member < section->events.count; member++) {
+		const struct profile_event *event =
+			&section->profile->events.items[section->events.items[member]];
+		struct amount all = { event->samples, event->period };
 
-	vec_for_each(event, &section->events) {
-		struct amount whole = { profile->events.items[*event].samples,
-					profile->events.items[*event].period };
-
-		if (section->style->relative) {
-			whole = (struct amount){ 0 };
-			vec_for_each(entry, &section->table.entries)
-				whole = amount_plus(
-					whole,
-					table_sums(&section->table, entry, section->wholes.count)->self);
-		}
-		vec_push(&section->wholes, whole);
+		vec_push(&section->wholes, section->style->relative ? left_by_filter(section, member) : all);
 	}
 }
 
@@ -243,15 +251,13 @@ static void add_entries(struct section *section)
 {
 	const struct report_style *style = section->style;
 	struct chain_printer chains = prepare_chains(section);
-	bool show_chains = style->chains.type != CHAIN_NONE &&
-			   section->profile->events.items[section->events.items[0]].has_stacks;
 	bool among_idle = false;
 
 	vec_for_each(entry, &section->table.entries) {
 		const struct thread_waits *thread =
 			section->layout.by_thread ? waits_of(&section->waits, &section->table, entry) : NULL;
-		/* Limits are of a thread's own waits, or many idle threads would hide the busy ones. */
-		u64 scale = thread ? thread->waited : chains.whole;
+		/* Limits are of a thread's own time, or many idle threads would hide the busy ones. */
+		u64 scale = thread ? thread->waited + thread->ran : chains.whole;
 
 		if (100.0 * (double)table_sums(&section->table, entry, 0)->total.period <
 		    style->percent_limit * (double)scale)
@@ -261,7 +267,7 @@ static void add_entries(struct section *section)
 				   "#\n# Idle threads, asleep for at least 99% of their time\n#\n");
 		among_idle = thread && thread->idle;
 		add_row(section, entry);
-		if (show_chains)
+		if (section->table.spec.chains)
 			chain_text_add(&chains, entry, scale);
 		if (section->text.length >= FLUSH_BYTES)
 			flush(&section->text, section->out);
@@ -302,6 +308,8 @@ static struct error *write_section(const struct profile *profile, const struct r
 							  .events = section.events.items,
 							  .event_count = section.events.count,
 							  .filter = &style->filter,
+							  .chains = style->chains.type != CHAIN_NONE &&
+								    profile->events.items[leader].has_stacks,
 							  .children = section.layout.children });
 	if (section.layout.by_thread)
 		waits_order(&section.waits, &section.table);

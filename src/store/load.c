@@ -52,6 +52,7 @@ static struct error *load_fd(int fd, struct profile **out)
 	TRY(read_magic(fd, &bytes));
 	if (is_perf_data(strbuf_text(&bytes)))
 		return refuse_perf_data();
+	TRY(pprof_check_start(bytes.text, bytes.length));
 	if (file_read_fd(fd, MAX_PPROF_BYTES, &bytes))
 		return pprof_decode(bytes.text, bytes.length, out);
 	if (errno == EFBIG)

@@ -13,3 +13,5 @@ enum pprof_effort {
 void pprof_encode(const struct profile *profile, enum pprof_effort effort, struct strbuf *out);
 /* Reads a gzipped or plain file, tally's or another program's. An error gives the offset of the fault. */
 MUST_CHECK struct error *pprof_decode(const void *bytes, size_t size, struct profile **out);
+/* Refuses what its first few bytes show to be something else, so that the rest need not be read. */
+MUST_CHECK struct error *pprof_check_start(const void *bytes, size_t size);

@@ -134,6 +134,20 @@ static struct error *not_pprof(u64 offset)
 	return error_new(EBADMSG, "it is neither pprof nor perf.data: bad field at offset %llu", offset);
 }
 
+static bool is_profile_tag(u64 tag)
+{
+	if (tag >> 3 <= PPROF_STRING)
+		return tag >> 3 && (tag & 7) == WIRE_BYTES;
+	return (tag & 7) <= WIRE_BYTES || (tag & 7) == WIRE_FIXED32;
+}
+
+struct error *pprof_check_start(const void *bytes, size_t size)
+{
+	struct cursor in = cursor_over(bytes, size);
+
+	return gzip_has_magic(bytes, size) || is_profile_tag(cursor_varint(&in)) ? NULL : not_pprof(0);
+}
+
 /* Brings the whole of the next field into the buffer, and checks what its start alone can tell. */
 static struct error *fill_field(struct gunzip *input)
 {
@@ -141,7 +155,7 @@ static struct error *fill_field(struct gunzip *input)
 	struct cursor in = bytes_ahead(input);
 	u64 tag = cursor_varint(&in), size = (tag & 7) == WIRE_BYTES ? cursor_varint(&in) : 0;
 
-	if (!in.failed && (!(tag >> 3) || (tag >> 3 <= PPROF_STRING && (tag & 7) != WIRE_BYTES)))
+	if (!in.failed && !is_profile_tag(tag))
 		return not_pprof(input->consumed);
 	if (size > MAX_FIELD_BYTES)
 		return error_new(EFBIG,
