@@ -24,13 +24,14 @@ load report
                serve
 
     75.00%     5.00%             5           500  web      app                [.] serve
+            |
+             --70.00%--serve
 EOF
 }
 
 @test "a recursive function's share counts each stack once" {
 	known_profile
-	same "$(rows -s sym)" "100.00% 0.00% [.] main|$(rows -s sym -S serve,parse,walk,read,k_read)"
-	same "$(rows -s sym -S walk)" "25.00% 1.00% [.] walk"
+	same "$(rows -s sym -S main,serve,walk)" "100.00% 0.00% [.] main|75.00% 5.00% [.] serve|25.00% 1.00% [.] walk"
 	same "$(rows -s sym --no-children)" "74.00% [.] parse|20.00% [k] k_read|5.00% [.] serve|1.00% [.] walk"
 }
 

@@ -11,7 +11,7 @@ share() {
 
 need_go() {
 	need_command go
-	export GOCACHE=$BUILD/go-cache GOFLAGS=-buildvcs=false
+	export GOFLAGS=-buildvcs=false
 }
 
 # Builds ./app from C++ in which `inner` is inlined into `space::outer`, and records it.
@@ -74,7 +74,7 @@ EOF
 @test "--kallsyms names the kernel's code again" {
 	need_root
 	tally record -q -e cpu-clock:k -- "$WORKLOADS/spinner" faults 20000
-	awk '$3 != "_stext" && $3 != "_text" { $3 = "other_" $3 } 1' /proc/kallsyms >symbols
+	awk '$3 !~ /^_[se]text$/ { $3 = "other_" $3 } 1' /proc/kallsyms >symbols
 	[[ $(rows -s sym --kallsyms symbols) =~ ^[0-9.]+%\ \[k\]\ other_ ]]
 }
 
