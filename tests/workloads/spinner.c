@@ -7,6 +7,7 @@
  *   spinner names MS       in work(), on three threads with awkward names
  *   spinner moved MS       in work(), in a copy of its mapping that mremap() has moved
  *   spinner faults PAGES   faults on that many pages in touch()
+ *   spinner remaps COUNT   maps executable memory that many times
  */
 #include <err.h>
 #include <fcntl.h>
@@ -113,6 +114,9 @@ int main(int argc, char **argv)
 		work_elsewhere();
 	} else if (text_equal(argv[1], "faults")) {
 		touch(amount);
+	} else if (text_equal(argv[1], "remaps")) {
+		while (amount--)
+			munmap(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
 	} else {
 		errx(2, "unknown mode '%s'", argv[1]);
 	}
