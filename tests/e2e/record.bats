@@ -1,21 +1,22 @@
 #!/usr/bin/env bats
 # `tally record`: its targets, its options and its file. At 1000 Hz, a millisecond of known work is one sample.
+# shellcheck disable=SC2016,SC2030,SC2031 # scripts for sh -c; `run` in functions that tests call
 
 load helpers
+load containers
 load record
 
 teardown() {
 	stop_background
-	[ -z "${CONTAINER:-}" ] || runc delete --force "$CONTAINER"
+	remove_containers
 	! mountpoint -q small || umount small
 	remove_cgroups
 }
 
 short_lived() {
-	# shellcheck disable=SC2016
 	record -a -g -F 999 -- sh -c 'for i in $(seq 40); do ./brief work 5; done'
-	tally report --format folded -c brief >folded
-	near "$(awk '/;main;work[; ]/ { sum += $NF } END { print sum }' folded)" 170 30
+	tally report --format folded -c brief >stacks
+	near "$(awk '/;main;work[; ]/ { sum += $NF } END { print sum }' stacks)" 170 30
 	named work -c brief
 }
 
@@ -33,11 +34,11 @@ main_thread_first() {
 	near "$(samples_of sym '^late_work$')" 100 15
 
 	background "$SPINNER" late 60000
-	local spinner=$PID
-	eventually is_zombie "$spinner"
+	local pid=$PID
+	eventually is_zombie "$pid"
 	rm tally.data
-	start_recording -g -p "$spinner"
-	let_run 50 "$spinner"
+	start_recording -g -p "$pid"
+	let_run 50 "$pid"
 	finish_recording
 	named late_work
 }
@@ -47,7 +48,6 @@ main_thread_first() {
 }
 
 many_addresses() {
-	# shellcheck disable=SC2016
 	record -g -F 1000 -- sh -c 'for i in 1 2 3 4; do "$0" work 25 & done; wait; for i in 1 2 3 4; do "$0" work 25; done' "$SPINNER"
 	[ "$(rows pid,sym | awk -F '|' '$3 == "work" && $1 >= 15' | wc -l)" = 8 ]
 }
@@ -59,7 +59,6 @@ many_addresses() {
 inside_namespace() {
 	cp "$SPINNER" outside
 	background ./outside work 60000
-	# shellcheck disable=SC2016
 	HOME=$PWD unshare -pf --mount-proc bash -ec '
 		"$0" work 60000 & first=$!
 		unshare -pf "$0" work 60000 & parent=$!
@@ -97,10 +96,10 @@ awkward_names() {
 	near "$(samples_of comm '^\[io pool 3\]$')" 40 20
 	near "$(samples_of comm '^a;b$')" 40 20
 	near "$(samples_of comm '^x\) 1 \(y$')" 40 20
-	tally report --format folded >folded
-	[ "$(grep ';work' folded | cut -d ';' -f 1 | sort -u | wc -l)" = 3 ]
-	run ! grep '^a;b' folded
-	[ "$(awk '{ sum += $NF } END { print sum }' folded)" = "$(samples_of comm .)" ]
+	tally report --format folded >stacks
+	[ "$(grep ';work' stacks | cut -d ';' -f 1 | sort -u | wc -l)" = 3 ]
+	run ! grep '^a;b' stacks
+	[ "$(awk '{ sum += $NF } END { print sum }' stacks)" = "$(samples_of comm .)" ]
 }
 
 @test "spaces, brackets and semicolons in thread names stay whole" {
@@ -118,11 +117,11 @@ moved_code() {
 
 earlier_processes() {
 	start_spinner setpriv --groups "$(seq -s , 100000 103000)"
-	local spinner=$PID
+	local pid=$PID
 	start_recording -a
-	let_run 50 "$spinner"
+	let_run 50 "$pid"
 	finish_recording
-	named work --pid "$spinner"
+	named work --pid "$pid"
 }
 
 @test "a process from before the start is named, though it has thousands of groups" {
@@ -131,11 +130,11 @@ earlier_processes() {
 
 one_thread() {
 	background "$SPINNER" names 60000
-	local spinner=$PID tid
-	eventually grep -qx 'a;b' /proc/"$spinner"/task/*/comm
-	tid=$(grep -lx 'a;b' /proc/"$spinner"/task/*/comm | cut -d / -f 5)
+	local pid=$PID tid
+	eventually grep -qx 'a;b' /proc/"$pid"/task/*/comm
+	tid=$(grep -lx 'a;b' /proc/"$pid"/task/*/comm | cut -d / -f 5)
 	start_recording -t "$tid"
-	let_run 90 "$spinner"
+	let_run 90 "$pid"
 	finish_recording
 	[ "$(rows comm | cut -d '|' -f 2)" = 'a;b' ]
 	named work
@@ -150,11 +149,11 @@ one_thread() {
 
 until_it_ends() {
 	background "$SPINNER" work 60000
-	local spinner=$PID
+	local pid=$PID
 	rm -f tally.data
-	background become_record -p "$spinner"
+	background become_record -p "$pid"
 	eventually test -e tally.data
-	kill "$spinner"
+	kill "$pid"
 	wait "$PID"
 	named work
 }
@@ -202,40 +201,26 @@ chosen_cgroups() {
 	on_both_engines chosen_cgroups
 }
 
-# start_container CGROUP COMMAND...
-start_container() {
-	mkdir -p bundle/rootfs
-	cp "$SPINNER" bundle/rootfs/inside
-	rm -f bundle/config.json
-	runc spec -b bundle
-	jq --arg cgroup "/$1" '.process.terminal = false | .process.args = $ARGS.positional | .linux.cgroupsPath = $cgroup
-		| .mounts += [("/usr", "/lib", "/lib64") | { source: ., destination: ., options: ["rbind", "ro"] }]' \
-		--args "${@:2}" <bundle/config.json >config.json
-	mv config.json bundle
-	runc run -d -b bundle "$CONTAINER" >/dev/null 2>&1 </dev/null 3>&-
-}
-
 restarted_container() {
-	start_container "$CONTAINER-1" /usr/bin/sleep 60
-	start_recording --container "$CONTAINER" -g -F 1000
-	runc exec "$CONTAINER" /inside work 100
-	runc delete --force "$CONTAINER"
+	runc_start "$1" /bin/sleep 60
+	start_recording --container "$1" -g -F 1000
+	runc exec "$1" /inside work 100
+	runc delete --force "$1"
 	"$SPINNER" work 30
-	start_container "$CONTAINER-2" /inside late 60000
-	let_run 200 "$(runc state "$CONTAINER" | jq .pid)"
-	runc delete --force "$CONTAINER"
+	RUNC_SPEC='.linux.cgroupsPath += "-again"' runc_start "$1" /inside late 60000
+	let_run 200 "$(runc state "$1" | jq .pid)"
+	runc delete --force "$1"
 	finish_recording
-	near "$(samples_of container,sym "^$CONTAINER\|work$")" 100 25
-	(($(samples_of container,sym "^$CONTAINER\|late_work$") >= 100))
+	near "$(samples_of container,sym "^$1\|work$")" 100 25
+	(($(samples_of container,sym "^$1\|late_work$") >= 100))
 	[ "$(rows container | wc -l)" = 1 ]
 }
 
 @test "--container follows a restart into a new cgroup" {
-	need_command runc
-	CONTAINER=tally-test-$$
-	on_both_engines restarted_container
-	run -1 record --container "$CONTAINER" true
-	contains "$output" "no running container is called '$CONTAINER'"
+	add_to_rootfs "$SPINNER" inside
+	on_both_engines restarted_container "$(container_name web)"
+	run -1 record --container "$(container_name web)" true
+	contains "$output" "no running container is called"
 }
 
 periods() {
@@ -293,7 +278,6 @@ call_graph_modes() {
 
 @test "samples that a stopped tally could not take are in the books" {
 	need_root
-	# shellcheck disable=SC2016
 	ENGINE=perf run -0 record -g -e page-faults -c 2 -- sh -c 'kill -STOP $PPID; "$0" faults 20000; kill -CONT $PPID' "$SPINNER"
 	[[ $output =~ \ ([0-9]+)\ samples,.*\ ([0-9]+)\ lost\ \(([0-9]+)\ ring\ buffer\ full ]]
 	between $((BASH_REMATCH[1] + BASH_REMATCH[2])) 10000 10200
@@ -308,13 +292,13 @@ lost_side_band() {
 	kill -STOP "$TALLY"
 	taskset -c 0 "$SPINNER" remaps 20000
 	start_spinner taskset -c 0
-	local spinner=$PID
+	local pid=$PID
 	kill -CONT "$TALLY"
-	let_run 100 "$spinner"
+	let_run 100 "$pid"
 	taskset -c 0 true
 	finish_recording
 	tally report --header-only | grep -q 'lost task and mapping records'
-	named work --pid "$spinner"
+	named work --pid "$pid"
 }
 
 @test "after records of mappings were lost, /proc is read again" {
