@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # `record -g` and `report` beside perf's with --call-graph dwarf, at 4,999 Hz: on 3 s of python3, on a compile, and
 # on system-wide load. stacks.sh has the cost of one sample in BPF.
+# shellcheck disable=SC2034 # measure() finds the command lines by name
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 
