@@ -292,11 +292,8 @@ void namer_retry(struct namer *namer, bool last)
 			map_put(&namer->unnamed_jit, entry->key, jit);
 			continue;
 		}
-		AUTO_FREE char *advice =
-			mem_format("some JIT code has no names: %s", dso_jit_advice(jit->dso));
-
 		if (jit->questions.places.count)
-			advise(namer, advice);
+			advise(namer, dso_jit_advice(jit->dso));
 		unnamed_jit_free(jit);
 	}
 }
