@@ -78,7 +78,7 @@ static void save_if_due(struct recording *recording)
 {
 	u64 now = clock_now(), cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	if (now < recording->next_save || recording->file.special_fd >= 0)
+	if (now < recording->next_save || !recording->file.real_path)
 		return;
 	recording->profile->duration = now - recording->started;
 	AUTO(error_free) struct error *err = save(recording, false);

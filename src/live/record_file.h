@@ -8,9 +8,10 @@
 
 struct record_file {
 	const char *path; /* borrowed */
-	char *folder;
-	int special_fd; /* of a device or a FIFO, which is written once, at the end; else -1 */
-	bool written;	/* so any earlier file has moved to .old */
+	char *real_path;  /* NULL for a device, a FIFO or a mounted file, which can be written only once */
+	char *old_path, *folder;
+	int in_place_fd; /* of such a file */
+	bool written;	 /* so any earlier file has moved to .old */
 	size_t size;
 };
 

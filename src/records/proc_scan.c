@@ -28,6 +28,15 @@ static void unescape_name(const char *text, char *name, size_t size)
 	}
 }
 
+/* To a worker's own name, such as kworker/0:1, /proc adds the queue that it last served. */
+static void drop_work_queue(char *name)
+{
+	char *number = text_after(name, "kworker/") ? strchr(name, ':') : NULL;
+
+	if (number)
+		number[strcspn(number, "+-")] = '\0';
+}
+
 /* The whole file is read, since the line of groups, which comes before those on memory, has no bound. */
 static bool read_status(s32 pid, const char *tid, struct thread_status *out)
 {
@@ -42,6 +51,8 @@ static bool read_status(s32 pid, const char *tid, struct thread_status *out)
 				       .zombie = *state == 'Z' || *state == 'X',
 				       .has_memory = field(status, "\nVmSize:") != NULL };
 	unescape_name(name, out->name, sizeof(out->name));
+	if (!out->has_memory)
+		drop_work_queue(out->name);
 	return true;
 }
 

@@ -322,10 +322,26 @@ lost_side_band() {
 	[ "$(find . -type f ! -path './.debug/*' | sort | xargs)" = "./profile ./profile.old" ]
 }
 
+@test "a link is followed, and a pipe is written once" {
+	echo earlier >target
+	ln -s target link
+	record -o link -- "$SPINNER" work 20
+	[ -L link ]
+	[ "$(<target.old)" = earlier ]
+	named work -i target
+
+	ln -s /proc/self/fd/1 output
+	record -o output -- "$SPINNER" work 20 | cat >piped
+	named work -i piped
+}
+
 @test "a file that cannot be written is refused before the command runs" {
 	run -1 record -o missing/profile -- touch ran
 	contains "$output" "cannot write missing/profile"
 	run -1 record -o . -- touch ran
+	mkdir profile.old && echo earlier >profile
+	run -1 record -o profile -- touch ran
+	contains "$output" "cannot move profile to"
 	[ ! -e ran ]
 }
 

@@ -11,6 +11,7 @@ set_online() {
 teardown() {
 	stop_background
 	[ "$GUEST" != 6.12 ] || set_online 1 1
+	[ -z "${TOP_RATE:-}" ] || sysctl kernel.perf_event_max_sample_rate="$TOP_RATE"
 }
 
 across_hotplug() {
@@ -30,6 +31,20 @@ across_hotplug() {
 # bats test_tags=guest:6_12
 @test "record -a copes with a gap among the CPUs, and takes up one that comes online" {
 	on_both_engines across_hotplug
+}
+
+throttled() {
+	record -e cpu-clock -c 1000000 -- "$SPINNER" work 500 2>said
+	grep -E 'about [0-9]{2,} throttled' said
+	record -F 1000 -- true 2>said
+	grep 'sampling at 250 Hz' said
+}
+
+# bats test_tags=guest:6_12
+@test "record counts what throttling cost, and keeps within the highest rate" {
+	TOP_RATE=$(sysctl -n kernel.perf_event_max_sample_rate)
+	sysctl kernel.perf_event_max_sample_rate=250
+	on_both_engines throttled
 }
 
 known_instructions() {
