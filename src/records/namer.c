@@ -94,7 +94,7 @@ static void name_in_file(struct namer *namer, struct dso *dso, bool main, const 
 	if (main)
 		profile->main_file = file;
 	for (size_t i = 0; i < asked->places.count; i++) {
-		u32 frame = profile_frame(profile, file, asked->places.items[i].offset, 0);
+		u32 frame = profile_frame(profile, file, asked->places.items[i].offset, dso_variant(dso));
 
 		numbers[asked->frames.items[i]] = frame;
 		if (!profile->frames.items[frame].function)
