@@ -84,6 +84,7 @@ static int open_as_permitted(struct event *event, struct perf_event_attr *attr, 
 	struct perf_event_attr user_only = *attr;
 
 	user_only.exclude_kernel = user_only.exclude_hv = 1;
+	user_only.exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 	int second = open_precisely(event, &user_only, site);
 
 	if (second == -EINVAL)

@@ -80,8 +80,11 @@ void attr_add_sample_fields(struct perf_event_attr *attr, const struct sampling_
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (options->sample_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
-	if (options->call_graph != CALL_GRAPH_NONE)
+	if (options->call_graph != CALL_GRAPH_NONE) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		/* Newer kernels demand it of a user who may not sample the kernel. */
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
+	}
 	if (options->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;

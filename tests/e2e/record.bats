@@ -128,11 +128,15 @@ earlier_processes() {
 	on_both_engines earlier_processes
 }
 
+# thread_called NAME PID
+thread_called() {
+	grep -lx "$1" /proc/"$2"/task/*/comm | cut -d / -f 5 | grep .
+}
+
 one_thread() {
 	background "$SPINNER" names 60000
 	local pid=$PID tid
-	eventually grep -qx 'a;b' /proc/"$pid"/task/*/comm
-	tid=$(grep -lx 'a;b' /proc/"$pid"/task/*/comm | cut -d / -f 5)
+	tid=$(eventually thread_called 'a;b' "$pid")
 	start_recording -t "$tid"
 	let_run 90 "$pid"
 	finish_recording
@@ -207,12 +211,12 @@ restarted_container() {
 	runc exec "$1" /inside work 100
 	runc delete --force "$1"
 	"$SPINNER" work 30
-	RUNC_SPEC='.linux.cgroupsPath += "-again"' runc_start "$1" /inside late 60000
+	RUNC_SPEC='.linux.cgroupsPath += "-again"' runc_start "$1" /inside shares 60000
 	let_run 200 "$(runc state "$1" | jq .pid)"
 	runc delete --force "$1"
 	finish_recording
 	near "$(samples_of container,sym "^$1\|work$")" 100 25
-	(($(samples_of container,sym "^$1\|late_work$") >= 100))
+	(($(samples_of container,sym "^$1\|heavy$") >= 100))
 	[ "$(rows container | wc -l)" = 1 ]
 }
 
@@ -242,8 +246,8 @@ several_events() {
 	[[ $output =~ page-faults[^:]*:\ ([0-9]+)\ samples\ due\ =\ ([0-9]+)\ reported\ \+\ 0\ lost ]]
 	between "${BASH_REMATCH[2]}" 500 540
 	rows sym >all
-	near "$(awk -F '|' '$2 == "work" { print $1; exit }' all)" 50 20
-	grep -Eq '^(49[89]|50[01])\|touch$' all
+	grep -Eq '^(4[0-9]|5[0-9]) +0\|work$' all
+	grep -Eq '^[0-9]+ +(49[89]|50[01])\|touch$' all
 	grep -Eq '^(49|50|51)\|touch$' all
 }
 
@@ -386,7 +390,7 @@ killed() {
 	need_command tmux
 	local tmux=(tmux -S "$PWD/tmux" -f /dev/null)
 	start_spinner
-	"${tmux[@]}" new-session -d -x 100 "HOME=$PWD $BUILD/tally record -g -p $PID; exec timeout 30 cat" 3>&-
+	"${tmux[@]}" new-session -d -x 200 "HOME=$PWD $BUILD/tally record -g -p $PID; exec timeout 30 cat" 3>&-
 	shows() { "${tmux[@]}" capture-pane -p | grep -Eq "$1"; }
 	eventually shows '^tally: [0-9]+ s, [0-9]+ samples, .* lost'
 	kill -INT "$(pgrep -P "$("${tmux[@]}" display -p '#{pane_pid}')" -x tally)"
