@@ -138,6 +138,8 @@ struct error *config_parse(struct config *config, const char *path, const char *
 	struct reader reader = { .text = text, .at = text_after(text, BYTE_ORDER_MARK) ?: text, .line = 1 };
 	const char *fault = strlen(text) < size ? "it is not plain text; save it as UTF-8" : NULL;
 
+	if (!fault && strchr(text, '\r') && !strchr(text, '\n'))
+		fault = "its lines end in CR alone; save it with LF or CRLF";
 	vec_push(&config->paths, mem_string(path));
 	while (!fault && (take(&reader, BLANKS), *reader.at)) {
 		if (*reader.at == '\n') {
