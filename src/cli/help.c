@@ -84,6 +84,9 @@ struct error *help_print_options(const struct command *command, struct invocatio
 	pager_start(call);
 	printf("Usage: tally %s [OPTIONS]%s%s\n\n%s", command->name, command->operands ? " " : "",
 	       command->operands ?: "", strbuf_text(&text));
+	for (const struct command *const *each = command->subcommands; each && *each && !*words; each++)
+		printf("%s  %-*s%s\n", each == command->subcommands ? "\n" : "", HELP_COLUMN - 2,
+		       (*each)->name, (*each)->summary);
 	return NULL;
 }
 
@@ -118,22 +121,32 @@ static void print_roff_description(const char *description)
 	}
 }
 
-static void print_command_page(const struct command *command)
+static void print_roff_options(const struct command *command)
 {
 	AUTO_VEC option_rows rows = offered_options(command);
 
-	printf(".TH TALLY-%s 1 \"\" \"tally " TALLY_VERSION "\"\n.SH NAME\ntally-%s \\- %s\n", command->name,
-	       command->name, command->summary);
-	printf(".SH SYNOPSIS\n.B tally %s\n[OPTIONS]\n", command->name);
-	print_roff_line(command->operands ?: "");
-	print_roff_description(command->description ?: command->summary);
-	puts(".SH OPTIONS");
 	vec_for_each(row, &rows) {
 		AUTO_FREE char *spelling = spell_option(row);
 
 		puts(".TP\n.B");
 		print_roff_line(spelling);
 		print_roff_line(row->help);
+	}
+}
+
+static void print_command_page(const struct command *command)
+{
+	printf(".TH TALLY-%s 1 \"\" \"tally " TALLY_VERSION "\"\n.SH NAME\ntally-%s \\- %s\n", command->name,
+	       command->name, command->summary);
+	printf(".SH SYNOPSIS\n.B tally %s\n[OPTIONS]\n", command->name);
+	print_roff_line(command->operands ?: "");
+	print_roff_description(command->description ?: command->summary);
+	puts(".SH OPTIONS");
+	print_roff_options(command);
+	for (const struct command *const *each = command->subcommands; each && *each; each++) {
+		printf(".SS tally %s\n", (*each)->name);
+		print_roff_line((*each)->summary);
+		print_roff_options(*each);
 	}
 	puts(".SH SEE ALSO\n.BR tally (1)");
 }
@@ -177,7 +190,10 @@ static void print_command_completion(const struct command *command)
 	vec_for_each(row, &rows)
 		if (row->value && !row->value_optional && !row->value_attached)
 			print_value_completion(row);
-	fputs("\t\t*) [[ $2 == -* ]] && words='--help", stdout);
+	fputs("\t\t*) words+='", stdout);
+	for (const struct command *const *each = command->subcommands; each && *each; each++)
+		printf("%s", (*each)->name + strlen(command->name));
+	fputs("'\n\t\t\t[[ $2 == -* ]] && words='--help", stdout);
 	vec_for_each(row, &rows)
 		if (row->name)
 			printf(" --%s", row->name);

@@ -324,3 +324,35 @@ struct error *options_parse(const struct command *command, struct invocation *ca
 			"`tally %s -h` lists them.", command->name);
 	return err;
 }
+
+const struct command *options_take_subcommand(const struct command *command, struct invocation *call)
+{
+	for (const struct command *const *each = command->subcommands; *each; each++) {
+		AUTO_STRVEC strvec names = { 0 };
+		size_t same = 0;
+
+		strvec_split(&names, (*each)->name + strlen(command->name), " ");
+		while (same < names.count && call->words[same] &&
+		       text_equal(call->words[same], names.items[same]))
+			same++;
+		if (same == names.count) {
+			call->words += same;
+			return *each;
+		}
+	}
+	return NULL;
+}
+
+struct error *options_no_subcommand(const struct command *command, struct invocation *call)
+{
+	AUTO_STRBUF struct strbuf known = { 0 };
+	char **words = call->words;
+
+	if (!words[0])
+		return help_print_options(command, call, words);
+	for (const struct command *const *each = command->subcommands; *each; each++)
+		strbuf_format(&known, "\n  tally %s", (*each)->name);
+	return error_remedy(error_new(ENOENT, "there is no `tally %s %s%s%s`", command->name, words[0],
+				      words[1] ? " " : "", words[1] ?: ""),
+			    "There are:%s", strbuf_text(&known));
+}

@@ -60,6 +60,11 @@ struct option {
 #define OPT_CALLBACK(letter, name, field, value, function, ...) \
 	OPTION_ROW(OPTION_CALLBACK, letter, name, field, value, __VA_ARGS__, .parse = (function))
 #define OPT_INCLUDE(field, rows) OPTION_ROW(OPTION_INCLUDE, 0, NULL, field, NULL, NULL, .table = (rows))
+/* Rows for the same settings. */
+#define OPT_ROWS(rows)                                  \
+	{                                               \
+		.type = OPTION_INCLUDE, .table = (rows) \
+	}
 #define OPT_REFUSED(letter_, name_, instead)                                                    \
 	{                                                                                       \
 		.type = OPTION_REFUSED, .letter = (letter_), .name = (name_), .help = (instead) \
@@ -71,10 +76,7 @@ struct option {
 
 /* -v and -q, which set the log level. */
 extern const struct option verbosity_options[];
-#define OPT_VERBOSITY                                              \
-	{                                                          \
-		.type = OPTION_INCLUDE, .table = verbosity_options \
-	}
+#define OPT_VERBOSITY OPT_ROWS(verbosity_options)
 
 /* What a command is given and gives back. */
 struct invocation {
@@ -95,6 +97,8 @@ struct command {
 	const char *description; /* for the man page: paragraphs between blank lines; indented lines are
 				    examples */
 	const struct option *options;
+	/* Ends with NULL. Each one's name is this one's and further words, as in "bench sched pipe". */
+	const struct command *const *subcommands;
 	bool runs_command; /* options end at the first operand, which starts another program's command line */
 	struct error *(*run)(struct invocation *call);
 };
@@ -102,6 +106,11 @@ struct command {
 /* Fills in `settings`, which holds the defaults. Return at once if it fails or sets `call->finished`. */
 MUST_CHECK struct error *options_parse(const struct command *command, struct invocation *call,
 				       void *settings);
+
+/* If the words start with the name of a subcommand, takes those words and returns it. */
+const struct command *options_take_subcommand(const struct command *command, struct invocation *call);
+/* For a command that needs a subcommand: lists them if no word was given, else fails naming them. */
+MUST_CHECK struct error *options_no_subcommand(const struct command *command, struct invocation *call);
 
 typedef VEC(struct option) option_rows;
 

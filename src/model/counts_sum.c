@@ -1,25 +1,5 @@
 #include "model/counts_sum.h"
 
-#include <math.h>
-
-/* Welford's method, which keeps its precision where the values are large and close together. */
-static void moments_add(struct moments *moments, double value)
-{
-	double distance = value - moments->mean;
-
-	moments->mean += distance / (double)++moments->seen;
-	moments->squares += distance * (value - moments->mean);
-}
-
-/* The standard error of the mean as a share of the mean, which is what perf prints after "+-". */
-static double moments_spread(const struct moments *moments)
-{
-	double seen = (double)moments->seen;
-
-	return seen < 2 || moments->mean <= 0 ? 0
-					      : sqrt(moments->squares / (seen - 1) / seen) / moments->mean;
-}
-
 static u32 number_owner(struct counts_sum *sum, const struct counts *part, const struct counts_row *row)
 {
 	AUTO_STRBUF struct strbuf key = { 0 };

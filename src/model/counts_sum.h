@@ -2,14 +2,8 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/moments.h"
 #include "model/counts.h"
-
-/* The running sums from which a mean and its spread follow. */
-struct moments {
-	double mean;
-	double squares; /* of the distances from the mean */
-	u64 seen;
-};
 
 /* Set `total.events` in a zeroed one. */
 struct counts_sum {
