@@ -98,7 +98,6 @@ static struct error *read_counts(struct round *round)
 {
 	u64 now = clock_now();
 
-	counts_reset(&round->counts);
 	TRY(round->counter->ops->read(round->counter));
 	/* A command can end before the delay does. */
 	round->counts.elapsed_ns = round->started_at ? now - round->read_at : 0;
@@ -107,8 +106,10 @@ static struct error *read_counts(struct round *round)
 	if (round->control->enabled)
 		counts_mask(&round->counts, round->control->enabled);
 	if (!sums_stretches(round))
-		return deliver(round, &round->counts);
-	counts_sum_add(&round->stretches, &round->counts);
+		TRY(deliver(round, &round->counts));
+	else
+		counts_sum_add(&round->stretches, &round->counts);
+	counts_reset(&round->counts);
 	return NULL;
 }
 
