@@ -331,12 +331,27 @@ struct move {
 	int tgid; /* 0 if only one thread moves */
 };
 
+/* A task that moves itself is charged on the spot. The tracepoint has interrupts off, so no flush can come
+ * between. */
+__noinline int move_here(u32 cpu, u64 owner)
+{
+	struct count_cpu *state = cpu_state(cpu);
+
+	if (state && state->counting)
+		hand_over(cpu, state, owner);
+	return 0;
+}
+
 static long cut_if_moved(u32 cpu, struct move *move)
 {
 	struct count_cpu *state = cpu_state(cpu);
 	struct task_struct *task = state ? (void *)READ_ONCE(state->task) : NULL;
 
-	if ((u64)task == move->task || (move->tgid && BPF_CORE_READ(task, tgid) == move->tgid))
+	if ((u64)task != move->task && (!move->tgid || BPF_CORE_READ(task, tgid) != move->tgid))
+		return 0;
+	if (cpu == bpf_get_smp_processor_id())
+		move_here(cpu, move->cgroup_id);
+	else
 		post_cut(cpu, (u64)task, move->cgroup_id);
 	return 0;
 }

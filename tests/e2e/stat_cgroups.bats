@@ -176,11 +176,15 @@ assert len({len(row) for row in rows}) == 1 and rows[-1][3] == sys.argv[1], rows
 	contains "$output" "no cgroup matches"
 }
 
-@test "counts that are collected in the middle of a run are kept" {
-	# Many moves of a running task make tally flush the kernel's tables before the end.
+@test "a task may move itself any number of times, and drains in the middle of a run lose nothing" {
+	# A second after a new cgroup, tally drains the kernel's tables.
 	mkdir "$CGROUP_DIR"/{a,b}
 	moves=()
 	for _ in {1..50}; do moves+=(join "$CGROUP_DIR/a" touch 20 join "$CGROUP_DIR/b"); done
-	count --engine bpf --per-cgroup -e page-faults -- "$WORK" "${moves[@]}" nap 1000
+	watch_in_background --per-cgroup -e page-faults
+	"$WORK" "${moves[@]}"
+	rmdir "$CGROUP_DIR/b"
+	sleep 1.2
+	finish_watching
 	between "$(jq --arg cgroup "$CGROUP/a" 'select(.cgroup == $cgroup) | ."page-faults"' counts)" 1000 1100
 }
