@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/output.h"
@@ -9,9 +10,11 @@
 #include "out/flame_html.h"
 #include "out/folded.h"
 #include "out/profile_json.h"
+#include "out/record_text.h"
 #include "out/report_books.h"
 #include "out/report_text.h"
 #include "store/load.h"
+#include "store/perfdata_profile.h"
 #include "store/pprof.h"
 
 enum report_format {
@@ -28,10 +31,39 @@ struct report_settings {
 	const char *input, *output, *event;
 	enum report_format format;
 	bool force, stdio, header, header_only, stats;
+	bool dump, no_branch_stack;
+	struct profile_wishes stream; /* for a perf.data */
 	struct report_options report;
 };
 
 #define REFUSED(name) OPT_REFUSED(0, name, NULL)
+
+static struct error *parse_quantum(void *field, const char *value, bool negated)
+{
+	static const struct {
+		const char *name;
+		u64 ns;
+	} units[] = {
+		{ "", 1 }, { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_SECOND }
+	};
+	char *unit;
+	u64 count = strtoull(negated ? "0" : value, &unit, 10);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (text_equal(unit + strspn(unit, " "), units[i].name) && (negated || count) &&
+		    count < INT64_MAX / units[i].ns) {
+			*(u64 *)field = count * units[i].ns;
+			return NULL;
+		}
+	}
+	return error_new(EINVAL, "'%s' is not a time such as 10ms, 500us or 1s", value);
+}
+
+static struct error *parse_no_only(void *field, const char *value, bool negated)
+{
+	*(bool *)field = true;
+	return negated ? NULL : error_new(ENOTSUP, "tally has only the --no- form of this option of perf's");
+}
 
 #define OPTION_SETTINGS struct report_settings
 static const struct option options[] = {
@@ -44,10 +76,17 @@ static const struct option options[] = {
 	OPT_FLAG(0, "header", header, "describe the recording first"),
 	OPT_FLAG(0, "header-only", header_only, "only describe the recording"),
 	OPT_FLAG(0, "stats", stats, "only count the samples due, reported and lost"),
+	OPT_FLAG('D', "dump-raw-trace", dump, "print each record of a perf.data"),
+	OPT_STRING(0, "time", stream.replay.times, "RANGES",
+		   "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
+	OPT_CALLBACK(0, "time-quantum", stream.time_quantum, "TIME", parse_quantum,
+		     "the step of the key time (default 100ms)"),
+	OPT_CALLBACK('b', "branch-stack", no_branch_stack, NULL, parse_no_only,
+		     "only --no-branch-stack: report branch recordings as plain samples"),
+	OPT_CALLBACK(0, "itrace", stream.replay.no_itrace, "OPTIONS", parse_no_only,
+		     "only --no-itrace: skip hardware traces without a note", .value_attached = true),
 	OPT_INCLUDE(report, report_option_rows),
 	OPT_VERBOSITY,
-	OPT_REFUSED('b', "branch-stack", NULL),
-	OPT_REFUSED('D', "dump-raw-trace", NULL),
 	OPT_REFUSED('H', "hierarchy", NULL),
 	OPT_REFUSED('I', "show-info", NULL),
 	OPT_REFUSED('k', "vmlinux", "The kernel's code is named when it is recorded; see also --kallsyms."),
@@ -59,7 +98,6 @@ static const struct option options[] = {
 	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
 	OPT_REFUSED(0, "symbol-filter", "Use -S."),
 	OPT_REFUSED(0, "tasks", "Use --sort tgid,pid."),
-	OPT_REFUSED(0, "time", "A recording holds sums, not the times of its samples."),
 	OPT_REFUSED(0, "tui", "Use --format html to browse."),
 	REFUSED("addr2line"),
 	REFUSED("asm-raw"),
@@ -70,7 +108,6 @@ static const struct option options[] = {
 	REFUSED("group-sort-idx"),
 	REFUSED("gtk"),
 	REFUSED("ignore-vmlinux"),
-	REFUSED("itrace"),
 	REFUSED("mem-mode"),
 	REFUSED("mmaps"),
 	REFUSED("ns"),
@@ -91,7 +128,6 @@ static const struct option options[] = {
 	REFUSED("stitch-lbr"),
 	REFUSED("switch-off"),
 	REFUSED("switch-on"),
-	REFUSED("time-quantum"),
 	REFUSED("total-cycles"),
 	OPT_END,
 };
@@ -99,15 +135,16 @@ static const struct option options[] = {
 static struct error *check_settings(const struct report_settings *settings)
 {
 	const struct report_style *style = &settings->report.style;
-	bool shapes_text = settings->header || settings->header_only || settings->stats || style->sort ||
-			   style->fields || style->separator || style->percent_limit ||
+	bool shapes_text = settings->header || settings->header_only || settings->stats || settings->dump ||
+			   style->sort || style->fields || style->separator || style->percent_limit ||
 			   settings->report.asked_for_chains;
 
 	if (settings->format != REPORT_TEXT && shapes_text)
-		return error_new(EINVAL,
-				 "-s, -F, -t, -g, --percent-limit, --header and --stats are for text, not "
-				 "for --format %s",
-				 format_names[settings->format]);
+		return error_new(
+			EINVAL,
+			"-s, -F, -t, -g, -D, --percent-limit, --header and --stats are for text, not "
+			"for --format %s",
+			format_names[settings->format]);
 	if (settings->format == REPORT_PPROF && !settings->output && isatty(STDOUT_FILENO))
 		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),
 				    "Name a file with -o.");
@@ -173,12 +210,51 @@ static void write_other_form(enum report_format format, const struct profile *pr
 		write_pprof(profile);
 }
 
+/* A stream is added up by the labels that the report will need, and no others. */
+static struct error *add_up_stream(struct report_settings *settings, struct perfdata *stream,
+				   struct profile **out)
+{
+	const struct report_style *style = &settings->report.style;
+	struct profile_wishes wishes = settings->stream;
+	AUTO_STRVEC strvec keys = { 0 };
+	struct cpuset cpus = { 0 };
+
+	if (settings->header_only) {
+		TRY(perfdata_complete_header(stream));
+		perfdata_header_describe(&stream->header, *out = profile_new());
+		return NULL;
+	}
+	strvec_split(&keys, style->sort ?: "", "+, ");
+	strvec_split(&keys, style->fields ?: "", "+, ");
+	vec_for_each(cpu, &style->filter.cpus)
+		cpuset_add(&cpus, (int)strtol(*cpu, NULL, 10));
+	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
+	wishes.replay.cpus = style->filter.cpus.count ? &cpus : NULL;
+	wishes.replay.symfs = settings->report.lookup.files.symfs;
+	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;
+	settings->report.lookup.named = true;
+	return perfdata_profile(stream, &wishes, out);
+}
+
 static struct error *report(struct report_settings *settings, struct invocation *call)
 {
-	AUTO(profile_free) struct profile *profile = NULL;
+	AUTO_VALUE(stored_free) struct stored stored = { 0 };
 	const char *input = settings->input ?: load_default_path();
 
-	TRY(load_profile(input, settings->force, &profile));
+	TRY(load_stored(input, settings->force, &stored));
+	if (!stored.stream && (settings->dump || settings->stream.replay.times))
+		return error_remedy(
+			error_new(EINVAL, "-D and --time need each sample, and %s holds only sums", input),
+			"Record with --stream.");
+	if (stored.stream && (settings->dump || settings->stats)) {
+		TRY(open_output(settings, input, call));
+		return (settings->dump ? record_text_write_dump : record_text_write_stats)(stored.stream,
+											   stdout);
+	}
+	if (stored.stream)
+		TRY(add_up_stream(settings, stored.stream, &stored.profile));
+	struct profile *profile = stored.profile;
+
 	if (settings->event)
 		TRY(rewrite_keep_event(profile, settings->event));
 	if (!settings->stats && !settings->header_only) {

@@ -76,7 +76,7 @@ u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack
 				 .user_frames = stack->frames + message->kernel_depth,
 				 .user_depth = message->user_depth,
 				 .unfinished = settings->stacks ? unwind_result_text(result) : NULL,
-				 .labels = &(struct batch_label){ "state", state },
+				 .labels = &(struct batch_label){ "state", .text = state },
 				 .label_count = state != NULL,
 			 });
 }

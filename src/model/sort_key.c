@@ -1,8 +1,11 @@
 #include "model/sort_key.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define NO_VALUE "-"
+#define RECORD_WEIGHTS "Record with --stream -W."
+#define RECORD_TRACEPOINTS "Record a tracepoint with --stream."
 
 static u64 format_label(const struct sort_key *key, struct key_context *context, u32 labels,
 			struct strbuf *out)
@@ -15,6 +18,18 @@ static u64 format_label(const struct sort_key *key, struct key_context *context,
 	}
 	strbuf_add(out, label && label->value ? profile_text(context->profile, label->value) : NO_VALUE);
 	return 0;
+}
+
+static u64 format_time(const struct sort_key *key, struct key_context *context, u32 labels,
+		       struct strbuf *out)
+{
+	const struct label *time = profile_label(context->profile, labels, key->label);
+
+	if (!time || !time->unit)
+		return format_label(key, context, labels, out);
+	strbuf_format(out, "%llu.%06llu", time->value / NS_PER_SECOND,
+		      time->value % NS_PER_SECOND / NS_PER_US);
+	return time->value;
 }
 
 static u64 task_slot(u32 key, u64 id)
@@ -164,7 +179,16 @@ static const struct sort_key known_keys[] = {
 	  .ragged = true },
 	{ "srcfile", "Source File", KEY_OF_FRAME, .format = format_source_file, .needs_lines = true,
 	  .ragged = true },
+	{ WEIGHT_LABEL, "Local Weight", KEY_OF_LABELS, .format = format_label, .by_number = true,
+	  .remedy = RECORD_WEIGHTS },
+	{ "weight", "Weight", KEY_OF_LABELS, .format = format_label, .width = 12, .by_number = true,
+	  .times_samples = true, .remedy = RECORD_WEIGHTS },
+	{ TRACE_LABEL, "Trace output", KEY_OF_LABELS, .format = format_label, .ragged = true,
+	  .remedy = RECORD_TRACEPOINTS },
+	{ TRACE_FIELDS_KEY, "Trace fields", KEY_OF_LABELS, .format = format_label },
 	{ "cgroup", "Cgroup", KEY_OF_LABELS, .format = format_label, .label = LABEL_CGROUP, .ragged = true },
+	{ TIME_LABEL, "Time", KEY_OF_LABELS, .format = format_time, .width = 12, .by_number = true,
+	  .remedy = "Record with --stream." },
 	{ "addr", "Address", KEY_OF_FRAME, .format = format_address, .width = 18 },
 	{ "tgid", "   Tgid:Command", KEY_OF_LABELS, .format = format_task, .label = LABEL_PID,
 	  .by_number = true },
@@ -195,7 +219,15 @@ static struct error *unknown_key(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
 		strbuf_format(&names, "%s, ", known_keys[i].name);
 	return error_remedy(error_new(EINVAL, "'%s' is not a sort key", name),
-			    "The keys are %sand the recording's labels.", names.text);
+			    "The keys are %sthe recording's labels and its tracepoints' fields.", names.text);
+}
+
+const char *sort_key_whole_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
+		if (strncasecmp(name, known_keys[i].name, strlen(name)) == 0)
+			return known_keys[i].name;
+	return "";
 }
 
 static struct error *find_key(const struct profile *profile, const char *name, struct sort_key *out)
@@ -203,16 +235,23 @@ static struct error *find_key(const struct profile *profile, const char *name, s
 	u32 label = find_label(profile, name);
 
 	for (const struct sort_key *key = known_keys; key < known_keys + ARRAY_SIZE(known_keys); key++) {
-		if (label ? text_equal(name, key->name) : strncasecmp(name, key->name, strlen(name)) == 0) {
+		if (text_equal(key->name, label ? name : sort_key_whole_name(name))) {
 			*out = *key;
-			out->label = key->label ?: find_label(profile, key->name);
+			out->label =
+				key->label
+					?: find_label(profile, key->times_samples ? WEIGHT_LABEL : key->name);
+			if (!out->label && key->remedy && profile->rows.count)
+				return error_remedy(error_new(EINVAL,
+							      "the recording has nothing for the key %s",
+							      key->name),
+						    "%s", key->remedy);
 			return NULL;
 		}
 	}
 	if (!label)
 		return unknown_key(name);
 	name = profile_text(profile, label);
-	*out = (struct sort_key){ name,		  name,
+	*out = (struct sort_key){ name,		  name + (*name == '.'),
 				  KEY_OF_LABELS,  .format = format_label,
 				  .label = label, .by_number = true };
 	return NULL;

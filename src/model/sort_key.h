@@ -33,16 +33,24 @@ struct sort_key {
 	u64 (*format)(const struct sort_key *key, struct key_context *context, u32 subject,
 		      struct strbuf *out);
 	u32 label;
-	int width;	  /* the least; the title's length is a least too */
-	bool by_number;	  /* ordered by that number, not by text */
-	bool needs_lines; /* source lines must be looked up first */
-	bool ragged;	  /* as the last column, perf does not pad it */
+	int width;	    /* the least; the title's length is a least too */
+	bool by_number;	    /* ordered by that number, not by text */
+	bool needs_lines;   /* source lines must be looked up first */
+	bool times_samples; /* it shows that number times the entry's samples */
+	const char *remedy; /* for a recording without its label */
+	bool ragged;	    /* as the last column, perf does not pad it */
 };
 
 typedef VEC(struct sort_key) sort_keys;
 
 /* The label that rewrite_label_parents() adds. */
 #define PARENT_LABEL "parent"
+/* The labels that reading a perf.data adds, if a key needs them. */
+#define TRACE_LABEL "trace"
+#define TIME_LABEL "time"
+#define WEIGHT_LABEL "local_weight"
+/* Stands for each field of the event's tracepoint, whose labels are a dot and the field's name. */
+#define TRACE_FIELDS_KEY "trace_fields"
 
 static inline bool sort_key_is_sum(const struct sort_key *key)
 {
@@ -54,6 +62,8 @@ static inline bool sort_key_is_sum(const struct sort_key *key)
  * short. Any label of the profile is a key too.
  */
 MUST_CHECK struct error *sort_keys_parse(const struct profile *profile, const char *list, sort_keys *out);
+/* The built-in key that `name` is, or is short for; or "". */
+const char *sort_key_whole_name(const char *name);
 /* The index of the key with this whole name, or -1. */
 int sort_keys_find(const sort_keys *keys, const char *name);
 void key_context_free(struct key_context *context);

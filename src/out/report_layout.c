@@ -38,9 +38,13 @@ static void append_missing(sort_keys *keys, const sort_keys *more)
 static struct error *parse_sort(const struct report_style *style, const struct profile *profile, bool off_cpu,
 				sort_keys *out)
 {
-	const char *usual = off_cpu						     ? "pid,state"
-			    : has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
-										     : "dso,symbol";
+	const char *usual =
+		has_label(profile, intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL))) &&
+				!style->sort
+			? TRACE_LABEL
+		: off_cpu						 ? "pid,state"
+		: has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
+									 : "dso,symbol";
 	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
 
 	TRY(sort_keys_parse(profile, by_default ? usual : "", out));
@@ -79,6 +83,42 @@ static struct error *check_recorded(const struct profile *profile, const struct 
 	return NULL;
 }
 
+static bool is_field_of(const struct profile *profile, const struct profile_event *event, const char *label)
+{
+	AUTO_STRVEC strvec fields = { 0 };
+
+	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
+	return strvec_has(&fields, label);
+}
+
+static bool is_field_of_others(const struct profile *profile, const struct profile_event *event,
+			       const char *label)
+{
+	vec_for_each(other, &profile->events)
+		if (other->field_labels && is_field_of(profile, other, label))
+			return !is_field_of(profile, event, label);
+	return false;
+}
+
+/* Each tracepoint's table has columns for its own fields only. */
+static void fit_to_tracepoint(const struct profile *profile, const struct profile_event *event,
+			      sort_keys *keys)
+{
+	AUTO_VEC sort_keys given = MOVE_LEAVING(*keys, (sort_keys){ 0 });
+	AUTO_STRVEC strvec fields = { 0 };
+
+	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
+	vec_for_each(key, &given) {
+		if (text_equal(key->name, TRACE_FIELDS_KEY)) {
+			/* A field that is empty in every sample is no label. */
+			vec_for_each(field, &fields)
+				error_free(**field == '.' ? sort_keys_parse(profile, *field, keys) : NULL);
+		} else if (!is_field_of_others(profile, event, key->name)) {
+			vec_push(keys, *key);
+		}
+	}
+}
+
 struct error *report_layout_of(const struct report_style *style, const struct profile *profile, u32 event,
 			       struct report_layout *out)
 {
@@ -101,6 +141,8 @@ struct error *report_layout_of(const struct report_style *style, const struct pr
 	append_missing(&out->keys, &sorted);
 	append_missing(&out->keys, &out->columns);
 	append_missing(&out->columns, &out->keys);
+	fit_to_tracepoint(profile, described, &out->keys);
+	fit_to_tracepoint(profile, described, &out->columns);
 	if (!out->columns.count)
 		return error_new(EINVAL, "the list of fields is empty");
 	out->children |= has_sum(&out->keys, KEY_CHILDREN_SHARE) && described->has_stacks;

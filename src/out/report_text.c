@@ -131,6 +131,8 @@ static void add_event_lines(struct section *section)
 	const struct profile *profile = section->profile;
 	struct strbuf *text = &section->text;
 	bool several = section->events.count > 1;
+	bool is_group = several &&
+			profile->events.items[vec_last(&section->events)].leader == section->events.items[0];
 	struct amount sum = { 0 };
 	int thousands = 0;
 
@@ -142,10 +144,16 @@ static void add_event_lines(struct section *section)
 		strbuf_add(text, "# Samples: <not counted>");
 	else
 		strbuf_format(text, "# Samples: %llu%c", sum.samples, " KMG"[thousands]);
-	strbuf_add(text, several ? " of events 'anon group { " : " of event '");
+	strbuf_add(text, several ? " of events '" : " of event '");
+	if (is_group) {
+		u32 name = profile->events.items[section->events.items[0]].group_name;
+
+		escape_terminal(text, name ? profile_text(profile, name) : "anon group");
+		strbuf_add(text, " { ");
+	}
 	vec_for_each(event, &section->events) {
 		escape_terminal(text, profile_text(profile, profile->events.items[*event].name));
-		strbuf_add(text, event < &vec_last(&section->events) ? ", " : several ? " }'\n" : "'\n");
+		strbuf_add(text, event < &vec_last(&section->events) ? ", " : is_group ? " }'\n" : "'\n");
 	}
 	strbuf_format(text, "# Event count (approx.): %llu\n#\n", sum.period);
 }
@@ -205,6 +213,13 @@ static void add_sum(struct section *section, const struct table_entry *entry, co
 		align_right(text, start, key->width);
 }
 
+static void add_product(struct section *section, const struct table_entry *entry, const struct column *column)
+{
+	u64 each = table_cell(&section->table, entry, column->index)->number;
+
+	number_add_whole(&section->text, each * table_sums(&section->table, entry, 0)->self.samples, NULL);
+}
+
 static void add_row(struct section *section, const struct table_entry *entry)
 {
 	const char *separator = section->style->separator;
@@ -218,7 +233,9 @@ static void add_row(struct section *section, const struct table_entry *entry)
 
 		for (size_t member = 0; is_sum && member < section->events.count; member++)
 			add_sum(section, entry, column->key, member);
-		if (!is_sum)
+		if (column->key->times_samples)
+			add_product(section, entry, column);
+		else if (!is_sum)
 			chain_text_add_field(text, table_cell(&section->table, entry, column->index)->text,
 					     separator);
 		if (column < &vec_last(&section->columns) || !(is_sum || column->key->ragged))

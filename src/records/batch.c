@@ -97,8 +97,10 @@ static void push_kernel_frames(struct batch *batch, const struct machine *machin
 }
 
 /* False if the stack had to be cut. */
-static bool push_user_frames(struct batch *batch, struct tasks *tasks, const struct batch_sample *sample)
+static bool push_user_frames(struct batch *batch, const struct machine *machine,
+			     const struct batch_sample *sample)
 {
+	struct tasks *tasks = machine->tasks;
 	struct process *process = tasks_process(tasks, sample->pid, sample->time);
 	struct mapping *mapping = NULL;
 	u32 code = 0;
@@ -113,7 +115,7 @@ static bool push_user_frames(struct batch *batch, struct tasks *tasks, const str
 		}
 		if (mapping)
 			push_frame(batch, code, mapping_offset(mapping, address));
-		else if (i)
+		else if (i && machine->live)
 			return false;
 		else
 			push_frame(batch, add_unknown_code(batch, CPUMODE_USER), address);
@@ -156,10 +158,13 @@ static u32 add_labels(struct batch *batch, struct machine *machine, const struct
 	strbuf_truncate(&batch->labels, 0);
 	strbuf_add_bytes(&batch->labels, &labels, sizeof(labels));
 	for (size_t i = 0; i < sample->label_count; i++) {
-		u32 pair[] = { intern_string(&batch->strings, sample->labels[i].key),
-			       intern_string(&batch->strings, sample->labels[i].text) };
+		const struct batch_label *given = &sample->labels[i];
+		struct batch_further_label label = { intern_string(&batch->strings, given->key), !given->text,
+						     given->number };
 
-		strbuf_add_bytes(&batch->labels, pair, sizeof(pair));
+		if (given->text)
+			label.value = intern_string(&batch->strings, given->text);
+		strbuf_add_bytes(&batch->labels, &label, sizeof(label));
 	}
 	u32 number = intern_bytes(&batch->label_sets, batch->labels.text, batch->labels.length);
 
@@ -178,7 +183,7 @@ u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_s
 	batch->stack.count = 0;
 	if (sample->kernel_depth)
 		push_kernel_frames(batch, machine, sample);
-	if (sample->user_depth && !push_user_frames(batch, machine->tasks, sample))
+	if (sample->user_depth && !push_user_frames(batch, machine, sample))
 		unfinished = unwind_result_text(UNWIND_BROKEN);
 	row.stack = intern_bytes(&batch->stacks, batch->stack.items, batch->stack.count * sizeof(u32));
 	row.labels = add_labels(batch, machine, sample, unfinished);

@@ -13,7 +13,8 @@ typedef VEC(struct batch *) batch_list;
 
 struct batch_label {
 	const char *key;
-	const char *text;
+	const char *text; /* or NULL for a number */
+	u64 number;
 };
 
 struct batch_sample {
@@ -39,8 +40,8 @@ void batch_free(struct batch *batch);
 void batch_list_free(batch_list *list);
 
 /*
- * Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. The user
- * stack is cut, and marked, at the first caller that lies in no mapping.
+ * Finds or adds the sample's row. `machine` must have followed the records up to the sample's time. In a live
+ * run, the user stack is cut, and marked, at the first caller that lies in no mapping.
  */
 u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
 /* `last_time` is that of the latest of these samples. Frames whose code changed in between are marked. */

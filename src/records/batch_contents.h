@@ -17,13 +17,18 @@ struct batch_frame {
 	u32 code;
 };
 
-/* A set of labels: this, then a key and a text for each further label. Texts are in `strings`; 0 is none. */
+struct batch_further_label {
+	u32 key, is_number;
+	u64 value;
+};
+
+/* A set of labels. Texts are in `strings`; 0 is none. */
 struct batch_labels {
 	u64 cgroup;
 	s32 pid, tid, cpu;
 	u32 unfinished;
 	char comm[COMM_SIZE];
-	u32 further[];
+	struct batch_further_label further[];
 };
 
 struct batch_row {

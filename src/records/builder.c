@@ -74,9 +74,15 @@ static u32 convert_labels(struct profile *profile, struct batch *batch, const st
 		add_text(&list, profile, LABEL_CGROUP, intern_text(strings, cgroup->path));
 		add_text(&list, profile, LABEL_CONTAINER, intern_text(strings, cgroup->container));
 	}
-	for (size_t i = 0; i < (set->size - sizeof(*labels)) / sizeof(u32); i += 2)
-		add_text(&list, profile, profile_string(profile, intern_text(strings, labels->further[i])),
-			 intern_text(strings, labels->further[i + 1]));
+	for (size_t i = 0; i < (set->size - sizeof(*labels)) / sizeof(*labels->further); i++) {
+		const struct batch_further_label *label = &labels->further[i];
+		u32 key = profile_string(profile, intern_text(strings, label->key));
+
+		if (label->is_number)
+			vec_push(&list, label_number(key, label->value));
+		else
+			add_text(&list, profile, key, intern_text(strings, label->value));
+	}
 	return profile_labels(profile, list.items, list.count);
 }
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "sym/kernel.h"
+#include "sym/recorded.h"
 
 #define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
 
@@ -17,7 +18,9 @@ struct machine *machine_new(struct dsos *dsos, bool live)
 {
 	struct machine *machine = NEW(struct machine);
 
-	*machine = (struct machine){ .tasks = tasks_new(dsos, live),
+	*machine = (struct machine){ .live = live,
+				     .dsos = dsos,
+				     .tasks = tasks_new(dsos, live),
 				     .cgroups = cgroup_names_new(live),
 				     .unwinder = unwinder_new(),
 				     .arch = UNWIND_NATIVE,
@@ -48,14 +51,37 @@ static void follow_ksymbol(struct machine *machine, const struct record *record)
 	}
 }
 
+/* perf makes up mappings of the kernel and its modules. Those of guests are left out. */
+static void follow_mmap(struct machine *machine, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (mode == PERF_RECORD_MISC_KERNEL) {
+		struct dso_mapping mapping = { .start = mmap->start,
+					       .end = mmap->start + mmap->length,
+					       .path = mmap->path };
+
+		if (mmap->build_id_size)
+			mapping.build_id = build_id_from(mmap->build_id, mmap->build_id_size);
+		recorded_map_kernel(machine->dsos, &mapping, mmap->offset);
+	} else if (mode != PERF_RECORD_MISC_GUEST_KERNEL) {
+		tasks_follow(machine->tasks, record);
+	}
+}
+
 void machine_follow(struct machine *machine, const struct record *record)
 {
 	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		follow_mmap(machine, record);
+		break;
 	case PERF_RECORD_KSYMBOL:
 		follow_ksymbol(machine, record);
 		break;
 	case PERF_RECORD_BPF_EVENT:
-		if (record->bpf.kind == PERF_BPF_EVENT_PROG_LOAD)
+		if (machine->live && record->bpf.kind == PERF_BPF_EVENT_PROG_LOAD)
 			kernel_bpf_loaded(machine->kernel, record->bpf.program);
 		break;
 	case PERF_RECORD_CGROUP:

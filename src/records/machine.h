@@ -7,6 +7,8 @@
 
 /* For one thread at a time. */
 struct machine {
+	bool live;
+	struct dsos *dsos;
 	struct tasks *tasks;
 	struct cgroup_names *cgroups;
 	struct unwinder *unwinder;

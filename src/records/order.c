@@ -7,7 +7,12 @@ static bool precedes(const struct order_entry *a, const struct order_entry *b)
 
 void order_add(struct order *order, u64 time, void *item)
 {
-	struct order_entry entry = { time, order->added++, item };
+	order_add_ranked(order, time, order->added++, item);
+}
+
+void order_add_ranked(struct order *order, u64 time, u64 rank, void *item)
+{
+	struct order_entry entry = { time, rank, item };
 	size_t at = order->heap.count;
 
 	vec_push(&order->heap, entry);

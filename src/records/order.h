@@ -18,6 +18,8 @@ struct order {
 };
 
 void order_add(struct order *order, u64 time, void *item);
+/* Equal times go by `rank`, not by when they were added. */
+void order_add_ranked(struct order *order, u64 time, u64 rank, void *item);
 /* Removes the earliest item. NULL if there is none up to and including `until`. */
 void *order_take(struct order *order, u64 until);
 void order_free(struct order *order);

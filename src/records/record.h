@@ -29,6 +29,7 @@ struct record_sample {
 	size_t raw_size;
 	u64 branch_index;
 	struct record_words branches; /* three words each */
+	bool branches_are_calls;      /* they are the user stack, innermost first */
 	struct record_words branch_counters;
 	struct record_registers user_registers, interrupt_registers;
 	const u8 *stack;
@@ -118,4 +119,11 @@ static inline u64 record_word(const struct record *record, struct record_words w
 
 	memcpy(&word, words.bytes + index * sizeof(word), sizeof(word));
 	return record->swap ? __builtin_bswap64(word) : word;
+}
+
+/* Of a weight in parts, the first: the latency of an access. */
+static inline u64 record_weight(const struct record *record, const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)record->sample.weight
+							     : record->sample.weight;
 }

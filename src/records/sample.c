@@ -1,11 +1,7 @@
 #include "records/sample.h"
 
+#include "records/branch.h"
 #include "records/machine.h"
-
-struct sample_stacks {
-	struct unwind_stack kernel, user;
-	enum cpumode foreign_mode;
-};
 
 static void push(struct unwind_stack *stack, u64 address)
 {
@@ -83,7 +79,7 @@ static bool has_left_its_memory(struct machine *machine, const struct record *re
 	       may_be_in_exec_or_exit(machine->arch, frame);
 }
 
-static const char *unwind_copied_stack(struct machine *machine, const struct record *record,
+static const char *unwind_copied_stack(struct machine *machine, const struct record *record, u64 time,
 				       struct unwind_stack *out)
 {
 	const struct record_registers *registers = &record->sample.user_registers;
@@ -103,7 +99,7 @@ static const char *unwind_copied_stack(struct machine *machine, const struct rec
 		return "32-bit code";
 	}
 	request.stack_address = request.frame.registers[unwind_machine(machine->arch).sp];
-	return unwind_result_text(machine_unwind(machine, record->pid, record->time, &request, out));
+	return unwind_result_text(machine_unwind(machine, record->pid, time, &request, out));
 }
 
 /* The kernel does not say why its walk of frame pointers ended, but the rules of the last frame do. */
@@ -121,47 +117,71 @@ static const char *judge_chain(struct machine *machine, const struct record *rec
 	return whole ? NULL : unwind_result_text(UNWIND_BROKEN);
 }
 
-/* Returns why the user stack is unfinished, or NULL. */
-static const char *find_stacks(struct machine *machine, const struct record *record,
-			       struct sample_stacks *stacks)
+/* Intel's LBR can keep the user stack, as the calls that have not yet returned. */
+static void take_recorded_calls(const struct record *record, struct unwind_stack *user)
+{
+	user->depth = 0;
+	push(user, branch_at(record, 0).to);
+	for (size_t i = 0; i < branch_count(record); i++)
+		push(user, branch_at(record, i).from);
+}
+
+void sample_find_stacks(struct machine *machine, const struct record *record, u64 time,
+			struct sample_stacks *out)
 {
 	enum cpumode mode = mode_of(record);
-	struct unwind_stack *innermost = mode == CPUMODE_USER ? &stacks->user : &stacks->kernel;
-	const char *unfinished = NULL;
 
-	if (mode != CPUMODE_USER && mode != CPUMODE_KERNEL) {
-		stacks->foreign_mode = mode;
-	} else {
-		split_chain(record, stacks);
-		if (stacks->user.depth)
-			unfinished = judge_chain(machine, record, &stacks->user);
-		else if (record->sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_NONE)
-			unfinished = unwind_copied_stack(machine, record, &stacks->user);
+	out->kernel.depth = out->user.depth = 0;
+	out->foreign_mode = mode == CPUMODE_KERNEL ? 0 : mode;
+	out->unfinished = NULL;
+	out->has_return_addresses = false;
+	if (out->foreign_mode)
+		return;
+	split_chain(record, out);
+	if (record->sample.branches_are_calls && record->sample.branches.count) {
+		take_recorded_calls(record, &out->user);
+	} else if (out->user.depth) {
+		out->has_return_addresses = true;
+		out->unfinished = machine->live ? judge_chain(machine, record, &out->user) : NULL;
+	} else if (record->sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_NONE &&
+		   (machine->live || record->sample.stack)) {
+		out->unfinished = unwind_copied_stack(machine, record, time, &out->user);
 	}
-	/* A precise event's address is better than the one at which its interrupt came. */
+}
+
+void sample_start_at_ip(const struct record *record, struct sample_stacks *stacks)
+{
+	struct unwind_stack *innermost = mode_of(record) == CPUMODE_USER ? &stacks->user : &stacks->kernel;
+
+	/* A precise sample of user code may have been taken only once the task was in the kernel. */
+	if (innermost == &stacks->user)
+		stacks->kernel.depth = 0;
 	innermost->frames[0] = record->sample.ip;
 	innermost->depth = MAX(innermost->depth, 1);
-	return unfinished;
+}
+
+struct batch_sample sample_describe(const struct record *record, u64 time, const struct sample_stacks *stacks)
+{
+	return (struct batch_sample){ .time = time,
+				      .pid = record->pid,
+				      .tid = record->tid,
+				      .cpu = record->cpu,
+				      .cgroup = record->sample.cgroup,
+				      .kernel_frames = stacks->kernel.frames,
+				      .kernel_depth = stacks->kernel.depth,
+				      .user_frames = stacks->user.frames,
+				      .user_depth = stacks->user.depth,
+				      .foreign_mode = stacks->foreign_mode,
+				      .unfinished = stacks->unfinished };
 }
 
 void sample_add(struct batch *batch, struct machine *machine, const struct record *record)
 {
-	struct sample_stacks stacks; /* too large to clear for each sample */
+	struct sample_stacks stacks;
 
-	stacks.kernel.depth = stacks.user.depth = 0;
-	stacks.foreign_mode = 0;
-	const char *unfinished = find_stacks(machine, record, &stacks);
-	struct batch_sample sample = { .time = record->time,
-				       .pid = record->pid,
-				       .tid = record->tid,
-				       .cpu = record->cpu,
-				       .cgroup = record->sample.cgroup,
-				       .kernel_frames = stacks.kernel.frames,
-				       .kernel_depth = stacks.kernel.depth,
-				       .user_frames = stacks.user.frames,
-				       .user_depth = stacks.user.depth,
-				       .foreign_mode = stacks.foreign_mode,
-				       .unfinished = unfinished };
+	sample_find_stacks(machine, record, record->time, &stacks);
+	sample_start_at_ip(record, &stacks);
+	struct batch_sample sample = sample_describe(record, record->time, &stacks);
 
 	batch_count(batch, batch_row(batch, machine, &sample), record->event, 1, record->sample.period,
 		    record->time);

@@ -226,9 +226,11 @@ static void follow_fork(struct tasks *tasks, const struct record *record)
 
 static struct process *follow_exec(struct tasks *tasks, s32 pid, u64 time)
 {
-	struct process *process = start_process(tasks, pid, time, NULL);
+	/* A recording's chains go on into the old program until execve() returns, so it stays underneath. */
+	struct process *process =
+		start_process(tasks, pid, time, tasks->live ? NULL : map_get(&tasks->by_pid, pid));
 
-	if (process->earlier)
+	if (process->earlier && !process->root)
 		process->root = root_hold(process->earlier->root);
 	if (tasks->live)
 		process_take_root(process);

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "store/perfdata_profile.h"
 #include "store/pprof.h"
 
 enum {
-	MAGIC_BYTES = 8,
 	MAX_PPROF_BYTES = 1 << 30,
 };
 
@@ -17,24 +17,12 @@ const char *load_default_path(void)
 										      : DEFAULT_RECORDING;
 }
 
-static struct error *refuse_perf_data(void)
-{
-	return error_remedy(error_new(ENOTSUP, "it is in perf.data format, which tally cannot read yet"),
-			    "Use `perf report`, or record again with `tally record`.");
-}
-
-static bool is_perf_data(const char *magic)
-{
-	return text_after(magic, "PERFILE2") || text_after(magic, "2ELIFREP") ||
-	       text_after(magic, "PERFFILE");
-}
-
 /* Reads no further than the magic number, which decides how the rest is read. */
 static struct error *read_magic(int fd, struct strbuf *out)
 {
-	while (out->length < MAGIC_BYTES) {
-		char bytes[MAGIC_BYTES];
-		ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes, MAGIC_BYTES - out->length));
+	while (out->length < PERFDATA_MAGIC_SIZE) {
+		char bytes[PERFDATA_MAGIC_SIZE];
+		ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes, PERFDATA_MAGIC_SIZE - out->length));
 
 		if (size < 0)
 			return error_new(errno, "%s", strerror(errno));
@@ -45,23 +33,23 @@ static struct error *read_magic(int fd, struct strbuf *out)
 	return out->length ? NULL : error_new(ENODATA, "it is empty");
 }
 
-static struct error *load_fd(int fd, struct profile **out)
+static struct error *load_fd(int fd, const char *name, const char *folder, struct stored *out)
 {
 	AUTO_STRBUF struct strbuf bytes = { 0 };
 
 	TRY(read_magic(fd, &bytes));
-	if (is_perf_data(strbuf_text(&bytes)))
-		return refuse_perf_data();
+	if (bytes.length == PERFDATA_MAGIC_SIZE && perfdata_has_magic(bytes.text))
+		return perfdata_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), bytes.text, name, folder, &out->stream);
 	TRY(pprof_check_start(bytes.text, bytes.length));
 	if (file_read_fd(fd, MAX_PPROF_BYTES, &bytes))
-		return pprof_decode(bytes.text, bytes.length, out);
+		return pprof_decode(bytes.text, bytes.length, &out->profile);
 	if (errno == EFBIG)
 		return error_new(EFBIG, "it passes the limit of %d MiB for a pprof file",
 				 MAX_PPROF_BYTES >> 20);
 	return error_new(errno, "%s", strerror(errno));
 }
 
-static struct error *load_path(const char *path, bool force, struct profile **out)
+static struct error *load_path(const char *path, bool force, struct stored *out)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
@@ -76,14 +64,37 @@ static struct error *load_path(const char *path, bool force, struct profile **ou
 	if (!force && status.st_uid && status.st_uid != geteuid())
 		return error_remedy(error_new(EPERM, "it belongs to neither you nor root"),
 				    "Use -f to read it all the same.");
-	if (S_ISDIR(status.st_mode) && faccessat(fd, "data", F_OK, 0) == 0)
-		return refuse_perf_data();
-	return load_fd(fd, out);
+	if (!S_ISDIR(status.st_mode))
+		return load_fd(fd, path, NULL, out);
+	AUTO_CLOSE int first = file_open_in_root(fd, PERFDATA_DIRECTORY_FILE);
+
+	if (first < 0)
+		return error_system(errno,
+				    "it is a directory, and not a recording: " PERFDATA_DIRECTORY_FILE);
+	return load_fd(first, path, path, out);
+}
+
+void stored_free(struct stored *stored)
+{
+	profile_free(stored->profile);
+	perfdata_close(stored->stream);
+}
+
+struct error *load_stored(const char *path, bool force, struct stored *out)
+{
+	if (text_equal(path, "-"))
+		return error_prefix(load_fd(STDIN_FILENO, "standard input", NULL, out),
+				    "cannot read standard input");
+	return error_prefix(load_path(path, force, out), "cannot read %s", path);
 }
 
 struct error *load_profile(const char *path, bool force, struct profile **out)
 {
-	if (text_equal(path, "-"))
-		return error_prefix(load_fd(STDIN_FILENO, out), "cannot read standard input");
-	return error_prefix(load_path(path, force, out), "cannot read %s", path);
+	AUTO_VALUE(stored_free) struct stored stored = { 0 };
+
+	TRY(load_stored(path, force, &stored));
+	if (stored.stream)
+		return perfdata_profile(stored.stream, &(struct profile_wishes){ 0 }, out);
+	*out = MOVE(stored.profile);
+	return NULL;
 }

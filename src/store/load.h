@@ -1,15 +1,24 @@
 /* Opens a recording of either kind, which it tells apart by content. */
 #pragma once
 
-#include "base/error.h"
-#include "model/profile.h"
+#include "store/perfdata.h"
 
 #define DEFAULT_RECORDING "tally.data"
 
 /* What to read when the user names nothing: tally.data, else perf.data if that exists. */
 const char *load_default_path(void);
+
+/* One of the two is set. */
+struct stored {
+	struct profile *profile; /* of an aggregate file */
+	struct perfdata *stream; /* whose records are still to be read */
+};
+
+void stored_free(struct stored *stored);
 /*
  * "-" is standard input. As in perf, a file that belongs to neither this user nor root is refused unless
  * `force` is set. Errors name the file.
  */
+MUST_CHECK struct error *load_stored(const char *path, bool force, struct stored *out);
+/* The same, and adds a stream up. */
 MUST_CHECK struct error *load_profile(const char *path, bool force, struct profile **out);

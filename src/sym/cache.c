@@ -49,6 +49,13 @@ struct elf_file *cache_open(const struct build_id *id, const char *role)
 	return open_checked(folder, own, id) ?: open_checked(folder, linked, id);
 }
 
+char *cache_kallsyms_path(const struct build_id *id)
+{
+	AUTO_FREE char *path = cache_path();
+
+	return path ? mem_format("%s/[kernel.kallsyms]/%s/kallsyms", path, build_id_format(id).text) : NULL;
+}
+
 /* Makes it if need be. Under sudo, HOME can be another user's, who must not steer where root writes. */
 static int open_folder(int parent, const char *name, int flags)
 {

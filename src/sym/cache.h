@@ -18,6 +18,8 @@ struct cache {
 
 /* Any thread may call it. NULL if absent. */
 struct elf_file *cache_open(const struct build_id *id, const char *role);
+/* Where perf keeps its copy of that kernel's kallsyms, for the caller to free; NULL without a cache. */
+char *cache_kallsyms_path(const struct build_id *id);
 /* Copies a file in, unless one as large is there already. Failure is only logged, with -v. */
 void cache_store(struct cache *cache, const struct build_id *id, const char *role,
 		 const struct elf_file *file);

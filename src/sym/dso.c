@@ -30,6 +30,7 @@ void dsos_free(struct dsos *dsos)
 	if (!dsos)
 		return;
 	roots_free(&dsos->roots);
+	recorded_free(&dsos->recorded);
 	growth_watcher_free(&dsos->watcher);
 	close_fd(&dsos->symfs_fd);
 	map_free(&dsos->by_key);

@@ -246,7 +246,7 @@ static struct dso *open_vdso(struct dsos *dsos, const struct dso_mapping *mappin
 	return file ? adopt(dsos, &bare, file, NULL) : out_of_reach(dsos, &bare);
 }
 
-struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping)
+struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	AUTO_FREE char *path = mapped_file_path(mapping->path);
 	struct dso_mapping bare = *mapping;
@@ -266,4 +266,9 @@ struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping)
 	struct elf_file *file = elf_file_open(mapped_file_open(&dsos->roots, &bare, &root));
 
 	return file ? adopt(dsos, &bare, file, root) : MOVE(known) ?: out_of_reach(dsos, &bare);
+}
+
+struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping)
+{
+	return (dsos->options.recorded ? recorded_open : dsos_open_here)(dsos, mapping);
 }

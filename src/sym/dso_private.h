@@ -5,6 +5,7 @@
 #include "sym/cache.h"
 #include "sym/debuginfod.h"
 #include "sym/growth.h"
+#include "sym/recorded_private.h"
 #include "sym/root.h"
 
 #define KERNEL_OBJECT "[kernel.kallsyms]"
@@ -13,6 +14,7 @@
 struct dsos {
 	struct dsos_options options;
 	struct roots roots;
+	struct recorded recorded;
 	struct growth_watcher watcher;
 	int symfs_fd; /* "/" without the option */
 
@@ -62,6 +64,8 @@ void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root);
 struct elf_file *dso_take_file(struct dso *dso);
 /* A reference to `dso->root`. */
 struct root *dso_root(struct dso *dso);
+/* dsos_open() for a mapping that this machine has, or had. */
+struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping);
 /* As dso_elf(), and then from debuginfod. */
 struct elf_file *dso_fetch_elf(struct dso *dso);
 

@@ -146,7 +146,7 @@ struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 		jit->root = root_hold(mapping->root ?: dsos->roots.own);
 		jit->own_pid = mapping->pid;
 		jit->owner = ANY_OWNER;
-		jit->started = mapping->time;
+		jit->started = dsos->options.recorded ? 0 : mapping->time;
 		jit->advice = advice_for(0);
 	}
 	look_for_map(jit, dsos);

@@ -36,6 +36,8 @@ static void add_line(struct kallsyms *table, char *line)
 		table->text_start = symbol.address;
 	else if (text_equal(name, "_etext"))
 		table->text_end = symbol.address;
+	else if (text_equal(name, "_edata"))
+		table->data_end = symbol.address;
 	if (strchr("tTwW", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext")) {
 		symbol.name = table->names.length;
 		symbol.binding = binding_of(type);

@@ -16,7 +16,7 @@ struct kallsyms {
 	VEC(struct kernel_symbol) symbols; /* by address; none if the addresses are hidden */
 	struct strbuf names;
 	struct intern modules;
-	u64 text_start, text_end; /* of the kernel itself */
+	u64 text_start, text_end, data_end; /* of the kernel itself */
 };
 
 /* Gives up early once *stop is set, by any thread. */

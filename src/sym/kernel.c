@@ -160,6 +160,11 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 	struct dsos *dsos = dso->dsos;
 	bool knows_programs = false;
 
+	if (dsos->options.recorded) {
+		code_log_name(&kernel->log, inquiry, NULL);
+		recorded_name_kernel(dsos, inquiry);
+		return;
+	}
 	pthread_mutex_lock(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);

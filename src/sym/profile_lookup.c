@@ -89,11 +89,12 @@ static void look_in_file(struct lookup *lookup, const struct profile_file *file,
 	struct build_id id = build_id_parse(profile_text(lookup->profile, file->build_id));
 	AUTO(dso_release) struct dso *dso = dsos_find(lookup->dsos, path, &id);
 
-	if (file->cpumode == CPUMODE_KERNEL && *path == '[' && options->files.kallsyms) {
+	if (!options->named && file->cpumode == CPUMODE_KERNEL && *path == '[' && options->files.kallsyms) {
 		AUTO(dso_release) struct dso *kernel = dsos_kernel(lookup->dsos);
 
 		name_frames(lookup, kernel, frames, true);
-	} else if (file->cpumode == CPUMODE_USER && (options->files.symfs || lookup->profile->foreign)) {
+	} else if (!options->named && file->cpumode == CPUMODE_USER &&
+		   (options->files.symfs || lookup->profile->foreign)) {
 		name_frames(lookup, dso, frames, false);
 	}
 	if (options->lines || options->inlines)

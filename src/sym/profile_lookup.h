@@ -6,6 +6,7 @@
 
 struct lookup_options {
 	struct dsos_options files;
+	bool named;   /* the profile was named from these already */
 	bool lines;   /* source lines */
 	bool inlines; /* and inlined functions */
 };

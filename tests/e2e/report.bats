@@ -145,7 +145,7 @@ EOF
 	made_up <<<$'cpu-clock|3|30|f\ncpu-clock|1|10|g\npage-faults|2|2|g'
 	same "$(rows -s sym)" "75.00% [.] f|25.00% [.] g|100.00% [.] g"
 	same "$(rows -s sym --group -n)" "75.00% 0.00% 3 0 [.] f|25.00% 100.00% 1 2 [.] g"
-	contains "$(tally report --group)" "# Samples: 6  of events 'anon group { cpu-clock, page-faults }'"
+	contains "$(tally report --group)" "# Samples: 6  of events 'cpu-clock, page-faults'"
 	same "$(tally report -e page-faults --format folded)" "g 2"
 	refuses "It has cpu-clock, page-faults." -e cycles
 }

@@ -94,7 +94,7 @@ EOF
 	refuses "cannot read /dev/null: it is empty" -i /dev/null
 	refuses "neither pprof nor perf.data" -i /dev/zero
 	printf 'PERFILE2\x68\0\0\0' >old.data
-	refuses "cannot read yet" -i old.data
+	refuses "header is cut short or damaged" -i old.data
 }
 
 @test "another user's file needs -f" {

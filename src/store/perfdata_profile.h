@@ -1,0 +1,14 @@
+/* Adds the samples of a perf.data up into a profile. */
+#pragma once
+
+#include "store/replay.h"
+
+/* Zero means the default. */
+struct profile_wishes {
+	struct replay_options replay;
+	const strvec *keys; /* if the profile is only for a table: its sort keys, whose labels it then has */
+	u64 time_quantum;   /* of the key `time`, in ns */
+};
+
+MUST_CHECK struct error *perfdata_profile(struct perfdata *file, const struct profile_wishes *wishes,
+					  struct profile **out);

@@ -1,0 +1,63 @@
+/* Finds the files of a recording. */
+#include "base/text.h"
+#include "sym/dso_private.h"
+
+void recorded_free(struct recorded *recorded)
+{
+	vec_for_each(module, &recorded->modules)
+		free(module->name);
+	vec_free(&recorded->modules);
+	vec_free(&recorded->ids);
+	intern_free(&recorded->paths);
+	kallsyms_free(&recorded->table);
+	map_free(&recorded->module_starts);
+	free(recorded->release);
+	free(recorded->anchor_name);
+}
+
+static bool is_module(const char *path)
+{
+	return *path == '[' ? !text_after(path, "[kernel.") : strstr(basename(path), ".ko") != NULL;
+}
+
+void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id *id, bool in_kernel)
+{
+	struct recorded *recorded = &dsos->recorded;
+
+	if (in_kernel && !is_module(path)) {
+		recorded->kernel_id = *id;
+		recorded->is_vmlinux = strstr(path, "vmlinux");
+		return;
+	}
+	u32 number = intern_string(&recorded->paths, path);
+
+	if (number == recorded->ids.count)
+		(void)vec_extend(&recorded->ids, 1);
+	recorded->ids.items[number] = *id;
+}
+
+void recorded_set_release(struct dsos *dsos, const char *release)
+{
+	free(MOVE_LEAVING(dsos->recorded.release, *release ? mem_string(release) : NULL));
+}
+
+struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *given)
+{
+	const struct recorded *recorded = &dsos->recorded;
+	u32 number = intern_find(&recorded->paths, given->path, strlen(given->path));
+	/* Its process ids and times mean nothing here. */
+	struct dso_mapping mapping = *given;
+
+	mapping.pid = 0;
+	mapping.root = NULL;
+	mapping.time = 0;
+	if (!mapping.build_id.size && number != INTERN_ABSENT)
+		mapping.build_id = recorded->ids.items[number];
+	/* Without a build-id, only the inode shows that the file at that path is still the one that ran. */
+	bool is_identified = text_equal(mapping.path, VDSO_OBJECT)
+				     ? !mapping.build_id.size && recorded_runs_here(dsos)
+				     : !dsos->options.symfs && (mapping.build_id.size || mapping.inode);
+
+	return is_identified ? dsos_open_here(dsos, &mapping)
+			     : dsos_find(dsos, mapping.path, &mapping.build_id);
+}

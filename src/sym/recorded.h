@@ -1,0 +1,15 @@
+/*
+ * For dsos with the option `recorded`: what a perf.data tells of the machine that it was made on, which may
+ * be another than this one, or this one before a reboot. For one thread at a time.
+ */
+#pragma once
+
+#include "sym/dso.h"
+
+/* From its table of build-ids. `in_kernel` is for the kernel and its modules. */
+void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id *id, bool in_kernel);
+/* As uname() gives it, or "". It identifies a kernel that has no build-id. */
+void recorded_set_release(struct dsos *dsos, const char *release);
+/* A mapping of the kernel or of a module. For the kernel, `anchor` is the address of the symbol that ends its
+ * path. */
+void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor);

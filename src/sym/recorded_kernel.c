@@ -1,0 +1,156 @@
+/* Names the code of a recording's kernel, from symbols that are proven to be that kernel's. */
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "sym/dso_private.h"
+
+enum {
+	SMALLEST_PAGE = 4096,
+	MODULE_LIMIT = 1 << 14,
+};
+
+/* As in kallsyms: "/lib/modules/x/snd-pcm.ko.xz" is "[snd_pcm]". The caller frees it. */
+static char *module_name(const char *path)
+{
+	const char *file = basename(path), *suffix = strstr(file, ".ko");
+	char *name =
+		*file != '[' && suffix ? mem_format("[%.*s]", (int)(suffix - file), file) : mem_string(file);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor)
+{
+	struct recorded *recorded = &dsos->recorded;
+
+	if (text_after(mapping->path, "[kernel.kallsyms")) {
+		recorded->start = mapping->start;
+		/* A recorder that may not see the kernel's addresses gives no bounds. */
+		recorded->end = mapping->end > mapping->start ? mapping->end : UINT64_MAX;
+		recorded->anchor = anchor;
+		free(MOVE_LEAVING(recorded->anchor_name,
+				  mem_string(text_after(mapping->path, KERNEL_OBJECT) ?: "")));
+		if (mapping->build_id.size)
+			recorded->kernel_id = mapping->build_id;
+	} else if ((*mapping->path == '/' || *mapping->path == '[') &&
+		   recorded->modules.count < MODULE_LIMIT) {
+		vec_push(&recorded->modules, (struct recorded_module){ mapping->start, mapping->end,
+								       module_name(mapping->path) });
+	}
+}
+
+static void read_symbols(struct recorded *recorded, const char *path)
+{
+	struct kallsyms *table = &recorded->table;
+
+	kallsyms_read(table, path, &(bool){ false });
+	vec_for_each(symbol, &table->symbols) {
+		const char *module = intern_text(&table->modules, symbol->module);
+
+		if (symbol->module && symbol->name) {
+			struct map_entry *start =
+				map_insert(&recorded->module_starts, hash_bytes(module, strlen(module)));
+
+			start->number = start->number ?: symbol->address & -SMALLEST_PAGE;
+		} else if (recorded->anchor && symbol->name &&
+			   text_equal(table->names.text + symbol->name, recorded->anchor_name)) {
+			recorded->shift = symbol->address - recorded->anchor;
+		}
+	}
+}
+
+/* A recording that was cut has neither a build-id nor a release, but its kernel's size is as good. */
+static bool has_same_size(const struct recorded *recorded)
+{
+	u64 end = recorded->end + recorded->shift;
+
+	return end && (end == recorded->table.text_end || end == recorded->table.data_end);
+}
+
+static bool may_be_running(const struct recorded *recorded)
+{
+	const struct build_id running = kernel_running_id();
+	struct utsname system;
+
+	if (recorded->kernel_id.size)
+		return build_id_equal(&recorded->kernel_id, &running);
+	return !recorded->release || (!uname(&system) && text_equal(system.release, recorded->release));
+}
+
+static void find_symbols(struct recorded *recorded, const char *given_path)
+{
+	if (MOVE_LEAVING(recorded->is_read, true))
+		return;
+	AUTO_FREE char *cached = recorded->kernel_id.size ? cache_kallsyms_path(&recorded->kernel_id) : NULL;
+
+	recorded->is_running = may_be_running(recorded);
+	if (given_path || recorded->is_running)
+		read_symbols(recorded, given_path ?: "/proc/kallsyms");
+	if (!recorded->kernel_id.size && !recorded->release && !has_same_size(recorded)) {
+		recorded->is_running = false;
+		if (!given_path)
+			kallsyms_free(&recorded->table);
+	}
+	if (!given_path && !recorded->table.symbols.count && cached)
+		read_symbols(recorded, cached);
+}
+
+bool recorded_runs_here(struct dsos *dsos)
+{
+	find_symbols(&dsos->recorded, dsos->options.kallsyms);
+	return dsos->recorded.is_running;
+}
+
+static const struct recorded_module *module_at(const struct recorded *recorded, u64 address)
+{
+	for (size_t i = recorded->modules.count; i--;)
+		if (recorded->modules.items[i].start <= address && address < recorded->modules.items[i].end)
+			return &recorded->modules.items[i];
+	return NULL;
+}
+
+/* Sets the place's object, and returns its address in the table, or 0. */
+static u64 locate(const struct recorded *recorded, const struct inquiry *inquiry, struct place *place)
+{
+	const struct kallsyms *table = &recorded->table;
+	u64 address = place->offset + recorded->shift;
+	bool in_text = address >= table->text_start && address < table->text_end;
+	const struct recorded_module *module = in_text ? NULL : module_at(recorded, place->offset);
+
+	place->object_id = (struct build_id){ 0 };
+	if (module) {
+		const struct map_entry *start =
+			map_find(&recorded->module_starts, hash_bytes(module->name, strlen(module->name)));
+
+		place->object = inquiry_keep(inquiry, module->name);
+		return start ? start->number + place->offset - module->start : 0;
+	}
+	if (!recorded->end ||
+	    (!in_text && (place->offset < recorded->start || place->offset >= recorded->end))) {
+		place->object = "";
+		return 0;
+	}
+	place->object = recorded->is_vmlinux ? "[kernel.vmlinux]" : KERNEL_OBJECT;
+	place->object_id = recorded->kernel_id;
+	if (in_text)
+		place->object_offset = address - table->text_start;
+	return address;
+}
+
+void recorded_name_kernel(struct dsos *dsos, struct inquiry *inquiry)
+{
+	struct recorded *recorded = &dsos->recorded;
+	AUTO_INQUIRY struct inquiry moved = { .strings = inquiry->strings };
+
+	if (recorded->end)
+		find_symbols(recorded, dsos->options.kallsyms);
+	vec_for_each(question, &inquiry->questions) {
+		u64 address = locate(recorded, inquiry, question->place);
+
+		if (address)
+			vec_push(&moved.questions, (struct question){ address, question->place });
+	}
+	kallsyms_name(&recorded->table, &moved, false);
+}
