@@ -88,16 +88,19 @@ static void look_in_file(struct lookup *lookup, const struct profile_file *file,
 	const char *path = profile_text(lookup->profile, file->path);
 	struct build_id id = build_id_parse(profile_text(lookup->profile, file->build_id));
 	AUTO(dso_release) struct dso *dso = dsos_find(lookup->dsos, path, &id);
+	/* Without an id, the file at that path here may be another, unless it gave the names or was pointed
+	 * at. */
+	bool is_same_file = id.size || options->files.symfs || options->named;
 
 	if (!options->named && file->cpumode == CPUMODE_KERNEL && *path == '[' && options->files.kallsyms) {
 		AUTO(dso_release) struct dso *kernel = dsos_kernel(lookup->dsos);
 
 		name_frames(lookup, kernel, frames, true);
-	} else if (!options->named && file->cpumode == CPUMODE_USER &&
+	} else if (!options->named && is_same_file && file->cpumode == CPUMODE_USER &&
 		   (options->files.symfs || lookup->profile->foreign)) {
 		name_frames(lookup, dso, frames, false);
 	}
-	if (options->lines || options->inlines)
+	if (is_same_file && (options->lines || options->inlines))
 		find_lines(lookup, dso, frames);
 }
 

@@ -188,6 +188,7 @@ EOF
 @test "a closed pipe ends the report quietly, and a full disk does not" {
 	"$WORKLOADS/make_profile" 3000 >tally.data
 	same "$( (tally report -q | head -n 1 >/dev/null) 2>&1)" ""
+	same "$( (trap '' PIPE && tally report -q | head -n 1 >/dev/null) 2>&1)" ""
 	run -1 tally report -o /dev/full
 	contains "$output" "cannot write"
 }
