@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -15,6 +16,8 @@ static bool is_same_file(const char *one, const char *other)
 struct error *output_open(struct invocation *call, const char *path, const char *const *inputs)
 {
 	if (!path || text_equal(path, "-")) {
+		/* A reader that has seen enough ends tally quietly, even if its parent ignored the signal. */
+		signal(SIGPIPE, SIG_DFL);
 		pager_start(call);
 		return NULL;
 	}

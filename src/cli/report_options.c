@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "model/rewrite.h"
-#include "out/report_text.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
 
@@ -137,7 +136,7 @@ struct error *report_options_apply(struct report_options *options, struct profil
 
 	options->style.quiet = log_level < LOG_NOTE;
 	options->style.show_parent = options->parent || options->exclude_other;
-	TRY(report_text_check(profile, &options->style, &needs));
+	TRY(report_layout_check(profile, &options->style, &needs));
 	TRY(check(options, profile, needs.parents));
 	options->lookup.lines = needs.lines;
 	options->lookup.inlines = options->inlines == CHOICE_ON;

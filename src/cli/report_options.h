@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "out/report_layout.h"
+#include "model/report_layout.h"
 #include "sym/profile_lookup.h"
 
 struct report_options {

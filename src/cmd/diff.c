@@ -5,7 +5,7 @@
 #include "cmd/commands.h"
 #include "out/diff_text.h"
 #include "out/flame_html.h"
-#include "out/report_layout.h"
+#include "model/report_layout.h"
 #include "store/load.h"
 
 enum diff_format {

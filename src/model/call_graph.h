@@ -1,13 +1,8 @@
 /* The call chains of a table's entry, merged as perf merges them. Only what will be shown is built. */
 #pragma once
 
+#include "model/chain_style.h"
 #include "model/table.h"
-
-enum chain_key {
-	CHAIN_BY_FUNCTION,
-	CHAIN_BY_ADDRESS,
-	CHAIN_BY_SOURCE_LINE,
-};
 
 struct call_node {
 	u32 name; /* see call_graph_name() */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/waits.h"
 #include "out/align.h"
+#include "out/chain_text.h"
 #include "out/number.h"
 #include "out/report_books.h"
 
@@ -359,21 +360,6 @@ static struct error *write_preamble(const struct profile *profile, const struct 
 	}
 	report_books_add_losses(profile, &text);
 	flush(&text, out);
-	return NULL;
-}
-
-struct error *report_text_check(const struct profile *profile, const struct report_style *style,
-				struct report_needs *needs)
-{
-	needs->lines = style->chains.type != CHAIN_NONE && style->chains.key != CHAIN_BY_FUNCTION;
-	for (u32 event = 0; event < profile->events.count; event++) {
-		AUTO_VALUE(report_layout_free) struct report_layout layout = { 0 };
-
-		TRY(report_layout_of(style, profile, event, &layout));
-		vec_for_each(key, &layout.keys)
-			needs->lines |= key->needs_lines;
-		needs->parents |= sort_keys_find(&layout.keys, PARENT_LABEL) >= 0;
-	}
 	return NULL;
 }
 

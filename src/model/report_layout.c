@@ -1,4 +1,4 @@
-#include "out/report_layout.h"
+#include "model/report_layout.h"
 
 #include "base/text.h"
 
@@ -153,4 +153,19 @@ void report_layout_free(struct report_layout *layout)
 {
 	vec_free(&layout->keys);
 	vec_free(&layout->columns);
+}
+
+struct error *report_layout_check(const struct profile *profile, const struct report_style *style,
+				  struct report_needs *needs)
+{
+	needs->lines = style->chains.type != CHAIN_NONE && style->chains.key != CHAIN_BY_FUNCTION;
+	for (u32 event = 0; event < profile->events.count; event++) {
+		AUTO_VALUE(report_layout_free) struct report_layout layout = { 0 };
+
+		TRY(report_layout_of(style, profile, event, &layout));
+		vec_for_each(key, &layout.keys)
+			needs->lines |= key->needs_lines;
+		needs->parents |= sort_keys_find(&layout.keys, PARENT_LABEL) >= 0;
+	}
+	return NULL;
 }

@@ -1,9 +1,9 @@
 /* Settles, by perf's rules, which columns a report has and how its entries are told apart and ordered. */
 #pragma once
 
+#include "model/chain_style.h"
 #include "model/filter.h"
 #include "model/sort_key.h"
-#include "out/chain_text.h"
 
 /* For what is on by default in some reports only. */
 enum choice {
@@ -39,3 +39,13 @@ MUST_CHECK struct error *report_layout_of(const struct report_style *style, cons
 /* An error unless the samples have their CPU. */
 MUST_CHECK struct error *report_layout_check_cpus(const struct profile *profile);
 void report_layout_free(struct report_layout *layout);
+
+/* What must be added to a profile before it is written. */
+struct report_needs {
+	bool lines;
+	bool parents;
+};
+
+/* Checks the style's keys against the profile. */
+MUST_CHECK struct error *report_layout_check(const struct profile *profile, const struct report_style *style,
+					     struct report_needs *needs);
