@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
+
 /* Above kallsyms, the largest text that the kernel gives. */
 enum {
 	KERNEL_FILE_LIMIT = 256 << 20
@@ -60,6 +62,17 @@ s64 file_read_number(s64 fallback, const char *path_format, ...)
 	s64 number = strtoll(text, &end, 10);
 
 	return end == text ? fallback : number;
+}
+
+char *file_proc_value(const char *path, const char *key)
+{
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (text_after(line, key) && strchr(line, ':'))
+			return mem_string(text_trim(strchr(line, ':') + 1));
+	return NULL;
 }
 
 bool file_list(strvec *out, const char *path_format, ...)

@@ -16,6 +16,9 @@ bool file_read_fd(int fd, size_t limit, struct strbuf *out);
 PRINTF_LIKE(1, 2) char *file_read(const char *path_format, ...);
 /* The number that a file of the kernel's starts with, or `fallback`. */
 PRINTF_LIKE(2, 3) s64 file_read_number(s64 fallback, const char *path_format, ...);
+/* The value on the first "KEY: VALUE" line of a file such as /proc/cpuinfo, for the caller to free, or NULL.
+ */
+char *file_proc_value(const char *path, const char *key);
 /* Appends a folder's entries, less those that start with a dot, and sorts `out`. False with errno set. */
 PRINTF_LIKE(2, 3) bool file_list(strvec *out, const char *path_format, ...);
 /* False with errno set. */

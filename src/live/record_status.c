@@ -2,20 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
-
-/* The value on the first line of a /proc file that starts with `key`. The caller frees it. */
-static char *proc_value(const char *path, const char *key)
-{
-	AUTO_FCLOSE FILE *file = fopen(path, "re");
-	char line[256];
-
-	while (file && fgets(line, sizeof(line), file))
-		if (text_after(line, key) && strchr(line, ':'))
-			return mem_string(text_trim(strchr(line, ':') + 1));
-	return NULL;
-}
 
 static void set_owned_fact(struct profile *profile, const char *name, char *value)
 {
@@ -36,8 +24,8 @@ void record_status_describe(struct profile *profile, char **argv, const char *en
 	profile_set_fact(profile, "arch", system.machine);
 	set_owned_fact(profile, "nrcpus online", mem_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
 	set_owned_fact(profile, "nrcpus avail", mem_format("%ld", sysconf(_SC_NPROCESSORS_CONF)));
-	set_owned_fact(profile, "cpudesc", proc_value("/proc/cpuinfo", "model name"));
-	set_owned_fact(profile, "total memory", proc_value("/proc/meminfo", "MemTotal"));
+	set_owned_fact(profile, "cpudesc", file_proc_value("/proc/cpuinfo", "model name"));
+	set_owned_fact(profile, "total memory", file_proc_value("/proc/meminfo", "MemTotal"));
 	for (char **word = argv; *word; word++)
 		strbuf_format(&command, word == argv ? "%s" : " %s", *word);
 	set_owned_fact(profile, "cmdline", strbuf_take(&command));
