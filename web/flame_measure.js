@@ -49,11 +49,11 @@ function describeSide(series, amounts, total, side) {
 function describeTotal(series, total, side) {
 	let text = `${series.estimated ? "about " : ""}${formatValue(total[AMOUNT.value + side], series.unit)}`;
 	if (series.sampled) text += ` in ${formatCount(total[AMOUNT.samples + side], "sample")}`;
-	return text + (series.lost ? ` (${series.lost.toLocaleString("en-US")} more were lost)` : "");
+	return text + (series.lost ? ` (about ${series.lost.toLocaleString("en-US")} more were lost)` : "");
 }
 
-// The least hue and the range of hues for each kind of code.
-const HUES = { [KIND.user]: [12, 34], [KIND.kernel]: [190, 26], [KIND.jit]: [88, 50] };
+// For each kind of code: the least hue, the range of hues, and how much of the theme's saturation it takes.
+const HUES = { [KIND.user]: [12, 34, 1], [KIND.kernel]: [190, 26, 0.9], [KIND.jit]: [88, 50, 0.5] };
 
 class Profile {
 	constructor(series, total) {
@@ -78,16 +78,16 @@ class Profile {
 	// A file's functions share a hue.
 	colour(name, amounts, theme) {
 		if (name.kind === KIND.heading) return grey(theme);
-		const [least, range] = HUES[name.kind];
+		const [least, range, vividness] = HUES[name.kind];
 		name.tint ??= hashToFraction(name.text);
 		name.hue ??= least + range * (0.7 * hashToFraction(name.file) + 0.3 * name.tint);
-		return hsl(name.hue, theme.saturation, theme.lightness + 8 * (name.tint - 0.5));
+		return hsl(name.hue, vividness * theme.saturation, theme.lightness + 8 * (name.tint - 0.5));
 	}
 
 	legend(names, theme) {
 		return [[KIND.user, "user"], [KIND.kernel, "kernel"], [KIND.jit, "JIT"]]
 			.filter(([kind]) => names.some(name => name.kind === kind))
-			.map(([kind, text]) => [hsl(HUES[kind][0] + HUES[kind][1] / 2, theme.saturation, theme.lightness), text]);
+			.map(([kind, text]) => [hsl(HUES[kind][0] + HUES[kind][1] / 2, HUES[kind][2] * theme.saturation, theme.lightness), text]);
 	}
 
 	describe(amounts) {

@@ -109,7 +109,6 @@ struct error *diff_match(struct diff *diff, const char *event)
 		set_scale(&sides[side], as_time);
 		flame_add(&diff->flame, sides[side].profile, sides[side].event, side);
 	}
-	flame_sort(&diff->flame);
 	vec_for_each(row, &diff->flame.rows)
 		add_amounts(&diff->total, row);
 	return NULL;

@@ -97,7 +97,7 @@ static void add_side(struct table *table, int index, const struct diff_change *t
 	if (side->sampled)
 		strbuf_format(out, ", %llu samples", table->diff->total.samples[index]);
 	if (profile_event_lost(event))
-		strbuf_format(out, ", %llu more lost", profile_event_lost(event));
+		strbuf_format(out, ", about %llu more lost", profile_event_lost(event));
 	if (side->profile->duration)
 		strbuf_format(out, ", over %.2f s", (double)side->profile->duration / 1e9);
 	strbuf_add_char(out, '\n');

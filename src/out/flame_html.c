@@ -116,7 +116,7 @@ void flame_html_write(const struct profile *profile, u32 event, const char *titl
 	write_page(description.text, &flame, out);
 }
 
-void flame_html_write_diff(const struct diff *diff, FILE *out)
+void flame_html_write_diff(struct diff *diff, FILE *out)
 {
 	AUTO_FREE char *title =
 		mem_format("%s \u2192 %s", diff->sides[DIFF_BEFORE].path, diff->sides[DIFF_AFTER].path);
@@ -131,5 +131,6 @@ void flame_html_write_diff(const struct diff *diff, FILE *out)
 		strbuf_format(&description, ",\"units\":%.17g,\"estimated\":%d}%s", side->units,
 			      side->estimated, i == DIFF_BEFORE ? "," : "],");
 	}
+	flame_sort(&diff->flame);
 	write_page(description.text, &diff->flame, out);
 }
