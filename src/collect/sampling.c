@@ -270,6 +270,7 @@ struct profile *sampling_new_profile(const struct sampling *sampling)
 		attr.sig_data = 0; /* the BPF engine's own use of it is no part of the recording */
 		profile_add_event(profile, event->name, &attr);
 		profile->events.items[i].leader = event->leader;
+		profile->events.items[i].group_name = profile_string(profile, event->group_name ?: "");
 		profile->events.items[i].has_stacks = request->options.call_graph != CALL_GRAPH_NONE;
 	}
 	if (request->off_cpu) {

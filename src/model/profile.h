@@ -120,7 +120,7 @@ struct profile_event {
 	u32 leader;		     /* of its group, as an index; its own if it is in none */
 	struct perf_event_attr attr; /* `size` is 0 if unknown */
 	bool uncounted;		     /* from a file that has a period but no number of samples */
-	u32 group_name;		     /* string, of a leader; not stored */
+	u32 group_name;		     /* string, of a leader */
 	u32 field_labels; /* string: the keys of those that are its tracepoint's fields, with commas */
 	bool has_stacks;  /* recorded with -g */
 

@@ -15,8 +15,9 @@ static void format_attr(const struct perf_event_attr *attr, struct strbuf *out)
 		strbuf_format(out, "%02x", bytes[i]);
 }
 
-static void format_event(const struct profile_event *event, u32 index, u64 kept, strvec *out)
+static void format_event(const struct profile *profile, u32 index, u64 kept, strvec *out)
 {
+	const struct profile_event *event = &profile->events.items[index];
 	AUTO_STRBUF struct strbuf line = { 0 };
 
 	/* What was due is known only for the whole, not for the part that a filter has kept. */
@@ -27,6 +28,8 @@ static void format_event(const struct profile_event *event, u32 index, u64 kept,
 		format_attr(&event->attr, &line);
 	}
 	vec_push(out, strbuf_take(&line));
+	if (event->group_name)
+		vec_push(out, mem_format("# group %u %s", index, profile_text(profile, event->group_name)));
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		if (event->lost[reason])
 			vec_push(out, mem_format("# lost %u %llu %s", index, event->lost[reason],
@@ -45,7 +48,7 @@ void pprof_comments_format(const struct profile *profile, strvec *out)
 	if (profile->foreign)
 		vec_push(out, mem_string(FOREIGN_COMMENT));
 	for (u32 i = 0; i < profile->events.count; i++)
-		format_event(&profile->events.items[i], i, kept[i], out);
+		format_event(profile, i, kept[i], out);
 }
 
 static void parse_attr(const char *hex, struct perf_event_attr *attr)
@@ -127,4 +130,6 @@ void pprof_comment_parse(struct profile *profile, const char *comment)
 		parse_event(profile, event, rest);
 	else if ((event = event_after(profile, comment, "# lost ", &rest)))
 		parse_loss(event, rest);
+	else if ((event = event_after(profile, comment, "# group ", &rest)) && *rest)
+		event->group_name = profile_string(profile, rest + 1);
 }

@@ -44,8 +44,8 @@ EOF
 
 @test "events recorded as a group are shown as one" {
 	need_root
-	tally record -q -e '{cpu-clock,page-faults}' -- "$WORKLOADS/spinner" faults 20000
-	contains "$(tally report)" "anon group { cpu-clock, page-faults }"
+	tally record -q -e 'pair{cpu-clock,page-faults}' -- "$WORKLOADS/spinner" faults 20000
+	contains "$(tally report)" "pair { cpu-clock, page-faults }"
 	contains "$(tally report --no-group)" "of event 'page-faults'"
 }
 
