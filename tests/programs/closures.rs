@@ -9,8 +9,7 @@ pub trait Spin {
 
 #[inline(never)]
 fn call(work: &mut dyn FnMut()) {
-    work();
-    unsafe { read_volatile(&0) };
+    unsafe { read_volatile(&work)() };
 }
 
 macro_rules! nest {
