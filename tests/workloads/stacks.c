@@ -79,37 +79,37 @@ FRAME static void wide(void)
 	NO_TAIL_CALL();
 }
 
-static volatile sig_atomic_t handled;
+static volatile sig_atomic_t awaited;
 
 FRAME static void handler(int number)
 {
-	burn();
-	handled = 1;
+	if (awaited)
+		burn();
+	awaited = 0;
 }
 
 /* A leaf, so on arm64 its return address is only in a register. */
 FRAME static void interrupted(void)
 {
-	while (!handled)
+	for (awaited = 1; awaited;)
 		NO_TAIL_CALL();
 }
 
-static void run_handler(int flags)
+static inline __attribute__((always_inline)) void await_signal(int flags)
 {
-	struct itimerspec soon = { .it_value = clock_timespec(NS_PER_MS) };
+	struct itimerspec often = { clock_timespec(NS_PER_MS), clock_timespec(NS_PER_MS) };
 	timer_t timer;
 
-	handled = 0;
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags }, NULL);
-	if (timer_create(CLOCK_THREAD_CPUTIME_ID, NULL, &timer) || timer_settime(timer, 0, &soon, NULL))
+	if (timer_create(CLOCK_THREAD_CPUTIME_ID, NULL, &timer) || timer_settime(timer, 0, &often, NULL))
 		err(1, "timer");
+	interrupted();
+	timer_delete(timer);
 }
 
 FRAME static void signalled(void)
 {
-	run_handler(0);
-	interrupted();
-	NO_TAIL_CALL();
+	await_signal(0);
 }
 
 FRAME static void other_stack(void)
@@ -117,9 +117,7 @@ FRAME static void other_stack(void)
 	static char stack[64 << 10];
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	run_handler(SA_ONSTACK);
-	interrupted();
-	NO_TAIL_CALL();
+	await_signal(SA_ONSTACK);
 }
 
 FRAME static void realigned_frame(int size)

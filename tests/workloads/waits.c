@@ -36,26 +36,53 @@ static void *idle_thread(void *unused)
 	return NULL;
 }
 
-FRAME static void nap(u64 end)
+struct step {
+	u64 start, cpu_start, end;
+};
+
+static inline __attribute__((always_inline)) struct step begin_step(u64 length)
 {
-	while (clock_now() < end)
-		usleep(10000);
+	u64 start = clock_now(), cpu_start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	return (struct step){ start, cpu_start, start + length };
 }
 
-FRAME static void disk(u64 end)
+/* Each step measures itself, so that a wait in the reading of a clock is also under its name. */
+static inline __attribute__((always_inline)) u64 time_off_cpu(struct step step)
+{
+	u64 cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID) - step.cpu_start;
+
+	return clock_now() - step.start - cpu_time;
+}
+
+FRAME static u64 nap(u64 length)
+{
+	struct step step = begin_step(length);
+
+	while (clock_now() < step.end)
+		usleep(10000);
+	return time_off_cpu(step);
+}
+
+FRAME static u64 disk(u64 length)
 {
 	int fd = open("written", O_WRONLY | O_CREAT | O_SYNC | O_CLOEXEC, 0600);
+	struct step step = begin_step(length);
 
-	while (clock_now() < end)
-		if (pwrite(fd, &end, sizeof(end), 0) < 0)
+	while (clock_now() < step.end)
+		if (pwrite(fd, &step, sizeof(step), 0) < 0)
 			err(1, "written");
 	close(fd);
+	return time_off_cpu(step);
 }
 
-FRAME static void busy(u64 end)
+FRAME static u64 busy(u64 length)
 {
-	while (clock_now() < end)
+	struct step step = begin_step(length);
+
+	while (clock_now() < step.end)
 		continue;
+	return time_off_cpu(step);
 }
 
 int main(int argc, char **argv)
@@ -70,21 +97,13 @@ int main(int argc, char **argv)
 	pthread_barrier_wait(&started);
 	dprintf(1, "ready\n");
 	for (int i = 2; i < argc; i++) {
-		u64 start = clock_now(), cpu_start = clock_read(CLOCK_THREAD_CPUTIME_ID);
-		u64 end = start + strtoull(argv[1], NULL, 10) * NS_PER_MS;
+		u64 (*step)(u64) = text_equal(argv[i], "nap")	 ? nap
+				   : text_equal(argv[i], "disk") ? disk
+								 : busy;
 
-		if (text_equal(argv[i], "nap"))
-			nap(end);
-		else if (text_equal(argv[i], "disk"))
-			disk(end);
-		else if (text_equal(argv[i], "busy"))
-			busy(end);
-		else
+		if (text_equal(argv[i], "forever"))
 			idle_wait();
-
-		u64 cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
-
-		dprintf(1, "%s %llu\n", argv[i], clock_now() - start - cpu_time);
+		dprintf(1, "%s %llu\n", argv[i], step(strtoull(argv[1], NULL, 10) * NS_PER_MS));
 	}
 	return 0;
 }
