@@ -7,6 +7,8 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "bpf/pid_view.h"
+
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
 #define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
 
@@ -35,12 +37,6 @@ static __always_inline u64 task_cgroup_id(struct task_struct *task, bool v1)
 
 	return BPF_CORE_READ(cgroup, kn, id);
 }
-
-/* A PID namespace, as the kernel's `struct pid` refers to it. All zero is the initial one. */
-struct pid_view {
-	u64 level;
-	u64 namespace_address;
-};
 
 static __always_inline struct upid *pid_number_at(struct pid *pid, u64 level)
 {

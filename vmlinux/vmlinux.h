@@ -91,7 +91,7 @@ struct mm_struct {
 	unsigned long start_code;
 	unsigned long start_stack;
 	struct maple_tree mm_mt; /* from 6.1 */
-	int mm_lock_seq; /* from 6.4 */
+	int mm_lock_seq;	 /* from 6.4 */
 };
 
 /* From 6.14. */
@@ -182,6 +182,7 @@ struct task_struct {
 	int tgid;
 	char comm[16];
 	u64 start_time;
+	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;

@@ -10,6 +10,7 @@ const struct command *const commands[] = {
 	&diff_command,
 	&list_command,
 	&check_command,
+	&kvm_command,
 	&bench_command,
 	&config_command,
 	&help_command,

@@ -17,3 +17,4 @@ extern const struct command help_command;
 extern const struct command stat_command;
 extern const struct command config_command;
 extern const struct command bench_command;
+extern const struct command kvm_command;

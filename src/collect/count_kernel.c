@@ -7,10 +7,7 @@
 #include "base/log.h"
 #include "collect/engine.h"
 
-/* As in bpf/kernel.h, for the skeleton. */
-struct pid_view {
-	u64 level, namespace_address;
-};
+#include "bpf/pid_view.h"
 #include <count.skel.h>
 
 /* While notices keep coming they are read this often, rather than with a wake-up each. */

@@ -1,0 +1,46 @@
+#include "live/exits.h"
+
+#include "base/clock.h"
+#include "collect/exit_timer.h"
+#include "live/run.h"
+
+struct timing {
+	const struct exits_plan *plan;
+	struct run run;
+	struct exit_timer *timer;
+	struct exits exits;
+	int seconds;
+};
+
+/* The kernel's table is emptied each second, however seldom the sums are wanted. */
+static struct error *on_second(void *context)
+{
+	struct timing *timing = context;
+
+	TRY(exit_timer_drain(timing->timer, &timing->exits));
+	if (++timing->seconds % timing->plan->period_seconds)
+		return NULL;
+	return timing->plan->deliver(timing->plan->context, &timing->exits, false);
+}
+
+static struct error *start(void *context)
+{
+	struct timing *timing = context;
+
+	TRY(exit_timer_open(timing->plan->target, &timing->timer));
+	loop_timer(&timing->run.loop, NS_PER_SECOND, NS_PER_SECOND, on_second, timing);
+	return NULL;
+}
+
+struct error *exits_run(const struct exits_plan *plan, int *exit_status)
+{
+	struct timing timing = { .plan = plan, .run = { .target = plan->target, .command = plan->command } };
+	struct error *err = run_open(&timing.run) ?: run_prepare(&timing.run) ?: run_until_end(&timing.run, start, &timing);
+
+	err = err ?: exit_timer_drain(timing.timer, &timing.exits) ?: plan->deliver(plan->context, &timing.exits, true);
+	*exit_status = run_finish(&timing.run);
+	exit_timer_close(timing.timer);
+	exits_free(&timing.exits);
+	run_close(&timing.run);
+	return err;
+}
