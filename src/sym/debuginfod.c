@@ -1,17 +1,15 @@
 #include "sym/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/library.h"
 #include "base/log.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 #define REST (300 * NS_PER_SECOND)
-/* A function of the library, with its type. */
-#define LOOK_UP(library, function) ((__typeof__(&function))dlsym(library, #function))
 
 struct download {
 	const char *title;
@@ -50,16 +48,16 @@ static int show_progress(debuginfod_client *client, long done, long total)
 
 static int fetch(void *library, const struct build_id *id, enum debuginfod_wanted wanted)
 {
-	debuginfod_client *client = LOOK_UP(library, debuginfod_begin)();
+	debuginfod_client *client = LIBRARY_FUNCTION(library, debuginfod_begin)();
 
 	if (!client)
 		return -ENOMEM;
-	LOOK_UP(library, debuginfod_set_progressfn)(client, show_progress);
-	int fd = (wanted == DEBUGINFOD_EXECUTABLE
-			  ? LOOK_UP(library, debuginfod_find_executable)
-			  : LOOK_UP(library, debuginfod_find_debuginfo))(client, id->bytes, id->size, NULL);
+	LIBRARY_FUNCTION(library, debuginfod_set_progressfn)(client, show_progress);
+	int fd = (wanted == DEBUGINFOD_EXECUTABLE ? LIBRARY_FUNCTION(library, debuginfod_find_executable)
+						  : LIBRARY_FUNCTION(library, debuginfod_find_debuginfo))(
+		client, id->bytes, id->size, NULL);
 
-	LOOK_UP(library, debuginfod_end)(client);
+	LIBRARY_FUNCTION(library, debuginfod_end)(client);
 	return fd;
 }
 
@@ -71,9 +69,10 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id) ||
 	    clock_now() < servers->resting_until || is_interrupted())
 		return NULL;
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	void *library;
+	AUTO(error_free) struct error *missing = library_open(LIBRARY, "libdebuginfod1", &library);
 
-	if (!library) {
+	if (missing) {
 		log_note("DEBUGINFOD_URLS is set, but cannot be used without " LIBRARY);
 		servers->resting_until = UINT64_MAX;
 		return NULL;
@@ -81,7 +80,6 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 	download = (struct download){ .title = title, .next_note = clock_now() + NS_PER_SECOND / 2 };
 	int fd = fetch(library, id, wanted);
 
-	dlclose(library);
 	if (fd == -ENOENT) {
 		log_verbose("debuginfod: nothing for %s", title);
 	} else if (fd < 0) {

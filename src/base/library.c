@@ -1,0 +1,12 @@
+#include "base/library.h"
+
+struct error *library_open(const char *soname, const char *package, void **out)
+{
+	void *library = dlopen(soname, RTLD_NOW);
+
+	if (!library)
+		return error_remedy(error_new(ELIBACC, "cannot load %s", dlerror()),
+				    "Install the package %s.", package);
+	*out = library;
+	return NULL;
+}
