@@ -10,6 +10,7 @@ extern const struct option filter_option_rows[];
 
 /* Callbacks for a strvec. */
 struct error *filter_parse_names(void *field, const char *value, bool negated);
+struct error *filter_parse_ids(void *field, const char *value, bool negated);
 struct error *filter_parse_cpus(void *field, const char *value, bool negated);
 /* For --percent-limit, a double. */
 struct error *filter_parse_limit(void *field, const char *value, bool negated);

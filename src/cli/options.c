@@ -356,3 +356,9 @@ struct error *options_no_subcommand(const struct command *command, struct invoca
 				      words[1] ? " " : "", words[1] ?: ""),
 			    "There are:%s", strbuf_text(&known));
 }
+
+struct error *options_parse_no_only(void *field, const char *value, bool negated)
+{
+	*(bool *)field = true;
+	return negated ? NULL : error_new(ENOTSUP, "tally has only the --no- form of this option of perf's");
+}

@@ -112,6 +112,9 @@ const struct command *options_take_subcommand(const struct command *command, str
 /* For a command that needs a subcommand: lists them if no word was given, else fails naming them. */
 MUST_CHECK struct error *options_no_subcommand(const struct command *command, struct invocation *call);
 
+/* The callback, for a bool, of an option of perf's of which tally has only the "no-" form. */
+struct error *options_parse_no_only(void *field, const char *value, bool negated);
+
 typedef VEC(struct option) option_rows;
 
 /* Appends the rows of `table` and of the tables it includes, with offsets from the start of the settings. */

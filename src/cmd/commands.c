@@ -8,6 +8,8 @@ const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&diff_command,
+	&script_command,
+	&evlist_command,
 	&list_command,
 	&check_command,
 	&kvm_command,

@@ -13,6 +13,8 @@ extern const struct command report_command;
 extern const struct command list_command;
 extern const struct command check_command;
 extern const struct command diff_command;
+extern const struct command script_command;
+extern const struct command evlist_command;
 extern const struct command help_command;
 extern const struct command stat_command;
 extern const struct command config_command;

@@ -59,12 +59,6 @@ static struct error *parse_quantum(void *field, const char *value, bool negated)
 	return error_new(EINVAL, "'%s' is not a time such as 10ms, 500us or 1s", value);
 }
 
-static struct error *parse_no_only(void *field, const char *value, bool negated)
-{
-	*(bool *)field = true;
-	return negated ? NULL : error_new(ENOTSUP, "tally has only the --no- form of this option of perf's");
-}
-
 #define OPTION_SETTINGS struct report_settings
 static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
@@ -81,9 +75,9 @@ static const struct option options[] = {
 		   "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
 	OPT_CALLBACK(0, "time-quantum", stream.time_quantum, "TIME", parse_quantum,
 		     "the step of the key time (default 100ms)"),
-	OPT_CALLBACK('b', "branch-stack", no_branch_stack, NULL, parse_no_only,
+	OPT_CALLBACK('b', "branch-stack", no_branch_stack, NULL, options_parse_no_only,
 		     "only --no-branch-stack: report branch recordings as plain samples"),
-	OPT_CALLBACK(0, "itrace", stream.replay.no_itrace, "OPTIONS", parse_no_only,
+	OPT_CALLBACK(0, "itrace", stream.replay.no_itrace, "OPTIONS", options_parse_no_only,
 		     "only --no-itrace: skip hardware traces without a note", .value_attached = true),
 	OPT_INCLUDE(report, report_option_rows),
 	OPT_VERBOSITY,
@@ -217,19 +211,11 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	const struct report_style *style = &settings->report.style;
 	struct profile_wishes wishes = settings->stream;
 	AUTO_STRVEC strvec keys = { 0 };
-	struct cpuset cpus = { 0 };
 
-	if (settings->header_only) {
-		TRY(perfdata_complete_header(stream));
-		perfdata_header_describe(&stream->header, *out = profile_new());
-		return NULL;
-	}
 	strvec_split(&keys, style->sort ?: "", "+, ");
 	strvec_split(&keys, style->fields ?: "", "+, ");
-	vec_for_each(cpu, &style->filter.cpus)
-		cpuset_add(&cpus, (int)strtol(*cpu, NULL, 10));
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
-	wishes.replay.cpus = style->filter.cpus.count ? &cpus : NULL;
+	wishes.replay.cpus = &style->filter.cpus;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
 	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;
 	settings->report.lookup.named = true;
@@ -251,7 +237,9 @@ static struct error *report(struct report_settings *settings, struct invocation 
 		return (settings->dump ? record_text_write_dump : record_text_write_stats)(stored.stream,
 											   stdout);
 	}
-	if (stored.stream)
+	if (settings->header_only)
+		TRY(load_description(&stored));
+	else if (stored.stream)
 		TRY(add_up_stream(settings, stored.stream, &stored.profile));
 	struct profile *profile = stored.profile;
 

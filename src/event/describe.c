@@ -19,7 +19,8 @@
 
 struct field_printer {
 	FILE *file;
-	const char *separator; /* before the next field of a single line; NULL for a line each */
+	const char *recorded_name; /* of an event that this machine cannot be asked about, or NULL */
+	const char *separator;	   /* before the next field of a single line; NULL for a line each */
 };
 
 static void print_field(struct field_printer *out, const char *name, const char *value)
@@ -82,10 +83,12 @@ static void print_identity(const struct perf_event_attr *attr, struct field_prin
 	};
 	AUTO_VALUE(pmu_set_free) struct pmu_set pmus = { 0 };
 	AUTO_STRBUF struct strbuf config = { 0 };
-	struct pmu *pmu = pmu_set_find_type(&pmus, attr->type);
+	struct pmu *pmu = out->recorded_name ? NULL : pmu_set_find_type(&pmus, attr->type);
 	const char *type = attr->type < PERF_TYPE_MAX ? types[attr->type] : NULL;
 
-	if (attr->type == PERF_TYPE_TRACEPOINT)
+	if (attr->type == PERF_TYPE_TRACEPOINT && out->recorded_name)
+		escape_terminal(&config, out->recorded_name);
+	else if (attr->type == PERF_TYPE_TRACEPOINT)
 		describe_tracepoint(attr->config, &config);
 	else if (pmu)
 		strbuf_add(&config, terms_name_config(pmu, attr->config) ?: "");
@@ -181,6 +184,7 @@ static void print_groups(const struct described_event *events, size_t count, FIL
 		bool leads = events[i].leader == i,
 		     more = i + 1 < count && events[i + 1].leader == events[i].leader;
 
+		print_name(leads && more && events[i].group_name ? events[i].group_name : "", out);
 		fputs(!leads ? "," : more ? "{" : "", out);
 		print_name(events[i].name, out);
 		fputs(more ? "" : leads ? "\n" : "}\n", out);
@@ -196,7 +200,8 @@ void describe_events(const struct described_event *events, size_t count, char fo
 	for (const struct described_event *event = events; event < events + count; event++) {
 		print_name(event->name, out);
 		if (form == 'v' && event->attr)
-			print_attr(event->attr, &(struct field_printer){ out, ":" });
+			print_attr(event->attr, &(struct field_printer){
+							out, event->is_recorded ? event->name : NULL, ":" });
 		else if (form == 'F' && event->attr)
 			fprintf(out, ": sample_%s=%llu", event->attr->freq ? "freq" : "period",
 				event->attr->sample_period);
@@ -216,7 +221,7 @@ void describe_counting(const struct event_list *list, struct attr_context contex
 		if (event->parts.count)
 			attrs[i] = attr_for_counting(list, i, 0, context);
 		events[i] = (struct described_event){ event->name, event->parts.count ? &attrs[i] : NULL,
-						      event->leader };
+						      .leader = event->leader };
 	}
 	describe_events(events, count, form, out);
 }

@@ -6,7 +6,9 @@
 struct described_event {
 	const char *name;
 	const struct perf_event_attr *attr; /* NULL for one that no PMU counts */
-	size_t leader; /* index of its group's leader, or its own; members follow their leader */
+	size_t leader;		/* index of its group's leader, or its own; members follow their leader */
+	const char *group_name; /* of a leader, or NULL */
+	bool is_recorded;	/* so its numbers may mean something else on this machine */
 };
 
 /* The fields that are not zero, as `perf -vv` prints them. */

@@ -39,7 +39,7 @@ static bool takes_cgroup(const strvec *list, const char *path)
 	return !list->count;
 }
 
-static bool takes_labels(const struct filter *filter, const struct profile *profile, u32 labels)
+bool filter_takes_labels(const struct filter *filter, const struct profile *profile, u32 labels)
 {
 	return takes_text(&filter->comms, profile, labels, LABEL_COMM) &&
 	       takes_text(&filter->containers, profile, labels, LABEL_CONTAINER) &&
@@ -80,7 +80,7 @@ void filter_rows_by_labels(const struct filter *filter, struct profile *profile)
 	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->label_sets.keys.count);
 
 	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
-		taken[set] = takes_labels(filter, profile, set);
+		taken[set] = filter_takes_labels(filter, profile, set);
 	rewrite_rows(profile, labels_taken, taken);
 }
 

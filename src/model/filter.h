@@ -13,5 +13,6 @@ struct filter {
 void filter_rows_by_labels(const struct filter *filter, struct profile *profile);
 /* Removes the rows whose leaf does not match. */
 void filter_rows_by_leaf(const struct filter *filter, struct profile *profile);
+bool filter_takes_labels(const struct filter *filter, const struct profile *profile, u32 labels);
 bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame);
 void filter_free(struct filter *filter);

@@ -51,6 +51,15 @@ void number_add_whole(struct strbuf *out, u64 value, const struct number_style *
 		strbuf_add_bytes(out, first, end - first);
 }
 
+void number_add_hex(struct strbuf *out, u64 value, int width)
+{
+	int digits = 16 - __builtin_clzll(value | 1) / 4;
+
+	strbuf_repeat(out, ' ', width - digits);
+	for (char *first = strbuf_extend(out, digits); digits--; value >>= 4)
+		first[digits] = "0123456789abcdef"[value & 15];
+}
+
 static void add_fraction(struct strbuf *out, u64 fraction, int decimals, const struct number_style *style)
 {
 	if (style && style->point[0])

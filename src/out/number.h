@@ -15,6 +15,8 @@ struct number_style number_style_of_user(bool group_digits);
 
 /* `style` may be NULL. */
 void number_add_whole(struct strbuf *out, u64 value, const struct number_style *style);
+/* As "%*llx". */
+void number_add_hex(struct strbuf *out, u64 value, int width);
 /* As "%.*f", for a finite value. */
 void number_add_fixed(struct strbuf *out, double value, int decimals, const struct number_style *style);
 /* Seconds, with nine decimals. */

@@ -118,21 +118,9 @@ static bool push_user_frames(struct batch *batch, const struct machine *machine,
 		else if (i && machine->live)
 			return false;
 		else
-			push_frame(batch, add_unknown_code(batch, CPUMODE_USER), address);
+			push_frame(batch, add_unknown_code(batch, CPUMODE_USER), address + (i > 0));
 	}
 	return true;
-}
-
-static void find_comm(struct machine *machine, const struct batch_sample *sample, char comm[static COMM_SIZE])
-{
-	const char *name = sample->comm ?: tasks_comm(machine->tasks, sample->pid, sample->tid, sample->time);
-
-	if (!name && sample->tid == 0)
-		name = machine->sees_all_tasks ? "swapper" : "[outside]";
-	if (name)
-		memcpy(comm, name, strnlen(name, COMM_SIZE - 1));
-	else
-		snprintf(comm, COMM_SIZE, ":%d", sample->tid);
 }
 
 struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id)
@@ -154,7 +142,10 @@ static u32 add_labels(struct batch *batch, struct machine *machine, const struct
 				       "" };
 	size_t known = batch->label_sets.keys.count;
 
-	find_comm(machine, sample, labels.comm);
+	if (sample->comm)
+		memcpy(labels.comm, sample->comm, strnlen(sample->comm, COMM_SIZE - 1));
+	else
+		machine_comm(machine, sample->pid, sample->tid, sample->time, labels.comm);
 	strbuf_truncate(&batch->labels, 0);
 	strbuf_add_bytes(&batch->labels, &labels, sizeof(labels));
 	for (size_t i = 0; i < sample->label_count; i++) {
@@ -201,6 +192,14 @@ void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 pe
 	batch->counts.items[number].samples += samples;
 	batch->counts.items[number].period += period;
 	batch->rows.items[row].last_time = MAX(batch->rows.items[row].last_time, last_time);
+}
+
+const u32 *batch_frames(struct batch *batch, struct machine *machine, const struct batch_sample *sample)
+{
+	u32 row = batch_row(batch, machine, sample);
+
+	batch->rows.items[row].last_time = MAX(batch->rows.items[row].last_time, sample->time);
+	return batch->stack.items;
 }
 
 static struct batch_books *books_of(struct batch *batch, size_t event)

@@ -100,6 +100,18 @@ void machine_forget(struct machine *machine, u64 time)
 	machine->forgotten = time;
 }
 
+void machine_comm(struct machine *machine, s32 pid, s32 tid, u64 time, char out[static COMM_SIZE])
+{
+	const char *name = tasks_comm(machine->tasks, pid, tid, time);
+
+	if (name)
+		memcpy(out, name, COMM_SIZE);
+	else if (tid == 0)
+		strncpy(out, machine->sees_all_tasks ? "swapper" : "[outside]", COMM_SIZE);
+	else
+		snprintf(out, COMM_SIZE, ":%d", tid);
+}
+
 struct moment {
 	struct process *process;
 	u64 time;

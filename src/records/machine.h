@@ -29,6 +29,8 @@ void machine_follow(struct machine *machine, const struct record *record);
 /* No sample from before `time` is still to come. */
 void machine_forget(struct machine *machine, u64 time);
 
+/* The name that the thread had at `time`, or as in perf ":TID". */
+void machine_comm(struct machine *machine, s32 pid, s32 tid, u64 time, char out[static COMM_SIZE]);
 /* unwinder_walk() in the process as it was at `time`. It sets the request's locator. */
 enum unwind_result machine_unwind(struct machine *machine, s32 pid, u64 time, struct unwind_request *request,
 				  struct unwind_stack *out);

@@ -29,7 +29,7 @@ static enum cpumode mode_of(const struct record *record)
  * A kernel caller is left as its return address: it may as well be an interrupted instruction, and the kernel
  * pads its functions, so that a call never ends one.
  */
-static void split_chain(const struct record *record, struct sample_stacks *stacks)
+static void split_chain(const struct record *record, bool keeps_zeros, struct sample_stacks *stacks)
 {
 	struct unwind_stack *part = NULL;
 
@@ -42,7 +42,7 @@ static void split_chain(const struct record *record, struct sample_stacks *stack
 			part = &stacks->user;
 		else if (address >= (u64)PERF_CONTEXT_MAX)
 			part = NULL;
-		else if (part && address)
+		else if (part && (address || keeps_zeros))
 			push(part, address - (part == &stacks->user && part->depth));
 	}
 }
@@ -126,8 +126,7 @@ static void take_recorded_calls(const struct record *record, struct unwind_stack
 		push(user, branch_at(record, i).from);
 }
 
-void sample_find_stacks(struct machine *machine, const struct record *record, u64 time,
-			struct sample_stacks *out)
+void sample_clear_stacks(const struct record *record, struct sample_stacks *out)
 {
 	enum cpumode mode = mode_of(record);
 
@@ -135,9 +134,15 @@ void sample_find_stacks(struct machine *machine, const struct record *record, u6
 	out->foreign_mode = mode == CPUMODE_KERNEL ? 0 : mode;
 	out->unfinished = NULL;
 	out->has_return_addresses = false;
+}
+
+void sample_find_stacks(struct machine *machine, const struct record *record, u64 time,
+			struct sample_stacks *out)
+{
+	sample_clear_stacks(record, out);
 	if (out->foreign_mode)
 		return;
-	split_chain(record, out);
+	split_chain(record, !machine->live, out);
 	if (record->sample.branches_are_calls && record->sample.branches.count) {
 		take_recorded_calls(record, &out->user);
 	} else if (out->user.depth) {

@@ -13,9 +13,10 @@ struct sample_stacks {
 				    */
 };
 
-/* The next three in turn, and then the batch. */
+/* Finds its stacks, starts them at its address, and counts it. */
 void sample_add(struct batch *batch, struct machine *machine, const struct record *record);
 
+void sample_clear_stacks(const struct record *record, struct sample_stacks *out);
 /* The stacks as recorded, in the process as it was at `time`. Both are empty without a call chain. */
 void sample_find_stacks(struct machine *machine, const struct record *record, u64 time,
 			struct sample_stacks *out);

@@ -88,6 +88,16 @@ struct error *load_stored(const char *path, bool force, struct stored *out)
 	return error_prefix(load_path(path, force, out), "cannot read %s", path);
 }
 
+struct error *load_description(struct stored *stored)
+{
+	if (!stored->stream)
+		return NULL;
+	TRY(error_prefix(perfdata_complete_header(stored->stream), "cannot read %s", stored->stream->name));
+	stored->profile = profile_new();
+	perfdata_header_describe(&stored->stream->header, stored->profile);
+	return NULL;
+}
+
 struct error *load_profile(const char *path, bool force, struct profile **out)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };

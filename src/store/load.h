@@ -8,7 +8,7 @@
 /* What to read when the user names nothing: tally.data, else perf.data if that exists. */
 const char *load_default_path(void);
 
-/* One of the two is set. */
+/* load_stored() sets one of the two. */
 struct stored {
 	struct profile *profile; /* of an aggregate file */
 	struct perfdata *stream; /* whose records are still to be read */
@@ -20,5 +20,7 @@ void stored_free(struct stored *stored);
  * `force` is set. Errors name the file.
  */
 MUST_CHECK struct error *load_stored(const char *path, bool force, struct stored *out);
-/* The same, and adds a stream up. */
+/* Gives a stream a profile with its events and its header, but no rows. Its records can still be read. */
+MUST_CHECK struct error *load_description(struct stored *stored);
+/* As load_stored(), and adds a stream up. */
 MUST_CHECK struct error *load_profile(const char *path, bool force, struct profile **out);

@@ -7,7 +7,8 @@
 #include "base/text.h"
 
 enum {
-	HEADER_BYTES_LIMIT = 512 << 20
+	HEADER_BYTES_LIMIT = 512 << 20,
+	READ_AHEAD_LIMIT = 16 << 20,
 };
 
 static const char *const type_names[PERFDATA_TYPE_END] = {
@@ -52,6 +53,9 @@ void perfdata_close(struct perfdata *file)
 		perfdata_source_rest(source);
 		close_fd(&source->fd);
 	}
+	vec_for_each(record, &file->read_ahead)
+		free((void *)record->bytes);
+	vec_free(&file->read_ahead);
 	vec_free(&file->sources);
 	perfdata_header_free(&file->header);
 	free(file->name);
@@ -306,7 +310,7 @@ static void end_source(struct perfdata *file)
 	perfdata_source_rest(source);
 }
 
-struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out)
+static struct error *read_record(struct perfdata *file, struct perfdata_record *out)
 {
 	for (out->bytes = NULL; file->current < file->sources.count; end_source(file)) {
 		TRY(perfdata_source_next(&file->sources.items[file->current], out));
@@ -323,15 +327,36 @@ struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out)
 	return NULL;
 }
 
+struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out)
+{
+	if (file->read_ahead_given == file->read_ahead.count)
+		return read_record(file, out);
+	*out = file->read_ahead.items[file->read_ahead_given++];
+	return NULL;
+}
+
+/* perf describes its events and the machine before it sends any record of the kernel's. */
 struct error *perfdata_complete_header(struct perfdata *file)
+{
+	struct perfdata_record record = { .type = PERFDATA_ATTR };
+
+	for (size_t bytes = 0; file->is_pipe && record.type >= PERFDATA_FIRST_TYPE &&
+			       record.type != PERFDATA_FINISHED_INIT && bytes < READ_AHEAD_LIMIT;
+	     bytes += record.size) {
+		TRY(read_record(file, &record));
+		if (!record.bytes)
+			break;
+		record.bytes = mem_copy(record.bytes, record.size);
+		vec_push(&file->read_ahead, record);
+	}
+	return NULL;
+}
+
+struct error *perfdata_drain(struct perfdata *file)
 {
 	struct perfdata_record record;
 
-	while (file->is_pipe) {
-		TRY(perfdata_next(file, &record));
-		if (!record.bytes || record.type == PERF_RECORD_SAMPLE ||
-		    record.type == PERFDATA_FINISHED_INIT)
-			break;
-	}
+	while (!file->sources.items[0].seekable && file->current < file->sources.count)
+		TRY(read_record(file, &record));
 	return NULL;
 }

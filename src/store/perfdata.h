@@ -22,6 +22,8 @@ struct perfdata {
 	size_t current;
 	bool is_unfinished; /* its writer never came back to the header */
 	bool lacks_features;
+	VEC(struct perfdata_record) read_ahead; /* each with a copy of its bytes */
+	size_t read_ahead_given;
 	u8 moved_record[2 * sizeof(u64)];
 };
 
@@ -38,7 +40,9 @@ DEFINE_AUTO(struct perfdata, perfdata_close)
 /* Sets `out->bytes` to NULL at the end. A recording that was cut ends at its last whole record, with a note.
  */
 MUST_CHECK struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out);
-/* Reads on until the header is whole, which in pipe form uses up the records as far as the first sample. */
+/* In pipe form, reads ahead until the header is whole. perfdata_next() still gives every record. */
 MUST_CHECK struct error *perfdata_complete_header(struct perfdata *file);
+/* Reads a pipe to its end, so that its writer meets no SIGPIPE. */
+MUST_CHECK struct error *perfdata_drain(struct perfdata *file);
 /* As in perf, less "PERF_RECORD_"; NULL for an unknown type. */
 const char *perfdata_type_name(u32 type);

@@ -73,7 +73,7 @@ static struct error *add_sample(void *context, const struct record *record)
 
 static bool needs_cpus(const struct profile_wishes *wishes)
 {
-	if (!wishes->keys || wishes->replay.cpus)
+	if (!wishes->keys || (wishes->replay.cpus && wishes->replay.cpus->count))
 		return true;
 	vec_for_each(key, wishes->keys)
 		if (text_equal(sort_key_whole_name(*key), "cpu"))

@@ -69,6 +69,11 @@ struct error *replay_new(struct perfdata *file, const struct replay_options *opt
 		.symfs = options->symfs, .kallsyms = options->kallsyms ?: file->kallsyms, .recorded = true });
 	replay->machine = machine_new(replay->dsos, false);
 	learn_from_header(replay);
+	if (options->cpus && options->cpus->count) {
+		replay->cpus = NEW(struct cpuset);
+		vec_for_each(cpu, options->cpus)
+			cpuset_add(replay->cpus, (int)strtol(*cpu, NULL, 10));
+	}
 	if (options->times)
 		TRY(time_ranges_parse(options->times, (struct time_range){ first, last },
 				      &replay->state->times));
@@ -85,6 +90,7 @@ void replay_free(struct replay *replay)
 	map_free(&replay->state->counter_values);
 	vec_free(&replay->state->times);
 	free(replay->state);
+	free(replay->cpus);
 	machine_free(replay->machine);
 	dsos_free(replay->dsos);
 	vec_free(&replay->books);
@@ -104,12 +110,12 @@ static struct error *give_sample(struct replay *replay, const struct record *rec
 	if (state->times.count && !record->time && !(attr_of(replay, record)->sample_type & PERF_SAMPLE_TIME))
 		return error_remedy(error_new(EINVAL, "the recording does not say when a sample was taken"),
 				    "Record with -T.");
-	if (state->options.cpus && record->cpu < 0)
+	if (replay->cpus && record->cpu < 0)
 		return error_remedy(
 			error_new(EINVAL, "the recording does not say which CPU a sample is from"),
 			"Record with --sample-cpu.");
 	if (!state->sink->sample || !time_ranges_hold(&state->times, record->time) ||
-	    (state->options.cpus && !cpuset_has(state->options.cpus, record->cpu)))
+	    (replay->cpus && !cpuset_has(replay->cpus, record->cpu)))
 		return NULL;
 	return state->sink->sample(state->sink->context, record);
 }

@@ -9,10 +9,10 @@
 /* Zero means the default. All is borrowed. */
 struct replay_options {
 	const char *symfs, *kallsyms;
-	const char *times;	   /* --time */
-	const struct cpuset *cpus; /* --cpu */
-	bool no_itrace;		   /* hardware traces are skipped without a note */
-	bool in_file_order;	   /* for counting and dumping: no task or mapping is followed */
+	const char *times;  /* --time */
+	const strvec *cpus; /* --cpu, as numbers below CPUSET_LIMIT */
+	bool no_itrace;	    /* hardware traces are skipped without a note */
+	bool in_file_order; /* for counting and dumping: no task or mapping is followed */
 };
 
 /* Any may be NULL. An error ends the replay. */
@@ -42,6 +42,7 @@ struct replay {
 	struct perfdata *file;
 	struct dsos *dsos;
 	struct machine *machine;
+	struct cpuset *cpus; /* those to show, or NULL for all */
 	/*
 	 * The latest time so far. Ask `machine` about this time: it differs from that of the record at hand
 	 * only if that has none, or has come too late.

@@ -1,0 +1,190 @@
+#include "out/script_page.h"
+
+#include "base/text.h"
+#include "model/sort_key.h"
+#include "out/number.h"
+
+enum {
+	OUTPUT_BYTES = 64 << 10,
+	FILLINGS_LIMIT = 2 << 20,
+};
+
+#define FIELDS_OF_A_NAME (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE)
+
+void script_page_free(struct script_page *page)
+{
+	strbuf_free(&page->text);
+	strbuf_free(&page->filling_texts);
+	strbuf_free(&page->output);
+	vec_free(&page->holes);
+	vec_free(&page->hole_fields);
+	map_free(&page->fillings);
+}
+
+void script_page_add_hole(struct script_page *page, enum hole_kind kind, u32 fields,
+			  struct script_place place)
+{
+	vec_push(&page->holes, (struct script_hole){ place.address, place.frame, page->text.length, kind,
+						     place.is_return_address });
+	vec_push(&page->hole_fields, fields & FIELDS_OF_A_NAME);
+}
+
+static u64 time_to_show(struct script_page *page, u64 time)
+{
+	if (page->style->clock == SCRIPT_RECORDED_TIME)
+		return time;
+	u64 base = page->time_base = page->time_base ?: time;
+
+	if (page->style->clock == SCRIPT_TIME_SINCE_LAST)
+		page->time_base = time;
+	return time - MIN(time, base);
+}
+
+void script_page_add(struct script_page *page, const struct script_entry *entry)
+{
+	const struct filter *filter = &page->style->filter;
+
+	if (filter->files.count || filter->symbols.count)
+		script_page_add_hole(page, entry->record ? HOLE_NO_FILTER : HOLE_FILTER, 0,
+				     (struct script_place){ .frame = entry->leaf });
+	(page->style->json ? script_json_add : script_line_add)(page, entry, time_to_show(page, entry->time));
+}
+
+size_t script_page_size(const struct script_page *page)
+{
+	return page->text.length + page->holes.count * (sizeof(struct script_hole) + sizeof(u32));
+}
+
+static const char *function_name(const struct script_page *page, u32 number)
+{
+	const struct profile_function *function = &page->profile->functions.items[number];
+	u32 name = page->style->no_demangle && function->system_name ? function->system_name : function->name;
+
+	return name ? profile_text(page->profile, name) : NULL;
+}
+
+/* perf names JIT code by its map. The caller frees it. */
+static char *file_name(const struct profile *profile, u32 file)
+{
+	const char *path = profile_text(profile, profile->files.items[file].path);
+	const char *pid = text_after(path, "[JIT] tid ");
+
+	return pid ? mem_format("/tmp/perf-%s.map", pid) : mem_string(*path ? path : "[unknown]");
+}
+
+/* The text of each function at the frame, innermost first and each with a NUL; then one more NUL. */
+static void make_filling(struct script_page *page, u32 number, u32 fields, const struct script_hole *hole)
+{
+	const struct profile *profile = page->profile;
+	const struct profile_frame *frame = &profile->frames.items[number];
+	size_t levels = page->style->inlines && hole->kind == HOLE_IN_CHAIN ? MAX(frame->line_count, 1) : 1;
+	AUTO_FREE char *file = file_name(profile, frame->file);
+
+	for (size_t level = 0; level < levels; level++) {
+		const struct profile_line *line =
+			frame->line_count ? &profile->lines.items[frame->first_line + level] : NULL;
+		AUTO_FREE char *source =
+			fields & FIELD_SRCLINE && line && line->source
+				? mem_format("%s:%u", basename(profile_text(profile, line->source)),
+					     line->number)
+				: NULL;
+		struct script_name name = {
+			.symbol = function_name(page, line && level + 1 < levels ? line->function
+										 : frame->function),
+			.offset = frame->offset + hole->is_return_address -
+				  profile->functions.items[frame->function].start,
+			.file = file,
+			.source = source,
+			.inlined = level + 1 < levels,
+		};
+
+		strbuf_add_char(&page->filling_texts, '+');
+		(page->style->json ? script_json_add_name : script_line_add_name)(&name, fields,
+										  &page->filling_texts);
+		strbuf_add_char(&page->filling_texts, '\0');
+	}
+	strbuf_add_char(&page->filling_texts, '\0');
+}
+
+static const char *filling_for(struct script_page *page, u32 frame, const struct script_hole *hole)
+{
+	u32 fields = page->hole_fields.items[hole - page->holes.items];
+	u64 form = fields << 2 | (hole->kind == HOLE_IN_CHAIN) << 1 | hole->is_return_address;
+	struct map_entry *entry = map_insert(&page->fillings, form << 32 | frame);
+
+	if (!entry->number) {
+		entry->number = page->filling_texts.length + 1;
+		make_filling(page, frame, fields, hole);
+	}
+	return page->filling_texts.text + entry->number - 1;
+}
+
+static void add_address(const struct script_page *page, const struct script_hole *hole, bool follows,
+			struct strbuf *out)
+{
+	bool in_chain = hole->kind == HOLE_IN_CHAIN;
+
+	if (page->style->json)
+		strbuf_add(out, !in_chain ? ",\"ip\":\"0x" : follows ? ",{\"ip\":\"0x" : "{\"ip\":\"0x");
+	else
+		strbuf_add_char(out, in_chain ? '\t' : ' ');
+	number_add_hex(out, hole->address, page->style->json ? 0 : 16);
+	if (page->style->json)
+		strbuf_add_char(out, '"');
+}
+
+static void fill(struct script_page *page, u32 frame, const struct script_hole *hole)
+{
+	struct strbuf *out = &page->output;
+	bool follows = hole->at && page->text.text[hole->at - 1] == '[' && hole > page->holes.items &&
+		       hole[-1].at == hole->at;
+
+	for (const char *text = filling_for(page, frame, hole); *text++; follows = true) {
+		size_t length = strlen(text);
+
+		if (hole->kind != HOLE_NAME_ONLY)
+			add_address(page, hole, follows, out);
+		strbuf_add_bytes(out, text, length);
+		if (hole->kind == HOLE_IN_CHAIN)
+			strbuf_add_char(out, page->style->json ? '}' : '\n');
+		text += length + 1;
+	}
+}
+
+static void write_output(struct script_page *page)
+{
+	fwrite(strbuf_text(&page->output), 1, page->output.length, page->out);
+	strbuf_truncate(&page->output, 0);
+	if (page->filling_texts.length > FILLINGS_LIMIT) {
+		map_free(&page->fillings);
+		strbuf_truncate(&page->filling_texts, 0);
+	}
+}
+
+struct error *script_page_write(struct script_page *page, const u32 *frames)
+{
+	const char *text = strbuf_text(&page->text);
+	bool is_shown = true;
+	size_t done = 0;
+
+	vec_for_each(hole, &page->holes) {
+		u32 frame = frames && hole->kind != HOLE_NO_FILTER ? frames[hole->frame] : hole->frame;
+
+		if (is_shown)
+			strbuf_add_bytes(&page->output, text + done, hole->at - done);
+		done = hole->at;
+		if (hole->kind >= HOLE_FILTER)
+			is_shown = hole->kind == HOLE_NO_FILTER ||
+				   filter_takes_frame(&page->style->filter, page->profile, frame);
+		else if (is_shown)
+			fill(page, frame, hole);
+		if (page->output.length >= OUTPUT_BYTES)
+			write_output(page);
+	}
+	write_output(page);
+	if (is_shown)
+		fwrite(text + done, 1, page->text.length - done, page->out);
+	strbuf_truncate(&page->text, 0);
+	page->holes.count = page->hole_fields.count = 0;
+	return fflush(page->out) || ferror(page->out) ? error_system(errno, "cannot write the output") : NULL;
+}

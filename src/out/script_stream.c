@@ -1,0 +1,362 @@
+/* `script` on a perf.data. */
+#include "base/log.h"
+#include "out/record_text.h"
+#include "out/script_page.h"
+#include "records/namer.h"
+#include "records/sample.h"
+#include "store/tracing.h"
+#include "sym/profile_lookup.h"
+
+/* Each page costs a pass over the symbols of its files, so pages grow with the output. */
+enum {
+	LEAST_PAGE = 2 << 20,
+	LARGEST_PAGE = 32 << 20,
+	PAGE_SHARE = 16,
+};
+
+struct scripting {
+	const struct script_style *style;
+	struct replay *replay;
+	struct script_page page;
+	size_t written;
+
+	/* The page's frames are the batch's. The profile keeps their names. */
+	batch_list batch;
+	struct profile *profile;
+	struct namer namer;
+
+	VEC(u32) fields; /* by event */
+	bool filters_labels, needs_lines;
+	VEC(struct script_place) places;
+	VEC(struct script_branch) branches;
+	struct strbuf text;
+};
+
+static void scripting_free(struct scripting *script)
+{
+	script_page_free(&script->page);
+	batch_list_free(&script->batch);
+	namer_free(&script->namer);
+	profile_free(script->profile);
+	vec_free(&script->fields);
+	vec_free(&script->places);
+	vec_free(&script->branches);
+	strbuf_free(&script->text);
+	replay_free(script->replay);
+}
+
+/* Lines are looked up for the frames that rows use. */
+static void look_up_lines(struct scripting *script, const u32 *frames, size_t count)
+{
+	struct profile *profile = script->profile;
+
+	profile->rows.count = 0;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&profile->rows,
+			 (struct profile_row){ .stack = profile_stack_push(profile, 0, frames[i]) });
+	profile_lookup(profile, &(struct lookup_options){ .files.symfs = script->style->replay.symfs,
+							  .named = true,
+							  .lines = true,
+							  .inlines = script->style->inlines });
+}
+
+static struct error *write_page(void *context)
+{
+	struct scripting *script = context;
+	AUTO_FREE u32 *frames = namer_name(&script->namer, &script->batch);
+
+	namer_retry(&script->namer, true);
+	if (script->needs_lines)
+		look_up_lines(script, frames, script->batch.items[0]->frames.count);
+	batch_free(MOVE_LEAVING(script->batch.items[0], batch_new()));
+	script->written += script_page_size(&script->page);
+	return script_page_write(&script->page, frames);
+}
+
+static struct error *add_entry(struct scripting *script, const struct script_entry *entry)
+{
+	size_t limit = script->needs_lines ? LARGEST_PAGE
+					   : MIN(LEAST_PAGE + script->written / PAGE_SHARE, LARGEST_PAGE);
+
+	script_page_add(&script->page, entry);
+	return script_page_size(&script->page) > limit ? write_page(script) : NULL;
+}
+
+static bool shows_chains(const struct scripting *script, const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_CALLCHAIN && !script->style->hide_chains;
+}
+
+/* Call it before each entry: a pipe tells of its events as it goes. */
+static struct error *choose_fields(struct scripting *script)
+{
+	const struct perfdata_header *header = &script->replay->file->header;
+	u32 sampled = FIELD_TRACE; /* as in perf, that one is for whichever events have it */
+
+	if (script->fields.count == header->events.count)
+		return NULL;
+	script->fields.count = 0;
+	vec_for_each(event, &header->events) {
+		u32 has = script_fields_sampled(&event->attr);
+
+		vec_push(&script->fields, script_fields_of(&script->style->fields, event->attr.type, has,
+							   shows_chains(script, &event->attr)));
+		script->page.event_width = MAX(script->page.event_width, (long)strlen(event->name));
+		sampled |= has;
+	}
+	return script_fields_refuse(script_fields_named(&script->style->fields) & ~sampled, true);
+}
+
+static struct script_entry start_entry(struct scripting *script, const struct record *record,
+				       char comm[static COMM_SIZE])
+{
+	const struct perfdata_event *event = &script->replay->file->header.events.items[record->event];
+
+	machine_comm(script->replay->machine, record->pid, record->tid, script->replay->now, comm);
+	return (struct script_entry){ .fields = script->fields.items[record->event],
+				      .comm = comm,
+				      .event = event->name,
+				      .pid = record->pid,
+				      .tid = record->tid,
+				      .cpu = record->cpu,
+				      .time = record->time,
+				      .has_chain = shows_chains(script, &event->attr) };
+}
+
+static bool passes_filter(struct scripting *script, const struct script_entry *entry)
+{
+	struct profile *profile = script->profile;
+
+	if (!script->filters_labels)
+		return true;
+	struct label labels[] = { label_text(profile, LABEL_COMM, entry->comm),
+				  label_number(LABEL_PID, entry->pid), label_number(LABEL_TID, entry->tid),
+				  label_number(LABEL_CPU, entry->cpu),
+				  label_text(profile, LABEL_CGROUP, entry->cgroup ?: "") };
+
+	return filter_takes_labels(&script->style->filter, profile,
+				   profile_labels(profile, labels, ARRAY_SIZE(labels)));
+}
+
+/* The batch's numbers for the frames, which hold until the next call. */
+static const u32 *number_frames(struct scripting *script, const struct record *record,
+				const struct sample_stacks *stacks)
+{
+	struct batch_sample sample = sample_describe(record, script->replay->now, stacks);
+
+	return batch_frames(script->batch.items[0], script->replay->machine, &sample);
+}
+
+static u32 frame_of_ip(struct scripting *script, const struct record *record)
+{
+	struct sample_stacks stacks;
+
+	sample_clear_stacks(record, &stacks);
+	sample_start_at_ip(record, &stacks);
+	return *number_frames(script, record, &stacks);
+}
+
+/* For an address that comes without a mode. */
+static u32 frame_of_address(struct scripting *script, const struct record *record, u64 address)
+{
+	struct record moved = *record;
+
+	moved.misc = (s64)address < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	moved.sample.ip = address;
+	return frame_of_ip(script, &moved);
+}
+
+static void find_chain(struct scripting *script, const struct record *record)
+{
+	struct sample_stacks stacks;
+
+	sample_find_stacks(script->replay->machine, record, script->replay->now, &stacks);
+	if (stacks.foreign_mode)
+		sample_start_at_ip(record, &stacks);
+	const u32 *frames = number_frames(script, record, &stacks);
+
+	for (size_t i = 0; i < stacks.kernel.depth; i++)
+		vec_push(&script->places, (struct script_place){ stacks.kernel.frames[i], *frames++, false });
+	for (size_t i = 0; i < stacks.user.depth; i++) {
+		bool is_return = i && stacks.has_return_addresses;
+
+		vec_push(&script->places,
+			 (struct script_place){ stacks.user.frames[i] + is_return, *frames++, is_return });
+	}
+}
+
+static void find_places(struct scripting *script, const struct record *record, struct script_entry *entry)
+{
+	script->places.count = 0;
+	if (entry->has_chain)
+		find_chain(script, record);
+	else
+		vec_push(&script->places,
+			 (struct script_place){ record->sample.ip, frame_of_ip(script, record), false });
+	entry->places = script->places.items;
+	entry->depth = MIN(script->places.count, (size_t)script->style->max_stack ?: SIZE_MAX);
+}
+
+static void find_branches(struct scripting *script, const struct record *record, struct script_entry *entry)
+{
+	script->branches.count = 0;
+	for (size_t i = 0; i < branch_count(record); i++) {
+		struct script_branch taken = { .branch = branch_at(record, i) };
+
+		if (entry->fields & FIELD_DSO) {
+			taken.from_frame = frame_of_address(script, record, taken.branch.from);
+			taken.to_frame = frame_of_address(script, record, taken.branch.to);
+		}
+		vec_push(&script->branches, taken);
+	}
+	entry->branches = script->branches.items;
+	entry->branch_count = script->branches.count;
+}
+
+static bool counts_page_faults(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_PAGE_FAULTS || attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static void describe_sample(struct scripting *script, const struct record *record, struct script_entry *entry)
+{
+	const struct perfdata_header *header = &script->replay->file->header;
+	const struct perf_event_attr *attr = &header->events.items[record->event].attr;
+
+	entry->period = record->sample.period;
+	entry->weight = record_weight(record, attr);
+	entry->address.address = record->sample.address;
+	entry->names_address = entry->fields & FIELD_ADDR && counts_page_faults(attr);
+	if (entry->names_address)
+		entry->address.frame = frame_of_address(script, record, record->sample.address);
+	if (entry->fields & FIELD_TRACE) {
+		strbuf_truncate(&script->text, 0);
+		tracing_print(header->tracing, attr->config, record, &script->text);
+		entry->trace = strbuf_text(&script->text);
+	}
+	if (script->style->filter.files.count || script->style->filter.symbols.count)
+		entry->leaf = frame_of_ip(script, record);
+	if (entry->fields & FIELD_IP)
+		find_places(script, record, entry);
+	if (entry->fields & FIELD_BRSTACK)
+		find_branches(script, record, entry);
+}
+
+static struct error *add_sample(void *context, const struct record *record)
+{
+	struct scripting *script = context;
+	char comm[COMM_SIZE];
+
+	TRY(choose_fields(script));
+	struct script_entry entry = start_entry(script, record, comm);
+
+	if (record->sample.cgroup)
+		entry.cgroup = cgroup_names_get(script->replay->machine->cgroups, record->sample.cgroup,
+						record->time)
+				       ->path;
+	if (!entry.fields || !passes_filter(script, &entry))
+		return NULL;
+	describe_sample(script, record, &entry);
+	return add_entry(script, &entry);
+}
+
+static bool is_shown(const struct script_style *style, u32 type)
+{
+	static const u64 types[SHOW_COUNT] = {
+		[SHOW_TASKS] = 1 << PERF_RECORD_COMM | 1 << PERF_RECORD_FORK | 1 << PERF_RECORD_EXIT,
+		[SHOW_MMAPS] = 1 << PERF_RECORD_MMAP | 1 << PERF_RECORD_MMAP2,
+		[SHOW_SWITCHES] = 1 << PERF_RECORD_SWITCH | 1 << PERF_RECORD_SWITCH_CPU_WIDE,
+		[SHOW_NAMESPACES] = 1 << PERF_RECORD_NAMESPACES,
+		[SHOW_CGROUPS] = 1 << PERF_RECORD_CGROUP,
+		[SHOW_LOSSES] = 1 << PERF_RECORD_LOST,
+		[SHOW_BPF] = 1 << PERF_RECORD_KSYMBOL | 1 << PERF_RECORD_BPF_EVENT,
+		[SHOW_TEXT_POKES] = 1 << PERF_RECORD_TEXT_POKE,
+	};
+
+	for (size_t i = 0; i < SHOW_COUNT; i++)
+		if (style->shows[i] && types[i] >> type & 1)
+			return true;
+	return false;
+}
+
+static struct error *add_side_band(void *context, const struct record *record, struct cursor bytes)
+{
+	struct scripting *script = context;
+	const struct cpuset *cpus = script->replay->cpus;
+	char comm[COMM_SIZE];
+
+	if (!is_shown(script->style, record->type) || (cpus && !cpuset_has(cpus, record->cpu)))
+		return NULL;
+	TRY(choose_fields(script));
+	struct script_entry entry = start_entry(script, record, comm);
+
+	/* The ids are those of the task that was running. A record that perf made up has none. */
+	if (!record->time) {
+		entry.pid = entry.tid = entry.cpu = 0;
+	} else if (record->type == PERF_RECORD_FORK) {
+		entry.pid = record->parent.pid;
+		entry.tid = record->parent.tid;
+	}
+	strbuf_truncate(&script->text, 0);
+	record_text_add(record, bytes, &script->text);
+	entry.record = script->text.text;
+	return add_entry(script, &entry);
+}
+
+static struct error *add_round(void *context, const struct perfdata_record *record)
+{
+	if (record->type != PERFDATA_FINISHED_ROUND)
+		return NULL;
+	return add_entry(context, &(struct script_entry){ .record = "PERF_RECORD_FINISHED_ROUND" });
+}
+
+static void note_gaps(const struct scripting *script)
+{
+	const struct replay *replay = script->replay;
+
+	vec_for_each(advice, &script->namer.advice)
+		log_note("%s", *advice);
+	for (size_t event = 0; event < replay->books.count; event++) {
+		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++) {
+			u64 lost = replay_lost(replay, event, reason);
+
+			if (lost)
+				log_note("the recording lost %llu samples of '%s': %s", lost,
+					 replay->file->header.events.items[event].name,
+					 loss_kinds[reason].name);
+		}
+	}
+}
+
+struct error *script_write_stream(struct perfdata *file, const struct script_style *style, FILE *out)
+{
+	const struct filter *filter = &style->filter;
+	struct profile *profile = profile_new();
+	AUTO_VALUE(scripting_free)
+	struct scripting script = {
+		.style = style,
+		.page = { style, profile, .out = out },
+		.profile = profile,
+		.namer.profile = profile,
+		.filters_labels = filter->comms.count || filter->pids.count || filter->tids.count ||
+				  filter->cgroups.count,
+		.needs_lines = style->inlines || script_fields_named(&style->fields) & FIELD_SRCLINE,
+	};
+
+	vec_push(&script.batch, batch_new());
+	TRY(replay_new(file, &style->replay, &script.replay));
+	AUTO(error_free)
+	struct error *err = replay_run(
+		script.replay, &(struct replay_sink){ .raw = style->shows[SHOW_ROUNDS] ? add_round : NULL,
+						      .sample = add_sample,
+						      .side_band = add_side_band,
+						      .pause = write_page,
+						      .context = &script });
+
+	/* What came before a damaged record is still worth having. */
+	TRY(write_page(&script));
+	note_gaps(&script);
+	return MOVE(err);
+}
