@@ -39,7 +39,7 @@ print_row() {
 }
 
 calculate() {
-	awk "BEGIN { printf \"%.6f\", $1 }"
+	awk "BEGIN { printf \"%.6f\\n\", $1 }"
 }
 
 # least_of COUNT COMMAND...: the least number that the command prints in COUNT runs.

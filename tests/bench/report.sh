@@ -16,4 +16,4 @@ compare "report on python3" MB "$(peak_mb "${ours[@]}")" "$(peak_mb "${theirs[@]
 small=$(least_of 3 cpu_ms tally report -i small.data)
 large=$(least_of 2 cpu_ms tally report -i large.data)
 limit "report on 100,000 distinct stacks of 100 frames" "ms of CPU" "$small" 0 500
-limit "report on ten times as many" "times the CPU" "$(calculate "$large / $small")" 0 12
+limit "report on ten times as many" "times the CPU" "$(calculate "$large / $small")" 1 12
