@@ -10,6 +10,7 @@ const struct command *const commands[] = {
 	&diff_command,
 	&script_command,
 	&evlist_command,
+	&progs_command,
 	&list_command,
 	&check_command,
 	&kvm_command,

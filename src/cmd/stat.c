@@ -76,7 +76,7 @@ static const struct option options[] = {
 	OPT_STRING(0, "post", plan.after_round, "SCRIPT",
 		   "run this shell command, uncounted, after each run"),
 	OPT_FLAG('S', "sync", plan.sync, "write dirty pages to disk before each run"),
-	OPT_STRING('x', "field-separator", style.separator, "TEXT", "print CSV with this separator"),
+	OPT_INCLUDE(style.separator, separator_option_rows),
 	OPT_FLAG('j', "json-output", style.json, "print JSON, one object a line"),
 	OPT_FLAG('B', "big-num", style.big_numbers,
 		 "group the digits of large numbers in text, as the locale does (the default)"),
@@ -239,13 +239,13 @@ static void close_output(struct output *output)
 		fclose(output->file);
 }
 
-static struct error *make_printer(struct output *output)
+static struct stat_printer *printer_of(struct output *output)
 {
 	struct stat_settings *settings = output->settings;
 
-	return output->printer ? NULL
-			       : stat_printer_new(&settings->style, &settings->events, output->file,
-						  &output->printer);
+	if (!output->printer)
+		output->printer = stat_printer_new(&settings->style, &settings->events, output->file);
+	return output->printer;
 }
 
 static struct error *print_interval(void *context, const struct counts *counts, u64 timestamp_ns)
@@ -254,7 +254,7 @@ static struct error *print_interval(void *context, const struct counts *counts, 
 
 	if (log_level == LOG_ERROR)
 		return NULL;
-	return make_printer(output) ?: stat_print_interval(output->printer, counts, timestamp_ns);
+	return stat_print_interval(printer_of(output), counts, timestamp_ns);
 }
 
 static struct error *print_totals(void *context, const struct counts *counts, int rounds)
@@ -267,7 +267,7 @@ static struct error *print_totals(void *context, const struct counts *counts, in
 	output->settings->style.runs = rounds;
 	output->settings->style.launched =
 		target->kind == TARGET_COMMAND && (counts->user_ns || counts->system_ns);
-	return make_printer(output) ?: stat_print_totals(output->printer, counts);
+	return stat_print_totals(printer_of(output), counts);
 }
 
 static struct error *run(struct invocation *call)
@@ -299,8 +299,6 @@ static struct error *run(struct invocation *call)
 	AUTO_FREE char *cgroups =
 		settings.for_each_cgroup.count ? strvec_join(&settings.for_each_cgroup, ",") : NULL;
 
-	if (settings.style.separator && text_equal(settings.style.separator, "\\t"))
-		settings.style.separator = "\t";
 	settings.style.subject = subject;
 	settings.style.intervals = plan->interval_ms;
 	settings.style.per_cgroup = plan->request.per_cgroup;

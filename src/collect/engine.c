@@ -1,6 +1,7 @@
 #include "collect/engine.h"
 
 #include <bpf/libbpf.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
 #include "collect/features.h"
@@ -35,4 +36,11 @@ struct error *engine_fall_back(enum engine asked, struct error *bpf_failure)
 	log_note("using the perf engine: %s", bpf_failure->message);
 	error_free(bpf_failure);
 	return NULL;
+}
+
+void *engine_map_array(int fd, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
 }

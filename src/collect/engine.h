@@ -24,3 +24,5 @@ MUST_CHECK struct error *engine_bpf_error(int code, const char *step);
  * note and NULL is returned: go on with the perf engine.
  */
 MUST_CHECK struct error *engine_fall_back(enum engine asked, struct error *bpf_failure);
+/* Maps the first `size` bytes of an array with BPF_F_MMAPABLE, for munmap(). NULL with errno set. */
+void *engine_map_array(int fd, size_t size);

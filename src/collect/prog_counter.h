@@ -1,4 +1,4 @@
-/* The counter of `stat -b` and `progs`, as prog_counter.c and prog_charge.c share it. */
+/* The counter of `stat -b` and `progs`, as its three files share it. */
 #pragma once
 
 #include "collect/event_set.h"
@@ -59,11 +59,25 @@ enum {
 	PROG_WHOLE_PLACE = 0
 };
 
+/* In prog_methods.c. */
+
+MUST_CHECK struct error *prog_methods_open(struct prog_counter *counter);
+void prog_methods_close(struct prog_counter *counter);
+/* `named`: it was asked for by itself, so a forced method must work for it. */
+MUST_CHECK struct error *prog_methods_add(struct prog_counter *counter, struct prog_watch *watch, bool named);
+MUST_CHECK struct error *prog_methods_use_statistics(struct prog_counter *counter);
+MUST_CHECK struct error *prog_methods_sample_if_needed(struct prog_counter *counter);
+/* Each of these two does nothing unless it is due. */
+void prog_methods_calibrate(struct prog_counter *counter);
+void prog_methods_estimate_hooks(struct prog_counter *counter);
+
+/* In prog_charge.c. */
+
 /* Whether it calls or is called, so that only sampling can tell its own share of a chain. */
 bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog_watch *watch);
 /* The best that works. PROG_METHOD_NONE if nothing does, or if the event is not a program's to count. */
 enum prog_method prog_watch_method(const struct prog_counter *counter, const struct prog_watch *watch,
-				   size_t event);
+				   size_t index);
 /* Fills the program's rows with what was measured from `watch->since` to `now`, and adds them to its totals.
  */
 void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u64 now);

@@ -101,16 +101,20 @@ static struct bpf_link *attach(const struct bpf_program *program, enum prog_hook
 	}
 }
 
-static double time_firing(void (*fire)(void))
+/* The kernel's statistics, if they are on, read the clock twice in a run, and see the time of one such read.
+ */
+static double time_firing(void (*fire)(void), const struct prog_empty *empty)
 {
+	int fd = bpf_program__fd(empty->program);
 	double sums[PROG_BATCHES];
 
 	for (size_t batch = 0; batch < PROG_BATCHES; batch++) {
-		u64 start = clock_now();
+		u64 seen = prog_read_statistics(fd).time_ns, start = clock_now();
 
 		for (size_t i = 0; i < PROG_BATCH_RUNS; i++)
 			fire();
 		sums[batch] = (double)(clock_now() - start);
+		sums[batch] -= 2 * (double)(prog_read_statistics(fd).time_ns - seen);
 	}
 	return prog_overhead_of(sums, true).mean;
 }
@@ -122,7 +126,7 @@ static u64 run_experiment(u64 experiment)
 	const char *function = kind == HOOK_FENTRY || kind == HOOK_FEXIT ? experiments[kind].where : NULL;
 	AUTO_VALUE(prog_empty_close) struct prog_empty empty = { 0 };
 	AUTO(error_free) struct error *err = prog_empty_open(&empty, experiments[kind].program, function);
-	double without = time_firing(fire);
+	double without = err ? 0 : time_firing(fire, &empty);
 	AUTO(bpf_link__destroy) struct bpf_link *link = err ? NULL : attach(empty.program, kind, fire);
 
 	if (!link) {
@@ -130,14 +134,9 @@ static u64 run_experiment(u64 experiment)
 			    err ? err->message : strerror(errno));
 		return NO_ESTIMATE;
 	}
-	double added = time_firing(fire) - without;
-	struct prog_statistics seen = prog_read_statistics(bpf_program__fd(empty.program));
+	double added = time_firing(fire, &empty) - without;
 
-	/* The kernel's statistics, if they are on, read the clock twice, and see the time of one such read.
-	 */
-	if (seen.runs)
-		added -= 2 * (double)seen.time_ns / (double)seen.runs;
-	return (u64)(1000 * MAX(added, 0));
+	return added > 0 ? (u64)(1000 * added) : NO_ESTIMATE;
 }
 
 static u64 experiment_for(const struct prog_hook *hook)

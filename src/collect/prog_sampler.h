@@ -32,4 +32,4 @@ double prog_sampler_share(const struct prog_sampler *sampler, size_t event);
 /* What one sample stands for, on average. */
 double prog_sampler_period(const struct prog_sampler *sampler, size_t event);
 /* Whether the event's samples come from an interrupt that the kernel can turn off. */
-bool prog_sampler_needs_interrupts(const struct prog_sampler *sampler, size_t event);
+bool prog_sampler_needs_interrupts(const struct prog_sampler *sampler, size_t index);

@@ -40,6 +40,7 @@ struct owner {
 	struct container *container; /* NULL unless the cgroup is a container's, or lies inside one */
 	u32 prog_id;		     /* under -b, with `prog` */
 	char *prog;
+	const char *prog_type; /* a constant */
 };
 
 /* Whether a cgroup gets the CPU that it asks for. A negative figure was not measured. */

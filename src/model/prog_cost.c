@@ -7,6 +7,13 @@
 
 const char *const prog_method_names[] = { "auto", "probes", "statistics", "sampling", NULL };
 
+const struct prog_quantile prog_quantiles[] = {
+	{ "p50-ns", "ns p50", 0.5 },
+	{ "p99-ns", "ns p99", 0.99 },
+	{ "max-ns", "ns max", 1 },
+	{ 0 },
+};
+
 struct prog_cost *prog_cost_new(size_t events)
 {
 	struct prog_cost *cost = mem_alloc(1, sizeof(*cost) + events * sizeof(struct prog_amount));

@@ -30,6 +30,14 @@ struct prog_histogram {
 	u64 longest_ns;
 };
 
+struct prog_quantile {
+	const char *key, *unit;
+	double share;
+};
+
+/* Those that are shown. Ends with a NULL key. */
+extern const struct prog_quantile prog_quantiles[];
+
 struct prog_cost {
 	double runs;			  /* 0 if they were not counted */
 	double misses;			  /* runs that the kernel skipped */

@@ -19,6 +19,7 @@ struct stat_page {
 	bool is_interval;
 	u64 timestamp_ns;
 	int unit_width;
+	int program_width; /* of the longest name */
 };
 
 /* A derived figure, whose unit is `prefix` then `unit`, as in "K" "/sec". */
@@ -116,11 +117,16 @@ static inline void stat_add_count(const struct stat_page *page, const struct eve
 static inline void stat_add_count_or_state(const struct stat_page *page, const struct stat_line *line,
 					   int decimals)
 {
+	static const char *const states[] = {
+		[COUNT_NOT_SUPPORTED] = "<not supported>",
+		[COUNT_NOT_COUNTED] = "<not counted>",
+		[COUNT_BELOW_NOISE] = "<below noise>",
+	};
+
 	if (line->state == COUNT_MEASURED)
 		stat_add_count(page, line->event, line->count, decimals);
 	else
-		strbuf_add(page->out,
-			   line->state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>");
+		strbuf_add(page->out, states[line->state]);
 }
 
 /* The title of a place's column, and its key in JSON. */

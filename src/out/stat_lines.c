@@ -144,8 +144,14 @@ void stat_lines_add(const struct stat_page *page)
 	struct lines lines = { .page = page, .piece_page = *page };
 
 	lines.piece_page.out = &lines.pieces;
-	vec_for_each(row, &page->counts->rows)
-		lines.has_group_column |= (*row)->owner.cgroup || (*row)->owner.prog;
+	vec_for_each(row, &page->counts->rows) {
+		const struct owner *owner = &(*row)->owner;
+
+		lines.has_group_column |= owner->cgroup || owner->prog;
+		if (owner->prog)
+			lines.piece_page.program_width =
+				MAX(lines.piece_page.program_width, (int)strlen(owner->prog));
+	}
 	prepare_events(&lines);
 	size_t event_pieces = lines.pieces.length;
 

@@ -16,24 +16,20 @@ struct stat_printer {
 	size_t pages_under_header;
 };
 
-struct error *stat_printer_new(const struct stat_style *style, const struct event_list *events, FILE *out,
-			       struct stat_printer **printer)
+struct stat_printer *stat_printer_new(const struct stat_style *style, const struct event_list *events,
+				      FILE *out)
 {
 	const struct stat_format *format = style->json	      ? &stat_json_format
 					   : style->separator ? &stat_csv_format
 							      : &stat_text_format;
+	struct stat_printer *printer = NEW(struct stat_printer);
 
-	if (format == &stat_csv_format && strpbrk(style->separator, "\"\r\n"))
-		return error_remedy(
-			error_new(EINVAL, "a field separator cannot hold a quote or a line break"),
-			"Use another, such as -x, or -x';'.");
-	*printer = NEW(struct stat_printer);
-	**printer = (struct stat_printer){ .style = style, .format = format, .events = events, .out = out };
-	(*printer)->metrics.unscaled = style->no_scale;
-	(*printer)->metrics.of_programs = style->programs;
+	*printer = (struct stat_printer){ .style = style, .format = format, .events = events, .out = out };
+	printer->metrics.unscaled = style->no_scale;
+	printer->metrics.of_programs = style->programs;
 	if (format == &stat_text_format)
-		(*printer)->numbers = number_style_of_user(style->big_numbers);
-	return NULL;
+		printer->numbers = number_style_of_user(style->big_numbers);
+	return printer;
 }
 
 void stat_printer_free(struct stat_printer *printer)

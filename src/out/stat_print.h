@@ -24,8 +24,8 @@ struct stat_style {
 struct stat_printer;
 
 /* `style`, `events` and `out` are borrowed. Events may still change until the first print. */
-MUST_CHECK struct error *stat_printer_new(const struct stat_style *style, const struct event_list *events,
-					  FILE *out, struct stat_printer **printer);
+struct stat_printer *stat_printer_new(const struct stat_style *style, const struct event_list *events,
+				      FILE *out);
 /* One interval, which ended `timestamp_ns` after the start. Flushes. */
 MUST_CHECK struct error *stat_print_interval(struct stat_printer *printer, const struct counts *counts,
 					     u64 timestamp_ns);

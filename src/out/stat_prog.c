@@ -5,15 +5,6 @@ enum {
 	DOUBLING = 1 << PROG_BUCKET_BITS, /* buckets */
 };
 
-static const struct {
-	const char *key, *unit;
-	double share;
-} quantiles[] = {
-	{ "p50-ns", "ns p50", 0.5 },
-	{ "p99-ns", "ns p99", 0.99 },
-	{ "max-ns", "ns max", 1 },
-};
-
 static const struct prog_amount *amount_of(const struct stat_line *line)
 {
 	const struct prog_amount *amount = line->row->cost ? &line->row->cost->amounts[line->index] : NULL;
@@ -81,7 +72,7 @@ static void add_buckets(struct strbuf *out, const struct prog_histogram *histogr
 	strbuf_add(out, histogram ? "], " : ", ");
 }
 
-void stat_prog_add_cost_keys(struct strbuf *out, const struct prog_cost *cost, bool histogram)
+static void add_program_keys(struct strbuf *out, const struct prog_cost *cost, bool histogram)
 {
 	double ns = 0;
 	bool known = prog_cost_hook_per_run(cost, &ns);
@@ -90,9 +81,9 @@ void stat_prog_add_cost_keys(struct strbuf *out, const struct prog_cost *cost, b
 	add_number(out, "recursion-misses", true, cost->misses, 0);
 	if (!histogram)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++) {
-		known = prog_histogram_quantile(cost->histogram, quantiles[i].share, &ns);
-		add_number(out, quantiles[i].key, known, ns, 0);
+	for (const struct prog_quantile *each = prog_quantiles; each->key; each++) {
+		known = prog_histogram_quantile(cost->histogram, each->share, &ns);
+		add_number(out, each->key, known, ns, 0);
 	}
 	add_buckets(out, cost->histogram);
 }
@@ -113,7 +104,7 @@ void stat_prog_add_keys(const struct stat_page *page, const struct stat_line *li
 		strbuf_add(page->out, "\"method\" : null, ");
 	}
 	if (speaks_for_program(page, line))
-		stat_prog_add_cost_keys(page->out, line->row->cost, page->style->histogram);
+		add_program_keys(page->out, line->row->cost, page->style->histogram);
 }
 
 static void add_figure(const struct stat_page *page, struct stat_line line, double value, int decimals,
@@ -176,9 +167,9 @@ static void add_program_lines(const struct stat_page *page, const struct stat_li
 	}
 	if (cost->misses > 0)
 		add_figure(page, *line, cost->misses, 0, "runs skipped by the kernel");
-	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
-		if (prog_histogram_quantile(cost->histogram, quantiles[i].share, &ns))
-			add_figure(page, *line, ns, 0, quantiles[i].unit);
+	for (const struct prog_quantile *each = prog_quantiles; each->key; each++)
+		if (prog_histogram_quantile(cost->histogram, each->share, &ns))
+			add_figure(page, *line, ns, 0, each->unit);
 	if (is_text && cost->histogram)
 		add_bars(page, line, cost->histogram);
 }

@@ -12,6 +12,3 @@ void stat_prog_add_mark(const struct stat_page *page, const struct stat_line *li
 void stat_prog_add_keys(const struct stat_page *page, const struct stat_line *line);
 /* In text and CSV, the lines that follow those of a count. */
 void stat_prog_add_lines(const struct stat_page *page, const struct stat_line *line);
-
-/* The keys of the whole program, each followed by ", ". */
-void stat_prog_add_cost_keys(struct strbuf *out, const struct prog_cost *cost, bool histogram);

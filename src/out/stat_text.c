@@ -100,7 +100,7 @@ static void add_group(const struct stat_page *page, const struct owner *owner)
 	AUTO_FREE char *title = owner->container ? cgroup_title(owner->cgroup, owner->container) : NULL;
 
 	strbuf_add_char(page->out, ' ');
-	add_left(page->out, owner->prog ?: title ?: owner->cgroup ?: "", GROUP_WIDTH);
+	add_left(page->out, owner->prog ?: title ?: owner->cgroup ?: "", MAX(GROUP_WIDTH, page->program_width));
 }
 
 static void add_figure(const struct stat_page *page, const struct stat_figure *figure)

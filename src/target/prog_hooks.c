@@ -2,12 +2,13 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fts.h>
 #include <limits.h>
 
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "target/cgroup.h"
+#include "target/cgroup_mount.h"
 
 /* What kernels after 6.1, whose headers tally is built with, have added to the interface. */
 enum {
@@ -199,18 +200,22 @@ static void query_cgroup(int fd, const char *path, prog_hooks *out)
 
 void prog_hooks_of_cgroups(prog_hooks *out)
 {
-	AUTO(cgroup_tree_close) struct cgroup_tree *tree = NULL;
-	AUTO(error_free) struct error *err = cgroup_tree_open(&tree) ?: cgroup_tree_scan(tree);
+	AUTO_VALUE(cgroup_mount_close) struct cgroup_mount mount = { .fd = -1 };
+	/* Programs attach in v2, which is where a controller that no hierarchy has is looked for. */
+	AUTO(error_free) struct error *err = cgroup_mount_open("bpf", &mount);
+	FTS *walk = err ? NULL
+			: fts_open((char *[]){ mount.point, NULL },
+				   FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
 
-	if (err)
-		return;
-	map_for_each(entry, &tree->by_id) {
-		const struct cgroup *cgroup = entry->pointer;
-		AUTO_CLOSE int fd = cgroup_open(tree, cgroup);
+	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+		AUTO_CLOSE int fd =
+			entry->fts_info == FTS_D ? open(entry->fts_path, O_RDONLY | O_CLOEXEC) : -1;
 
 		if (fd >= 0)
-			query_cgroup(fd, cgroup->path, out);
+			query_cgroup(fd, entry->fts_level ? entry->fts_path + strlen(mount.point) : "/", out);
 	}
+	if (walk)
+		fts_close(walk);
 }
 
 int prog_hook_open_file(const struct prog_hook *hook)

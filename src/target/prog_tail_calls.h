@@ -17,9 +17,10 @@ struct prog_tail_calls {
 void prog_tail_calls_scan(struct prog_tail_calls *calls);
 void prog_tail_calls_free(struct prog_tail_calls *calls);
 
+/* A program that replaces a function of another (freplace) is entered in the same unseen way. */
 static inline bool prog_is_tail_called(const struct prog_tail_calls *calls, const struct prog *prog)
 {
-	return map_find(&calls->callees, prog->id);
+	return prog->type == BPF_PROG_TYPE_EXT || map_find(&calls->callees, prog->id);
 }
 
 bool prog_makes_tail_calls(const struct prog_tail_calls *calls, const struct prog *prog);

@@ -12,6 +12,7 @@
  *   -i NAME     the interface for `xdp` and `tc`; by default, the loopback of a new network namespace
  */
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <err.h>
 #include <linux/userfaultfd.h>
@@ -243,11 +244,15 @@ static struct program choose(struct bench *bench, const char *name)
 	errx(2, "no program of the kind %s", name);
 }
 
-/* The copy has no BTF. */
-static int load_copy(const struct bpf_program *source)
+static int load_copy(const struct bench *bench, const struct bpf_program *source)
 {
+	struct bpf_func_info function = { 0,
+					  btf__find_by_name_kind(bpf_object__btf(bench->object),
+								 bpf_program__name(source), BTF_KIND_FUNC) };
 	LIBBPF_OPTS(bpf_prog_load_opts, opts,
-		    .expected_attach_type = bpf_program__expected_attach_type(source));
+		    .expected_attach_type = bpf_program__expected_attach_type(source),
+		    .prog_btf_fd = bpf_object__btf_fd(bench->object), .func_info = &function,
+		    .func_info_rec_size = sizeof(function), .func_info_cnt = !bench->without_btf);
 
 	return MUST(bpf_prog_load(bpf_program__type(source), bpf_program__name(source), "Dual MIT/GPL",
 				  bpf_program__insns(source), bpf_program__insn_cnt(source), &opts));
@@ -257,12 +262,12 @@ static void finish_loading(struct bench *bench, struct program *program)
 {
 	program->fd = bpf_program__fd(program->source);
 	if (bench->without_btf) {
-		AUTO_CLOSE int copy = load_copy(program->source);
+		AUTO_CLOSE int copy = load_copy(bench, program->source);
 
 		MUST(dup2(copy, program->fd));
 	}
 	for (u32 copy = 1; copy < bench->copies; copy++)
-		load_copy(program->source);
+		load_copy(bench, program->source);
 	if (program->kind->attach && !bench->detached)
 		program->kind->attach(bench, program);
 }

@@ -73,7 +73,7 @@ static const char *print_after(struct fixture *fixture, int intervals)
 	FILE *out = open_memstream(&fixture->text, &size);
 
 	fixture->style.intervals = intervals > 0;
-	assert_ok(stat_printer_new(&fixture->style, &fixture->events, out, &printer));
+	printer = stat_printer_new(&fixture->style, &fixture->events, out);
 	for (int i = 1; i <= intervals; i++)
 		assert_ok(stat_print_interval(printer, &fixture->counts, i * SECOND + 5));
 	assert_ok(stat_print_totals(printer, &fixture->counts));
@@ -404,7 +404,7 @@ static void a_failed_write_is_an_error(void **state)
 	AUTO(stat_printer_free) struct stat_printer *printer = NULL;
 
 	ROW(fixture, OWNER(), 1);
-	assert_ok(stat_printer_new(&fixture->style, &fixture->events, full, &printer));
+	printer = stat_printer_new(&fixture->style, &fixture->events, full);
 	assert_fails(stat_print_totals(printer, &fixture->counts), "No space left");
 }
 
