@@ -67,6 +67,8 @@ static struct error *save(struct recording *recording, bool last)
 	AUTO_STRBUF struct strbuf bytes = { 0 };
 
 	builder_settle(recording->builder, last);
+	if (last)
+		profile_shrink(recording->profile);
 	pprof_encode(recording->profile, last ? PPROF_SMALL : PPROF_QUICK, &bytes);
 	TRY(record_file_write(&recording->file, bytes.text, bytes.length));
 	recording->saved_duration = recording->profile->duration;
@@ -214,6 +216,8 @@ static struct error *finish(struct recording *recording)
 	erase_live_line(recording);
 	sampling_collect(recording->sampling, recording->builder);
 	note_lost_side_band(recording);
+	/* Its maps and rings make room for encoding. */
+	sampling_close(MOVE(recording->sampling));
 	return error_first(err, save_last(recording));
 }
 

@@ -16,7 +16,7 @@ perf_record=("$PERF" record --call-graph dwarf -F 4999 -e cpu-clock -o data)
 perf_report=("$PERF" report --stdio --no-inline -i data)
 
 # The job is detached, so that its memory is not put down to the recorder. It notes its own time, and what the
-# recorder holds in the kernel: BPF maps, and ring buffers.
+# recorder holds in the kernel: BPF maps and ring buffers. The sum counts twice those pages that it has mapped.
 cat >job <<'END'
 #!/bin/bash
 start=$EPOCHREALTIME
@@ -78,7 +78,7 @@ measure() {
 
 # whole_share COMM: the percentage of that program's samples whose stack starts at an entry point.
 whole_share() {
-	tally report -i data --format folded -c "$1" | awk '{ all += $NF }
+	tally report -i data --format folded -c "$1" 2>/dev/null | awk '{ all += $NF }
 		/^[^;]*;(_start|_dl_start_user|_*clone3?|entry_SYSCALL[^;]*)[; ]/ { whole += $NF } END { print 100 * whole / all }'
 }
 

@@ -9,23 +9,19 @@ set_online() {
 }
 
 teardown() {
-	stop_background
 	[ "$GUEST" != 6.12 ] || set_online 1 1
 	[ -z "${TOP_RATE:-}" ] || sysctl kernel.perf_event_max_sample_rate="$TOP_RATE"
 }
 
+# In user mode only, since reading the kernel's symbols takes an emulated CPU seconds.
 across_hotplug() {
 	set_online 1 0
-	start_spinner taskset -c 3
-	local highest=$PID
-	start_recording -a -F 200 --sample-cpu
-	set_online 1 1
-	start_spinner taskset -c 1
-	let_run 300 "$highest" "$PID"
-	finish_recording
+	record -a -e cpu-clock:u -F 200 --sample-cpu -- sh -c "taskset -c 3 $SPINNER work 200
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		taskset -c 1 $SPINNER work 400"
 	rows cpu,comm,sym >all
-	grep -Eq '^[0-9]{2,}\|0*3\|spinner\|work$' all
-	grep -Eq '^[0-9]{2,}\|0*1\|spinner\|work$' all
+	grep -E '^[1-9][0-9]+\|0*3\|spinner\|work$' all
+	grep -E '^[1-9][0-9]+\|0*1\|spinner\|work$' all
 }
 
 # bats test_tags=guest:6_12
@@ -34,9 +30,8 @@ across_hotplug() {
 }
 
 throttled() {
-	record -e cpu-clock -c 1000000 -- "$SPINNER" work 500 2>said
+	record -e cpu-clock/period=1000000/u -F 1000 -- "$SPINNER" work 300 2>said
 	grep -E 'about [0-9]{2,} throttled' said
-	record -F 1000 -- true 2>said
 	grep 'sampling at 250 Hz' said
 }
 
