@@ -23,9 +23,10 @@ void sample_sites_follow(struct sample_sites *sites, enum ring_kind ring, const 
 {
 	size_t events = sites->scope->event_count;
 
-	if (record->type == PERF_RECORD_FORK && sites->scope->target->kind != TARGET_CPUS)
+	if (record->type == PERF_RECORD_FORK && sites->scope->target->kind != TARGET_CPUS &&
+	    sites->scope->target->inherit)
 		for (size_t event = 0; event < events; event++)
-			batch_expect(sites->books, event, 0, COUNTERS_OF_A_NEW_TASK);
+			batch_inherit(sites->books, event, COUNTERS_OF_A_NEW_TASK);
 	if (record->event >= events)
 		return;
 	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)

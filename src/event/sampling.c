@@ -146,6 +146,13 @@ u64 attr_sample_rate(const struct perf_event_attr *attr)
 	return is_clock(attr) ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
 }
 
+u64 attr_fixed_period(const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return attr->sample_period;
+	return is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
+}
+
 bool attr_count_tells_samples(const struct perf_event_attr *attr)
 {
 	/* A clock counts all of the time, even that in which it may not sample. */

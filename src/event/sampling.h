@@ -46,6 +46,8 @@ void attr_limit_to(struct perf_event_attr *attr, struct sampling_support support
 
 /* Samples a second while it runs, or 0 if that depends on the work. */
 u64 attr_sample_rate(const struct perf_event_attr *attr);
+/* The period of every sample, or 0 if the kernel adjusts it. */
+u64 attr_fixed_period(const struct perf_event_attr *attr);
 /* Whether the event's count over the periods of its samples tells how many were due. */
 bool attr_count_tells_samples(const struct perf_event_attr *attr);
 /* kernel.perf_event_max_sample_rate. */

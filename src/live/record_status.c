@@ -89,8 +89,10 @@ void record_status_explain_losses(const struct profile *profile)
 		       "%s: %llu samples due = %llu reported + %s", profile_text(profile, event->name),
 		       event->samples + lost, event->samples, losses.text);
 	}
+	/* An estimate of under 1% is in the last line, and calls for no remedy. */
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
-		if (sum.lost[reason] && loss_kinds[reason].remedy)
+		if (sum.lost[reason] > (loss_kinds[reason].estimated ? sum.samples / 100 : 0) &&
+		    loss_kinds[reason].remedy)
 			log_note("samples were lost (%s): %s", loss_kinds[reason].name,
 				 loss_kinds[reason].remedy);
 }

@@ -9,6 +9,7 @@ const struct loss_kind loss_kinds[LOSS_REASON_COUNT] = {
 			     true },
 	[LOSS_DROPPED] = { "dropped by the PMU" },
 	[LOSS_SKIPPED] = { "skipped by the kernel", NULL, true },
+	[LOSS_UNENDED] = { "tasks ended mid-period", "sample more often, or use -a or -G", true },
 	[LOSS_OTHER] = { "other" },
 };
 

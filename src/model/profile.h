@@ -100,6 +100,7 @@ enum loss_reason {
 	LOSS_THROTTLED,	 /* the kernel held the event back; an estimate */
 	LOSS_DROPPED,	 /* by the PMU or its driver */
 	LOSS_SKIPPED,	 /* due, but skipped by the kernel without trace; an estimate */
+	LOSS_UNENDED,	 /* the periods that tasks had begun when they ended; an estimate */
 	LOSS_OTHER,
 	LOSS_REASON_COUNT
 };

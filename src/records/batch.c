@@ -226,6 +226,11 @@ void batch_expect(struct batch *batch, size_t event, u64 count, u64 counters)
 	books_of(batch, event)->counters += counters;
 }
 
+void batch_inherit(struct batch *batch, size_t event, u64 counters)
+{
+	books_of(batch, event)->inherited += counters;
+}
+
 void batch_seal(struct batch *batch, struct machine *machine)
 {
 	vec_for_each(cgroup, &batch->cgroups) {

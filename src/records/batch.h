@@ -54,5 +54,7 @@ void batch_lose(struct batch *batch, size_t event, enum loss_reason reason, u64 
 void batch_skip(struct batch *batch, size_t event, u64 samples, u64 period);
 /* The event counted `count` more, and each of `counters` more counters may stop short of a whole period. */
 void batch_expect(struct batch *batch, size_t event, u64 count, u64 counters);
+/* New tasks have inherited this many counters, each of which starts a period afresh. */
+void batch_inherit(struct batch *batch, size_t event, u64 counters);
 /* Settles the names of its cgroups. After this the batch does not depend on `machine`. */
 void batch_seal(struct batch *batch, struct machine *machine);

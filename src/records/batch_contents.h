@@ -50,7 +50,7 @@ struct batch_cgroup {
 struct batch_books {
 	u64 lost[LOSS_REASON_COUNT];
 	u64 skipped_samples, skipped_period;
-	u64 count, counters;
+	u64 count, counters, inherited;
 };
 
 struct batch {

@@ -1,6 +1,7 @@
 #include "records/builder.h"
 
 #include "base/clock.h"
+#include "event/sampling.h"
 #include "records/namer.h"
 #include "sym/kernel.h"
 
@@ -116,21 +117,21 @@ static void add_rows(struct profile *profile, struct batch *batch, const u32 *fr
 
 /*
  * What the event's count calls for beyond the samples that were taken or are known to be lost. A throttled
- * event does not count, and the unfinished period that each counter ends with is due no sample.
+ * event does not count, and the period that each opened counter is in at the end is due no sample.
  */
-static u64 estimate_skipped(const struct profile_event *event, const struct batch_books *books)
+static u64 estimate_missing(const struct profile_event *event, const struct batch_books *books)
 {
 	double taken = (double)(event->samples + books->skipped_samples);
 	double taken_period = (double)(event->period + books->skipped_period);
+	double period = taken_period ? taken_period / taken : (double)attr_fixed_period(&event->attr);
 
-	if (!taken_period)
+	if (!period || (!taken && !books->inherited))
 		return 0;
-	double missing =
-		((double)books->count - taken_period) * taken / taken_period - (double)books->counters;
+	double missing = ((double)books->count - taken_period) / period - (double)books->counters;
 
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		missing -= reason == LOSS_THROTTLED ? 0 : (double)books->lost[reason];
-	return missing > 0 ? (u64)(missing * (double)event->samples / taken) : 0;
+	return missing > 0 ? (u64)(missing * (taken ? (double)event->samples / taken : 1)) : 0;
 }
 
 static void balance(struct profile_event *event, struct batch_books *books, const struct batch_books *more)
@@ -141,7 +142,11 @@ static void balance(struct profile_event *event, struct batch_books *books, cons
 	books->skipped_period += more->skipped_period;
 	books->count += more->count;
 	books->counters += more->counters;
-	event->lost[LOSS_SKIPPED] += estimate_skipped(event, books);
+	books->inherited += more->inherited;
+	u64 missing = estimate_missing(event, books), unended = MIN(missing, books->inherited);
+
+	event->lost[LOSS_UNENDED] += unended;
+	event->lost[LOSS_SKIPPED] += missing - unended;
 	event->due = books->count ? event->samples + profile_event_lost(event) : 0;
 }
 

@@ -291,6 +291,17 @@ call_graph_modes() {
 	contains "$(tally report --stats)" "$lost"
 }
 
+shorter_than_the_period() {
+	run -0 record -e page-faults -c 1000 -- sh -c 'for i in $(seq 20); do "$0" faults 500; done' "$SPINNER"
+	[[ $output =~ about\ ([0-9]+)\ tasks\ ended\ mid-period ]]
+	between $((BASH_REMATCH[1] + $(samples_of comm .))) $((10 - $(nproc --all))) 14
+	contains "$output" "use -a or -G"
+}
+
+@test "work in tasks that are shorter than the period is in the books" {
+	on_both_engines shorter_than_the_period
+}
+
 lost_side_band() {
 	start_recording -a
 	kill -STOP "$TALLY"
