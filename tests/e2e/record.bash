@@ -40,7 +40,7 @@ named() {
 	local all
 	all=$(samples_of dso '^[^[]|^\[(unknown|vdso|JIT)' "${@:2}")
 	((all >= 5)) && between "$(samples_of sym "^$1\$" "${@:2}")" "$((all * 95 / 100))" "$all" && return
-	rows dso,sym "${@:2}" | head >&2
+	rows dso,sym "${@:2}" | grep -v kernel.kallsyms | sort -rn | head >&2
 	return 1
 }
 

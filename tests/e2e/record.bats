@@ -17,7 +17,7 @@ short_lived() {
 	record -a -g -F 999 -- sh -c 'for i in $(seq 40); do ./brief work 5; done'
 	tally report --format folded -c brief >stacks
 	near "$(awk '/;main;work[; ]/ { sum += $NF } END { print sum }' stacks)" 170 30
-	named work -c brief
+	[ "$(samples_of comm,dso '^brief\|\[unknown')" = 0 ]
 }
 
 @test "processes that live 5 ms are named, with their callers" {

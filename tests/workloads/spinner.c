@@ -29,7 +29,7 @@ typedef bool stop_test(u64 deadline);
 	OWN_FRAME static void name(stop_test *is_past, u64 deadline)       \
 	{                                                                  \
 		while (!is_past(deadline))                                 \
-			for (volatile int turn = 0; turn < 200000; turn++) \
+			for (volatile int turn = 0; turn < 500000; turn++) \
 				;                                          \
 	}
 SPINNER(work)
