@@ -1,8 +1,13 @@
 #include "collect/ring_set.h"
 
+#include <limits.h>
 #include <sys/ioctl.h>
 
 #include "base/log.h"
+
+enum {
+	LARGEST_SIDE_BAND_RECORD = PATH_MAX + 128
+};
 
 static u64 place_of(enum ring_kind kind, int cpu)
 {
@@ -82,6 +87,19 @@ static void queue_next(struct ring_set *set, struct ring_source *source)
 		order_add(&set->order, record_time(&set->formats, source->next, source->next->size), source);
 }
 
+/*
+ * The kernel tells of a loss only with the next record that fits, which may come long after. Samples from in
+ * between must not be named as if nothing had been lost.
+ */
+static void warn_of_loss(struct ring_set *set, u64 time)
+{
+	struct record loss = {
+		.type = PERF_RECORD_LOST, .event = SIZE_MAX, .time = time, .pid = -1, .tid = -1, .cpu = -1
+	};
+
+	set->sink(set->context, RING_SIDE_BAND, &loss);
+}
+
 static void deliver(struct ring_set *set, const struct ring_source *source)
 {
 	struct record record;
@@ -92,6 +110,8 @@ static void deliver(struct ring_set *set, const struct ring_source *source)
 		log_verbose("CPU %d gave a malformed record of type %u", source->ring->cpu,
 			    source->next->type);
 	ring_consume(source->ring, source->next);
+	if (source->full && source->ring->tail == source->goal)
+		warn_of_loss(set, record.time);
 }
 
 /*
@@ -105,6 +125,9 @@ void ring_set_read(struct ring_set *set)
 	vec_for_each(source, &set->sources) {
 		ring_refresh(source->ring);
 		source->goal = source->ring->head;
+		source->full =
+			source->kind == RING_SIDE_BAND &&
+			source->goal - source->ring->tail + LARGEST_SIDE_BAND_RECORD > source->ring->size;
 		unfinished += source->ring->tail != source->goal;
 	}
 	if (!unfinished)

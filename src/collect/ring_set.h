@@ -18,7 +18,8 @@ struct ring_source {
 	struct ring *ring;
 	enum ring_kind kind;
 	const struct perf_event_header *next;
-	u64 goal; /* how far this reading must get */
+	u64 goal;  /* how far this reading must get */
+	bool full; /* when this reading began */
 };
 
 typedef void ring_set_sink(void *context, enum ring_kind kind, const struct record *record);
@@ -44,6 +45,9 @@ MUST_CHECK struct error *ring_set_add_event(struct ring_set *set, enum ring_kind
 					    size_t format);
 /* Call before closing such an event in mid-run, once its records have been read. */
 void ring_set_drop_event(struct ring_set *set, int fd);
-/* Gives the sink every record written before the call, each after all those that can have caused it. */
+/*
+ * Gives the sink every record written before the call, each after all those that can have caused it. A
+ * side-band ring that was full ends with a PERF_RECORD_LOST of 0 records.
+ */
 void ring_set_read(struct ring_set *set);
 void ring_set_close(struct ring_set *set);

@@ -4,8 +4,9 @@
 #include "records/order.h"
 #include "records/proc_scan.h"
 
-/* How often one process's maps may be read in search of an address that no record told of. */
+/* One process's maps may be searched in vain, for an address that no record told of, 10 times a second. */
 #define REREAD_PERIOD (100 * NS_PER_MS)
+#define REREAD_BURST NS_PER_SECOND
 
 /* A thread for as long as it keeps one name and one address space. */
 struct task {
@@ -364,6 +365,7 @@ struct mapping *tasks_leaf_mapping(struct tasks *tasks, struct process *process,
 	proc_scan_process(process->pid, take_sought_mapping, &reading);
 	mapping = process_mapping(process, address, time);
 	if (!mapping)
-		process->next_reread = time + REREAD_PERIOD;
+		process->next_reread =
+			MAX(process->next_reread, time - MIN(time, REREAD_BURST)) + REREAD_PERIOD;
 	return mapping;
 }
