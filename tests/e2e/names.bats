@@ -206,7 +206,7 @@ jitdump() {
 reused_address() {
 	local format
 	for format in dump map; do
-		record -q -F 999 -- unshare -m sh -c 'exec 9<"$0" && mount -t tmpfs none /tmp &&
+		record -q -e cpu-clock -F 999 -- unshare -m sh -c 'exec 9<"$0" && mount -t tmpfs none /tmp &&
 			exec /proc/self/fd/9 "$1" 400 first second' "$WORKLOADS/jit_code" "$format" >/dev/null
 		between "$(samples_of sym '^first$')" 220 440
 		between "$(samples_of sym '^second$')" 220 440
@@ -228,7 +228,7 @@ unnamed_jit() {
 }
 
 bpf_programs() {
-	record -q -a -g -- "$WORKLOADS/bpf_turns" 200 takes_its_turn_first takes_its_turn_second
+	record -q -a -g -e cpu-clock -- "$WORKLOADS/bpf_turns" 200 takes_its_turn_first takes_its_turn_second
 	local all
 	all=$(samples_of dso '^bpf_prog_.*(its_turn|of_the_second)' -c bpf_turns)
 	((all > 50))

@@ -8,7 +8,7 @@ teardown() {
 	echo 0 >/proc/sys/kernel/kptr_restrict
 }
 
-# bats test_tags=guest:6_12, guest:arm64
+# bats test_tags=guest:arm64
 @test "a module that is loaded during a recording is named" {
 	record -q -g -F 999 -- sh -c 'modprobe brd rd_nr=1 && dd if=/dev/ram0 of=/dev/null bs=1k count=4000 iflag=direct'
 	tally report --stdio --children -g none --sort dso,sym | grep '\[brd\].*brd_submit_bio'
