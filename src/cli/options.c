@@ -307,14 +307,15 @@ static struct error *parse_all(struct parser *parser)
 	return err ?: parse_configured(parser, &options, false) ?: parse_words(parser) ?: parse_configured(parser, &options, true);
 }
 
-struct error *options_parse(const struct command *command, struct invocation *call, void *settings)
+static struct error *parse_with(struct error *(*parse)(struct parser *), const struct command *command,
+				struct invocation *call, void *settings)
 {
 	struct parser parser = {
 		.command = command, .call = call, .settings = settings, .next = call->words
 	};
 
 	options_flatten(command->options, 0, &parser.rows);
-	struct error *err = parse_all(&parser);
+	struct error *err = parse(&parser);
 
 	strvec_free(&parser.typed);
 	vec_free(&parser.rows);
@@ -323,6 +324,16 @@ struct error *options_parse(const struct command *command, struct invocation *ca
 			error_new(EINVAL, "%s takes only options, not '%s'", command->name, call->words[0]),
 			"`tally %s -h` lists them.", command->name);
 	return err;
+}
+
+struct error *options_parse(const struct command *command, struct invocation *call, void *settings)
+{
+	return parse_with(parse_all, command, call, settings);
+}
+
+struct error *options_parse_more(const struct command *command, struct invocation *call, void *settings)
+{
+	return parse_with(parse_words, command, call, settings);
 }
 
 const struct command *options_take_subcommand(const struct command *command, struct invocation *call)

@@ -107,6 +107,9 @@ struct command {
 MUST_CHECK struct error *options_parse(const struct command *command, struct invocation *call,
 				       void *settings);
 
+/* The same for options after a subcommand's name: the configuration is not applied again. */
+MUST_CHECK struct error *options_parse_more(const struct command *command, struct invocation *call,
+					    void *settings);
 /* If the words start with the name of a subcommand, takes those words and returns it. */
 const struct command *options_take_subcommand(const struct command *command, struct invocation *call);
 /* For a command that needs a subcommand: lists them if no word was given, else fails naming them. */

@@ -105,7 +105,7 @@ static struct error *run_benchmark(const struct command *command, struct invocat
 {
 	const char *collection = text_after(command->name, "bench "), *name = strchr(collection, ' ');
 
-	TRY(options_parse(command, call, &settings));
+	TRY(options_parse_more(command, call, &settings));
 	if (call->finished)
 		return NULL;
 	if (settings.lock_memory && mlockall(MCL_CURRENT | MCL_FUTURE))

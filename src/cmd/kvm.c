@@ -169,7 +169,7 @@ static struct error *run(struct invocation *call)
 
 	if (!chosen)
 		return options_no_subcommand(&kvm_command, call);
-	TRY(options_parse(chosen, call, &settings));
+	TRY(options_parse_more(chosen, call, &settings));
 	if (call->finished)
 		return NULL;
 	return chosen == &report_exits ? report(&settings, call)

@@ -1,40 +1,21 @@
-#include <fcntl.h>
-#include <time.h>
-
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/live_options.h"
 #include "cmd/commands.h"
-#include "live/stat.h"
-#include "out/stat_print.h"
+#include "cmd/stat_display.h"
+#include "store/load.h"
 
 struct stat_settings {
 	struct target_options target;
 	struct event_list events;
 	struct stat_plan plan;
-	struct stat_style style;
+	struct stat_view view;
+	struct stat_display display;
 	struct prog_request programs;
 	strvec for_each_cgroup;
 	int detail;
 	bool null_run;
-	const char *output_path;
-	int output_fd;
-	bool append;
+	const char *recording; /* the file of `stat record` */
 };
-
-static struct error *parse_cache_level(void *field, const char *value, bool negated)
-{
-	struct counter_request *request = field;
-
-	request->place = negated ? PLACE_MACHINE : PLACE_CACHE;
-	request->cache_level = 0;
-	if (!value)
-		return NULL;
-	if (strlen(value) != 2 || !strchr("Ll", value[0]) || !strchr("1234", value[1]))
-		return error_new(EINVAL, "'%s' is not a cache level from L1 to L4", value);
-	request->cache_level = value[1] - '0';
-	return NULL;
-}
 
 #define OPTION_SETTINGS struct stat_settings
 static const struct option options[] = {
@@ -48,23 +29,10 @@ static const struct option options[] = {
 	OPT_FLAG(0, "per-cgroup", plan.request.per_cgroup,
 		 "one row for each cgroup or container that ran, with how starved of CPU it was"),
 	OPT_FLAG(0, "per-thread", plan.request.per_thread, "split the counts by thread"),
-	OPT_SELECT('A', "no-aggr", plan.request.place, PLACE_CPU, "split the counts by CPU"),
-	OPT_SELECT(0, "no-merge", plan.request.place, PLACE_CPU, "the same as -A"),
-	OPT_SELECT(0, "per-core", plan.request.place, PLACE_CORE, "split the counts by physical core"),
-	OPT_CALLBACK(0, "per-cache", plan.request, "LEVEL", parse_cache_level,
-		     "split the counts by cache, such as --per-cache=L2; by default the last level",
-		     .value_attached = true),
-	OPT_SELECT(0, "per-cluster", plan.request.place, PLACE_CLUSTER,
-		   "split the counts by cluster of cores"),
-	OPT_SELECT(0, "per-die", plan.request.place, PLACE_DIE, "split the counts by die"),
-	OPT_SELECT(0, "per-socket", plan.request.place, PLACE_SOCKET, "split the counts by socket"),
-	OPT_SELECT(0, "per-node", plan.request.place, PLACE_NODE, "split the counts by NUMA node"),
+	OPT_INCLUDE(view, stat_view_rows),
 	OPT_INT('I', "interval-print", plan.interval_ms, "MS", 1,
 		"print the counts of each interval of this length"),
 	OPT_INT(0, "interval-count", plan.interval_count, "N", 1, "stop after this many intervals"),
-	OPT_FLAG(0, "summary", plan.summary, "print the totals after the intervals"),
-	OPT_FLAG(0, "no-csv-summary", style.no_csv_summary,
-		 "leave out the word 'summary' on those totals in CSV"),
 	OPT_INT(0, "timeout", plan.timeout_ms, "MS", 1, "stop after this long, and end the command"),
 	OPT_INT('D', "delay", plan.delay_ms, "MS", -1,
 		"start counting this long after the command starts; -1 waits for --control"),
@@ -76,14 +44,7 @@ static const struct option options[] = {
 	OPT_STRING(0, "post", plan.after_round, "SCRIPT",
 		   "run this shell command, uncounted, after each run"),
 	OPT_FLAG('S', "sync", plan.sync, "write dirty pages to disk before each run"),
-	OPT_INCLUDE(style.separator, separator_option_rows),
-	OPT_FLAG('j', "json-output", style.json, "print JSON, one object a line"),
-	OPT_FLAG('B', "big-num", style.big_numbers,
-		 "group the digits of large numbers in text, as the locale does (the default)"),
-	OPT_FLAG(0, "no-scale", style.no_scale, "print multiplexed counts as they are, not scaled up"),
-	OPT_STRING('o', "output", output_path, "FILE", "print to this file, not to standard error"),
-	OPT_INT(0, "log-fd", output_fd, "FD", 0, "print to this open descriptor, not to standard error"),
-	OPT_FLAG(0, "append", append, "add to the output file rather than replace it"),
+	OPT_INCLUDE(display, stat_display_rows),
 	OPT_CHOICE(0, "engine", plan.engine, "bpf|perf", engine_names, "count with this engine, or fail"),
 	OPT_SELECT(0, "bpf-counters", plan.engine, ENGINE_BPF, "the same as --engine bpf"),
 	OPT_VERBOSITY,
@@ -115,6 +76,7 @@ static void free_settings(struct stat_settings *settings)
 	target_options_free(&settings->target);
 	event_list_free(&settings->events);
 	strvec_free(&settings->for_each_cgroup);
+	stat_display_close(&settings->display);
 	strvec_free(&settings->programs.selectors);
 }
 
@@ -147,10 +109,10 @@ static struct error *check_combination(const struct stat_settings *settings)
 		{ settings->plan.interval_count && !settings->plan.interval_ms, "--interval-count needs -I" },
 		{ settings->plan.delay_ms < 0 && !settings->plan.control,
 		  "-D -1 waits for a command, so it needs --control" },
-		{ settings->style.json && settings->style.separator,
-		  "-x and -j each choose the format; give only one" },
-		{ settings->output_path && settings->output_fd >= 0,
-		  "-o and --log-fd each choose the output; give only one" },
+		{ settings->recording &&
+			  (by_cgroup || programs || request->per_thread || settings->plan.rounds != 1),
+		  "the file of `stat record` holds no cgroups, programs, threads or repeats; keep those with "
+		  "-j -o FILE" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
@@ -166,11 +128,11 @@ static struct error *choose_events(struct stat_settings *settings, const struct 
 		return NULL;
 	}
 	vec_for_each(event, &settings->events.events)
-		if (!settings->style.programs &&
+		if (!settings->display.style.programs &&
 		    (event->tool == EVENT_TOOL_RUNS || event->tool == EVENT_TOOL_RUN_TIME))
 			return error_new(EINVAL, "%s is an event of BPF programs; choose one with -b",
 					 event->name);
-	if (!settings->events.events.count && settings->style.programs)
+	if (!settings->events.events.count && settings->display.style.programs)
 		TRY(prog_add_default_events(&settings->events));
 	if (!settings->events.events.count)
 		TRY(event_list_add_stat_defaults(&settings->events, target->kind == TARGET_CPUS));
@@ -184,7 +146,7 @@ static char *describe_subject(const struct stat_settings *settings, const struct
 	bool processes = settings->target.pids.count;
 	strvec words = { .items = command };
 
-	if (settings->style.programs) {
+	if (settings->display.style.programs) {
 		AUTO_FREE char *selectors = strvec_join(&settings->programs.selectors, ",");
 
 		return mem_format("'BPF program(s) %s'", selectors);
@@ -205,87 +167,48 @@ static char *describe_subject(const struct stat_settings *settings, const struct
 	return mem_format("'%s'", line);
 }
 
-static struct error *open_output(const struct stat_settings *settings, FILE **out)
-{
-	const char *path = settings->output_path, *mode = settings->append ? "ae" : "we";
-	time_t now = time(NULL);
-
-	if (!path || text_equal(path, "-")) {
-		int fd = settings->output_fd >= 0 ? settings->output_fd : STDERR_FILENO;
-
-		*out = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
-		return *out ? NULL : error_system(errno, "cannot write to descriptor %d", fd);
-	}
-	*out = fopen(path, mode);
-	if (!*out)
-		return error_system(errno, "cannot write to %s", path);
-	/* perf's first lines, which its users' scripts skip. */
-	if (!settings->style.json && !settings->style.per_cgroup)
-		fprintf(*out, "# started on %s\n", ctime(&now));
-	return NULL;
-}
-
-/* The printer is made on first use, when the events have their final names. */
-struct output {
-	struct stat_settings *settings;
-	FILE *file;
-	struct stat_printer *printer;
+static const struct command stat_record_command = {
+	.name = "stat record",
+	.summary = "count, and also write the file that -o names (" DEFAULT_RECORDING ")",
 };
 
-static void close_output(struct output *output)
+/* They are stat's own once more, but now -o names the recording. */
+static struct error *parse_record_options(struct invocation *call, struct stat_settings *settings)
 {
-	stat_printer_free(output->printer);
-	if (output->file)
-		fclose(output->file);
-}
+	const char *text_path = MOVE(settings->display.path);
 
-static struct stat_printer *printer_of(struct output *output)
-{
-	struct stat_settings *settings = output->settings;
-
-	if (!output->printer)
-		output->printer = stat_printer_new(&settings->style, &settings->events, output->file);
-	return output->printer;
-}
-
-static struct error *print_interval(void *context, const struct counts *counts, u64 timestamp_ns)
-{
-	struct output *output = context;
-
-	if (log_level == LOG_ERROR)
-		return NULL;
-	return stat_print_interval(printer_of(output), counts, timestamp_ns);
-}
-
-static struct error *print_totals(void *context, const struct counts *counts, int rounds)
-{
-	struct output *output = context;
-	const struct target *target = output->settings->plan.target;
-
-	if (log_level == LOG_ERROR)
-		return NULL;
-	output->settings->style.runs = rounds;
-	output->settings->style.launched =
-		target->kind == TARGET_COMMAND && (counts->user_ns || counts->system_ns);
-	return stat_print_totals(printer_of(output), counts);
+	TRY(options_parse_more(&stat_command, call, settings));
+	settings->recording = MOVE_LEAVING(settings->display.path, text_path) ?: DEFAULT_RECORDING;
+	return NULL;
 }
 
 static struct error *run(struct invocation *call)
 {
 	AUTO_VALUE(free_settings)
-	struct stat_settings settings = { .plan.rounds = 1, .style.big_numbers = true, .output_fd = -1 };
+	struct stat_settings settings = { .plan.rounds = 1,
+					  .view.place = -1,
+					  .display = STAT_DISPLAY_DEFAULTS };
 	AUTO_VALUE(target_free) struct target target = { 0 };
-	AUTO_VALUE(close_output) struct output output = { .settings = &settings };
 	struct stat_plan *plan = &settings.plan;
 
 	TRY(options_parse(&stat_command, call, &settings));
+	const struct command *subcommand =
+		call->finished ? NULL : options_take_subcommand(&stat_command, call);
+
+	if (subcommand == &stat_report_command)
+		return stat_report(call, settings.view, &settings.display);
+	if (subcommand)
+		TRY(parse_record_options(call, &settings));
 	if (call->finished)
 		return NULL;
+	plan->request.place = MAX(settings.view.place, PLACE_MACHINE);
+	plan->request.cache_level = settings.view.cache_level;
+	plan->summary = settings.view.summary;
 	TRY(check_combination(&settings));
-	settings.style.programs = settings.programs.selectors.count;
-	settings.target.all_cpus |=
-		(settings.style.programs || settings.for_each_cgroup.count || plan->request.per_cgroup) &&
-		!settings.target.cpus;
+	settings.display.style.programs = settings.programs.selectors.count;
+	settings.target.all_cpus |= (settings.display.style.programs || settings.for_each_cgroup.count ||
+				     plan->request.per_cgroup) &&
+				    !settings.target.cpus;
 	TRY(target_resolve(&settings.target, call->words[0], &target));
 	if (plan->request.place != PLACE_MACHINE && target.kind != TARGET_CPUS)
 		return error_new(EINVAL, "only whole CPUs can be split by CPU, core, cache, die, socket or "
@@ -293,26 +216,27 @@ static struct error *run(struct invocation *call)
 	if (plan->request.per_thread && target.has_cpu_list)
 		return error_new(EINVAL, "--per-thread follows threads on every CPU; leave out -C");
 	TRY(choose_events(&settings, &target));
-	TRY(open_output(&settings, &output.file));
+	settings.display.style.per_cgroup = plan->request.per_cgroup;
+	TRY(stat_display_open(&settings.display));
 
 	AUTO_FREE char *subject = describe_subject(&settings, &target, call->words);
 	AUTO_FREE char *cgroups =
 		settings.for_each_cgroup.count ? strvec_join(&settings.for_each_cgroup, ",") : NULL;
 
-	settings.style.subject = subject;
-	settings.style.intervals = plan->interval_ms;
-	settings.style.per_cgroup = plan->request.per_cgroup;
-	settings.style.cgroup_per_event = target.cgroups.count;
-	settings.style.skip_zero_counts = plan->request.per_thread && target.kind == TARGET_CPUS;
-	settings.style.histogram = settings.programs.histogram;
-	settings.style.verbose = log_level >= LOG_VERBOSE;
-	plan->request.programs = settings.style.programs ? &settings.programs : NULL;
+	settings.display.style.subject = subject;
+	settings.display.style.cgroup_per_event = target.cgroups.count;
+	settings.display.style.skip_zero_counts = plan->request.per_thread && target.kind == TARGET_CPUS;
+	settings.display.style.histogram = settings.programs.histogram;
+	settings.display.style.verbose = log_level >= LOG_VERBOSE;
+	plan->request.programs = settings.display.style.programs ? &settings.programs : NULL;
 	plan->request.events = &settings.events;
 	plan->request.for_each_cgroup = cgroups;
 	plan->target = &target;
 	plan->command = call->words;
-	plan->output = (struct stat_output){ print_interval, print_totals, &output };
-	return stat_run(plan, &call->exit_status);
+	plan->output = stat_display_output(&settings.display);
+	settings.display.style.launched = target.kind == TARGET_COMMAND;
+	return settings.recording ? stat_record(plan, settings.recording, call->argv, &call->exit_status)
+				  : stat_run(plan, &call->exit_status);
 }
 
 const struct command stat_command = {
@@ -329,6 +253,7 @@ const struct command stat_command = {
 		       "    tally stat -a --for-each-cgroup 'system.slice/.*' -I 1000\n"
 		       "    tally stat -b 254 -I 1000",
 	.options = options,
+	.subcommands = (const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },
 	.runs_command = true,
 	.run = run,
 };

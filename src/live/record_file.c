@@ -121,17 +121,37 @@ static bool keep_earlier(const struct record_file *file)
 	       rename(file->real_path, file->old_path) == 0;
 }
 
+static struct error *put_in_place(struct record_file *file, struct draft *draft)
+{
+	if (!draft_finish(draft))
+		return cannot_write(file);
+	if (!file->written && !keep_earlier(file))
+		return cannot_keep_earlier(file);
+	if (rename(draft->path, file->real_path))
+		return cannot_write(file);
+	draft->named = false;
+	return NULL;
+}
+
 static struct error *replace(struct record_file *file, const void *bytes, size_t size)
 {
 	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
 
-	if (!draft_open(file, &draft) || !file_write_all(draft.fd, bytes, size) || !draft_finish(&draft))
+	if (!draft_open(file, &draft) || !file_write_all(draft.fd, bytes, size))
 		return cannot_write(file);
-	if (!file->written && !keep_earlier(file))
-		return cannot_keep_earlier(file);
-	if (rename(draft.path, file->real_path))
+	return put_in_place(file, &draft);
+}
+
+struct error *record_file_create(struct record_file *file, int *fd)
+{
+	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
+	AUTO_CLOSE int copy = draft_open(file, &draft) ? fcntl(draft.fd, F_DUPFD_CLOEXEC, 0) : -1;
+
+	if (copy < 0)
 		return cannot_write(file);
-	draft.named = false;
+	TRY(put_in_place(file, &draft));
+	file->written = true;
+	*fd = MOVE_FD(copy);
 	return NULL;
 }
 

@@ -18,4 +18,6 @@ struct record_file {
 /* Checks that it can be written, and changes nothing yet. record_file_close() accepts it after a failure. */
 MUST_CHECK struct error *record_file_open(struct record_file *file, const char *path);
 MUST_CHECK struct error *record_file_write(struct record_file *file, const void *bytes, size_t size);
+/* For a stream: puts an empty file in place, which grows there. It needs a `real_path`. */
+MUST_CHECK struct error *record_file_create(struct record_file *file, int *fd);
 void record_file_close(struct record_file *file);

@@ -1,5 +1,7 @@
 #include "model/counts.h"
 
+#include "base/intern.h"
+
 static char *copy_if_set(const char *text)
 {
 	return text ? mem_string(text) : NULL;
@@ -93,6 +95,34 @@ static int compare_rows(const void *a, const void *b)
 void counts_sort(struct counts *counts)
 {
 	vec_sort(&counts->rows, compare_rows);
+}
+
+static void add_count(struct count *sum, const struct count *count)
+{
+	if (count->state == COUNT_MEASURED)
+		count_add(sum, count->raw);
+	sum->state = MAX(sum->state, count->state);
+}
+
+void counts_regroup(const struct counts *by_cpu, const struct cpu_place *places, struct counts *out)
+{
+	AUTO_INTERN struct intern known = { 0 };
+
+	*out = *by_cpu;
+	out->rows = (__typeof__(out->rows)){ 0 };
+	vec_for_each(row, &by_cpu->rows) {
+		const struct cpu_place *place = &places[(*row)->owner.place.cpu];
+		u32 number = intern_bytes(&known, place, sizeof(*place));
+		struct counts_row *sum = number < out->rows.count
+						 ? out->rows.items[number]
+						 : counts_add_row(out, &(struct owner){ .place = *place });
+
+		sum->order = 0;
+		sum->owner.place_cpus++;
+		for (size_t event = 0; event < by_cpu->events->events.count; event++)
+			add_count(&sum->values[event], &(*row)->values[event]);
+	}
+	counts_sort(out);
 }
 
 void counts_free(struct counts *counts)

@@ -82,6 +82,8 @@ void counts_reset(struct counts *counts);
 void counts_mask(struct counts *counts, const bool *enabled);
 /* Puts the rows in order: by `order`, then by place. */
 void counts_sort(struct counts *counts);
+/* Adds up rows that are by CPU into `out`, which is empty, by their places. `places` is by CPU. */
+void counts_regroup(const struct counts *by_cpu, const struct cpu_place *places, struct counts *out);
 void counts_free(struct counts *counts);
 
 /* Adds the reading of one more counter, scaled by itself. A count that was absent is now measured. */

@@ -53,15 +53,22 @@ static void describe_machine(const struct perfdata_header *header, struct profil
 		set_formatted(profile, "total memory", "%llu kB", cursor_u64(&memory));
 }
 
-static void describe_command(const struct perfdata_header *header, struct profile *profile)
+char *perfdata_command_line(const struct perfdata_header *header)
 {
 	struct cursor words = perfdata_feature(header, FEATURE_CMDLINE);
 	AUTO_STRBUF struct strbuf line = { 0 };
 
 	for (u32 count = cursor_u32(&words); count && cursor_left(&words); count--)
 		strbuf_format(&line, line.length ? " %s" : "%s", perfdata_take_string(&words));
-	if (line.length)
-		profile_set_fact(profile, "cmdline", line.text);
+	return strbuf_take(&line);
+}
+
+static void describe_command(const struct perfdata_header *header, struct profile *profile)
+{
+	AUTO_FREE char *line = perfdata_command_line(header);
+
+	if (*line)
+		profile_set_fact(profile, "cmdline", line);
 }
 
 static void describe_times(const struct perfdata_header *header, struct profile *profile)

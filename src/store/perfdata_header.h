@@ -52,3 +52,5 @@ const char *perfdata_take_string(struct cursor *cursor);
 const char *perfdata_feature_text(const struct perfdata_header *header, enum perfdata_feature feature);
 /* Gives a profile the events that it lacks so far, their names and groups, and the lines of --header. */
 void perfdata_header_describe(const struct perfdata_header *header, struct profile *profile);
+/* The words that made the recording, between spaces. The caller frees it. */
+char *perfdata_command_line(const struct perfdata_header *header);
