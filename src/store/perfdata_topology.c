@@ -62,9 +62,12 @@ static void put_caches(struct strbuf *out)
 	struct cpuset online = { 0 };
 
 	error_free(cpuset_of_machine("online", &online));
-	cpuset_for_each(cpu, &online) {
-		for (int index = 0; put_cache(&cache, cpu, index); index++) {
-			intern_bytes(&caches, cache.text, cache.length);
+	/* perf takes a CPU's last cache for its highest, so they go in order of index. */
+	for (size_t index = 0, before = SIZE_MAX; caches.keys.count != before; index++) {
+		before = caches.keys.count;
+		cpuset_for_each(cpu, &online) {
+			if (put_cache(&cache, cpu, (int)index))
+				intern_bytes(&caches, cache.text, cache.length);
 			strbuf_truncate(&cache, 0);
 		}
 	}
