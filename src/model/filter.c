@@ -1,6 +1,7 @@
 #include "model/filter.h"
 
 #include "base/text.h"
+#include "model/branches.h"
 #include "model/rewrite.h"
 
 static bool takes_text(const strvec *list, const struct profile *profile, u32 labels, u32 key)
@@ -75,6 +76,11 @@ static bool labels_taken(const struct profile *profile, struct profile_row *row,
 	return ((bool *)taken)[row->labels];
 }
 
+static bool branch_labels_taken(struct profile_branch *branch, void *taken)
+{
+	return ((bool *)taken)[branch->labels];
+}
+
 void filter_rows_by_labels(const struct filter *filter, struct profile *profile)
 {
 	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->label_sets.keys.count);
@@ -82,11 +88,17 @@ void filter_rows_by_labels(const struct filter *filter, struct profile *profile)
 	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
 		taken[set] = filter_takes_labels(filter, profile, set);
 	rewrite_rows(profile, labels_taken, taken);
+	branches_keep(profile, branch_labels_taken, taken);
 }
 
 static bool leaf_taken(const struct profile *profile, struct profile_row *row, void *taken)
 {
 	return ((bool *)taken)[profile->stacks.items[row->stack].frame];
+}
+
+static bool target_taken(struct profile_branch *branch, void *taken)
+{
+	return ((bool *)taken)[branch->to];
 }
 
 void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
@@ -96,6 +108,7 @@ void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
 	for (u32 frame = 0; frame < profile->frames.count; frame++)
 		taken[frame] = filter_takes_frame(filter, profile, frame);
 	rewrite_rows(profile, leaf_taken, taken);
+	branches_keep(profile, target_taken, taken);
 }
 
 void filter_free(struct filter *filter)

@@ -1,5 +1,5 @@
 /*
- * A hash index over a vector whose items start with a key of at most 16 bytes. It holds only their numbers,
+ * A hash index over a vector whose items start with a key of at most 24 bytes. It holds only their numbers,
  * 4 bytes each, so that tables of millions of stacks stay small. All zero is an empty one.
  */
 #pragma once
@@ -13,10 +13,11 @@ struct id_table {
 
 static inline u64 id_table_hash_key(const void *key, size_t size)
 {
-	u64 words[2] = { 0 };
+	u64 words[3] = { 0 };
 
 	memcpy(words, key, size);
-	u64 hash = (words[0] ^ words[0] >> 29) * 0x9e3779b97f4a7c15ULL + words[1];
+	u64 hash = (words[0] ^ words[0] >> 29) * 0x9e3779b97f4a7c15ULL + words[1] +
+		   (words[2] ^ words[2] >> 31) * 0xbf58476d1ce4e5b9ULL;
 
 	hash = (hash ^ hash >> 32) * 0xd1b54a32d192ed03ULL;
 	return hash ^ hash >> 32;

@@ -47,6 +47,7 @@ void profile_shrink(struct profile *profile)
 	id_table_free(&profile->frame_ids);
 	id_table_free(&profile->stack_ids);
 	id_table_free(&profile->row_ids);
+	id_table_free(&profile->branch_ids);
 }
 
 void profile_free(struct profile *profile)
@@ -63,6 +64,7 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->stacks);
 	vec_free(&profile->rows);
 	vec_free(&profile->events);
+	vec_free(&profile->branches);
 	vec_free(&profile->header);
 	vec_free(&profile->last_stack);
 	free(profile);

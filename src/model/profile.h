@@ -94,6 +94,23 @@ struct profile_row {
 	u64 period;
 };
 
+enum branch_flag {
+	BRANCH_MISPREDICTED = 1,
+	BRANCH_PREDICTED = 2, /* with neither, the CPU did not say */
+	BRANCH_IN_TRANSACTION = 4,
+	BRANCH_ABORTED = 8,
+};
+
+/* A taken branch from the branch stacks of an event's samples; see model/branches.h. It is in no total. */
+struct profile_branch {
+	u32 start;    /* frame: where the branch before it went; 0 if that is unknown */
+	u32 from, to; /* frames, at the instructions themselves */
+	u32 labels, event;
+	u16 cycles; /* since the branch before it; 0 if unknown */
+	u16 flags;
+	u64 count;
+};
+
 enum loss_reason {
 	LOSS_RING_FULL,	 /* a ring buffer had no room */
 	LOSS_TABLE_FULL, /* a table in the kernel had no room */
@@ -150,13 +167,14 @@ struct profile {
 	VEC(struct profile_stack) stacks;
 	VEC(struct profile_row) rows;	  /* from 0, in the order of their first sample */
 	VEC(struct profile_event) events; /* from 0 */
+	VEC(struct profile_branch) branches;
 	VEC(struct profile_fact) header;
 	u32 main_file;	/* the launched command's binary, or 0 */
 	u64 start_time; /* ns since 1970, or 0 */
 	u64 duration;	/* ns, or 0 */
 	bool foreign;	/* from another profiler, which does not say what it lost */
 
-	struct id_table file_ids, function_ids, frame_ids, stack_ids, row_ids;
+	struct id_table file_ids, function_ids, frame_ids, stack_ids, row_ids, branch_ids;
 	VEC(u32)
 	last_stack; /* with its callers, outermost first: the next one probably starts the same way */
 	bool stacks_unordered;

@@ -1,6 +1,7 @@
 #include "model/rewrite.h"
 
 #include "base/text.h"
+#include "model/branches.h"
 #include "model/sort_key.h"
 
 void rewrite_rows(struct profile *profile,
@@ -13,6 +14,19 @@ void rewrite_rows(struct profile *profile,
 			profile->rows.items[kept++] = *row;
 	profile->rows.count = kept;
 	id_table_free(&profile->row_ids);
+}
+
+void rewrite_clear_rows(struct profile *profile)
+{
+	vec_free(&profile->rows);
+	id_table_free(&profile->row_ids);
+	vec_for_each(event, &profile->events)
+		event->samples = event->period = event->unfinished = event->due = 0;
+}
+
+static bool branch_becomes_only_event(struct profile_branch *branch, void *event)
+{
+	return MOVE_LEAVING(branch->event, 0) == *(u32 *)event;
 }
 
 static bool becomes_only_event(const struct profile *profile, struct profile_row *row, void *event)
@@ -37,6 +51,7 @@ struct error *rewrite_keep_event(struct profile *profile, const char *name)
 		return error_remedy(error_new(ENOENT, "the recording has no event '%s'", name), "It has %s.",
 				    strbuf_text(&names));
 	rewrite_rows(profile, becomes_only_event, &kept);
+	branches_keep(profile, branch_becomes_only_event, &kept);
 	profile->events.items[0] = profile->events.items[kept];
 	profile->events.items[0].leader = 0;
 	profile->events.count = 1;
