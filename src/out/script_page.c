@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/sort_key.h"
 #include "out/number.h"
+#include "sym/recorded.h"
 
 enum {
 	OUTPUT_BYTES = 64 << 10,
@@ -63,12 +64,15 @@ static const char *function_name(const struct script_page *page, u32 number)
 	return name ? profile_text(page->profile, name) : NULL;
 }
 
-/* perf names JIT code by its map. The caller frees it. */
-static char *file_name(const struct profile *profile, u32 file)
+/* perf names JIT code by its map, and a module by its file. The caller frees it. */
+static char *file_name(const struct script_page *page, u32 file)
 {
+	const struct profile *profile = page->profile;
 	const char *path = profile_text(profile, profile->files.items[file].path);
 	const char *pid = text_after(path, "[JIT] tid ");
 
+	if (page->recorded && *path == '[' && !text_after(path, "[kernel."))
+		path = recorded_module_path(page->recorded, path);
 	return pid ? mem_format("/tmp/perf-%s.map", pid) : mem_string(*path ? path : "[unknown]");
 }
 
@@ -78,7 +82,7 @@ static void make_filling(struct script_page *page, u32 number, u32 fields, const
 	const struct profile *profile = page->profile;
 	const struct profile_frame *frame = &profile->frames.items[number];
 	size_t levels = page->style->inlines && hole->kind == HOLE_IN_CHAIN ? MAX(frame->line_count, 1) : 1;
-	AUTO_FREE char *file = file_name(profile, frame->file);
+	AUTO_FREE char *file = file_name(page, frame->file);
 
 	for (size_t level = 0; level < levels; level++) {
 		const struct profile_line *line =

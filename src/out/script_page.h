@@ -58,6 +58,7 @@ struct script_page {
 	const struct profile *profile;
 	FILE *out;
 	long event_width;
+	const struct dsos *recorded; /* of a perf.data, or NULL */
 
 	struct strbuf text;
 	VEC(struct script_hole) holes;

@@ -347,6 +347,7 @@ struct error *script_write_stream(struct perfdata *file, const struct script_sty
 
 	vec_push(&script.batch, batch_new());
 	TRY(replay_new(file, &style->replay, &script.replay));
+	script.page.recorded = script.replay->dsos;
 	AUTO(error_free)
 	struct error *err = replay_run(
 		script.replay, &(struct replay_sink){ .raw = style->shows[SHOW_ROUNDS] ? add_round : NULL,

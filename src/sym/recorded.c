@@ -4,8 +4,10 @@
 
 void recorded_free(struct recorded *recorded)
 {
-	vec_for_each(module, &recorded->modules)
+	vec_for_each(module, &recorded->modules) {
 		free(module->name);
+		free(module->path);
+	}
 	vec_free(&recorded->modules);
 	vec_free(&recorded->ids);
 	intern_free(&recorded->paths);

@@ -36,9 +36,19 @@ void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u
 			recorded->kernel_id = mapping->build_id;
 	} else if ((*mapping->path == '/' || *mapping->path == '[') &&
 		   recorded->modules.count < MODULE_LIMIT) {
-		vec_push(&recorded->modules, (struct recorded_module){ mapping->start, mapping->end,
-								       module_name(mapping->path) });
+		vec_push(&recorded->modules,
+			 (struct recorded_module){ mapping->start, mapping->end, module_name(mapping->path),
+						   mem_string(mapping->path) });
 	}
+}
+
+const char *recorded_module_path(const struct dsos *dsos, const char *name)
+{
+	vec_for_each(module, &dsos->recorded.modules)
+		if (text_equal(module->name, name) &&
+		    intern_find(&dsos->recorded.paths, module->path, strlen(module->path)) != INTERN_ABSENT)
+			return module->path;
+	return name;
 }
 
 static void read_symbols(struct recorded *recorded, const char *path)

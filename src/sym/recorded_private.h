@@ -7,6 +7,7 @@
 struct recorded_module {
 	u64 start, end;
 	char *name; /* "[ext4]" */
+	char *path;
 };
 
 /* All zero is an empty one. */
