@@ -219,6 +219,9 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
 	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;
 	settings->report.lookup.named = true;
+	if (stream->header.features[FEATURE_BRANCH_STACK].text && !settings->no_branch_stack)
+		log_note("%s has branch stacks; this reports its samples, as with --no-branch-stack",
+			 stream->name);
 	return perfdata_profile(stream, &wishes, out);
 }
 

@@ -7,10 +7,16 @@
 
 enum {
 	OUTPUT_BYTES = 64 << 10,
-	FILLINGS_LIMIT = 2 << 20,
+	FILLING_SLOTS = 1 << 14,
+	FILLINGS_LIMIT = 1 << 20,
 };
 
 #define FIELDS_OF_A_NAME (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE)
+
+/* Where the text for a frame is, if it was last needed in this form. */
+struct script_filling {
+	u32 frame, form, at;
+};
 
 void script_page_free(struct script_page *page)
 {
@@ -19,7 +25,7 @@ void script_page_free(struct script_page *page)
 	strbuf_free(&page->output);
 	vec_free(&page->holes);
 	vec_free(&page->hole_fields);
-	map_free(&page->fillings);
+	free(page->fillings);
 }
 
 void script_page_add_hole(struct script_page *page, enum hole_kind kind, u32 fields,
@@ -110,17 +116,25 @@ static void make_filling(struct script_page *page, u32 number, u32 fields, const
 	strbuf_add_char(&page->filling_texts, '\0');
 }
 
-static const char *filling_for(struct script_page *page, u32 frame, const struct script_hole *hole)
+static void forget_fillings(struct script_page *page)
+{
+	memset(page->fillings, 0, FILLING_SLOTS * sizeof(*page->fillings));
+	strbuf_truncate(&page->filling_texts, 0);
+}
+
+static const char *filling_for(struct script_page *page, const u32 *frames, const struct script_hole *hole)
 {
 	u32 fields = page->hole_fields.items[hole - page->holes.items];
-	u64 form = fields << 2 | (hole->kind == HOLE_IN_CHAIN) << 1 | hole->is_return_address;
-	struct map_entry *entry = map_insert(&page->fillings, form << 32 | frame);
+	u32 form = (fields << 2 | (hole->kind == HOLE_IN_CHAIN) << 1 | hole->is_return_address) + 1;
+	struct script_filling *filling = &page->fillings[hole->frame % FILLING_SLOTS];
 
-	if (!entry->number) {
-		entry->number = page->filling_texts.length + 1;
-		make_filling(page, frame, fields, hole);
+	if (filling->frame != hole->frame || filling->form != form) {
+		if (page->filling_texts.length > FILLINGS_LIMIT)
+			forget_fillings(page);
+		*filling = (struct script_filling){ hole->frame, form, page->filling_texts.length };
+		make_filling(page, frames ? frames[hole->frame] : hole->frame, fields, hole);
 	}
-	return page->filling_texts.text + entry->number - 1;
+	return page->filling_texts.text + filling->at;
 }
 
 static void add_address(const struct script_page *page, const struct script_hole *hole, bool follows,
@@ -137,13 +151,13 @@ static void add_address(const struct script_page *page, const struct script_hole
 		strbuf_add_char(out, '"');
 }
 
-static void fill(struct script_page *page, u32 frame, const struct script_hole *hole)
+static void fill(struct script_page *page, const u32 *frames, const struct script_hole *hole)
 {
 	struct strbuf *out = &page->output;
 	bool follows = hole->at && page->text.text[hole->at - 1] == '[' && hole > page->holes.items &&
 		       hole[-1].at == hole->at;
 
-	for (const char *text = filling_for(page, frame, hole); *text++; follows = true) {
+	for (const char *text = filling_for(page, frames, hole); *text++; follows = true) {
 		size_t length = strlen(text);
 
 		if (hole->kind != HOLE_NAME_ONLY)
@@ -159,10 +173,6 @@ static void write_output(struct script_page *page)
 {
 	fwrite(strbuf_text(&page->output), 1, page->output.length, page->out);
 	strbuf_truncate(&page->output, 0);
-	if (page->filling_texts.length > FILLINGS_LIMIT) {
-		map_free(&page->fillings);
-		strbuf_truncate(&page->filling_texts, 0);
-	}
 }
 
 struct error *script_page_write(struct script_page *page, const u32 *frames)
@@ -171,17 +181,18 @@ struct error *script_page_write(struct script_page *page, const u32 *frames)
 	bool is_shown = true;
 	size_t done = 0;
 
+	page->fillings = page->fillings ?: NEW_ARRAY(struct script_filling, FILLING_SLOTS);
+	forget_fillings(page);
 	vec_for_each(hole, &page->holes) {
-		u32 frame = frames && hole->kind != HOLE_NO_FILTER ? frames[hole->frame] : hole->frame;
-
 		if (is_shown)
 			strbuf_add_bytes(&page->output, text + done, hole->at - done);
 		done = hole->at;
 		if (hole->kind >= HOLE_FILTER)
 			is_shown = hole->kind == HOLE_NO_FILTER ||
-				   filter_takes_frame(&page->style->filter, page->profile, frame);
+				   filter_takes_frame(&page->style->filter, page->profile,
+						      frames ? frames[hole->frame] : hole->frame);
 		else if (is_shown)
-			fill(page, frame, hole);
+			fill(page, frames, hole);
 		if (page->output.length >= OUTPUT_BYTES)
 			write_output(page);
 	}

@@ -65,7 +65,7 @@ struct script_page {
 	VEC(u32) hole_fields; /* for each hole */
 	u64 time_base;
 
-	struct map fillings; /* by frame and form: where its text starts in `filling_texts` */
+	struct script_filling *fillings; /* a cache */
 	struct strbuf filling_texts;
 	struct strbuf output;
 };

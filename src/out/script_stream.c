@@ -9,9 +9,10 @@
 
 /* Each page costs a pass over the symbols of its files, so pages grow with the output. */
 enum {
-	LEAST_PAGE = 2 << 20,
+	LEAST_PAGE = 6 << 20,
 	LARGEST_PAGE = 32 << 20,
-	PAGE_SHARE = 16,
+	PAGE_SHARE = 24,
+	NAMES_KEPT = 1 << 18,
 };
 
 struct scripting {
@@ -21,7 +22,8 @@ struct scripting {
 	size_t written;
 
 	/* The page's frames are the batch's. The profile keeps their names. */
-	batch_list batch;
+	struct batch *batch;
+	VEC(u32) frames; /* the profile's number for each that has been named */
 	struct profile *profile;
 	struct namer namer;
 
@@ -35,7 +37,8 @@ struct scripting {
 static void scripting_free(struct scripting *script)
 {
 	script_page_free(&script->page);
-	batch_list_free(&script->batch);
+	batch_free(script->batch);
+	vec_free(&script->frames);
 	namer_free(&script->namer);
 	profile_free(script->profile);
 	vec_free(&script->fields);
@@ -60,17 +63,37 @@ static void look_up_lines(struct scripting *script, const u32 *frames, size_t co
 							  .inlines = script->style->inlines });
 }
 
+static void start_naming(struct scripting *script)
+{
+	script->batch = batch_new();
+	script->page.profile = script->namer.profile = script->profile = profile_new();
+	script->frames.count = 0;
+}
+
+static void name_new_frames(struct scripting *script)
+{
+	size_t named = script->frames.count, added = script->batch->frames.count - named;
+	const u32 *first_added = vec_extend(&script->frames, added);
+
+	namer_name_from(&script->namer, script->batch, named, script->frames.items);
+	namer_retry(&script->namer, true);
+	if (script->needs_lines && added)
+		look_up_lines(script, first_added, added);
+}
+
 static struct error *write_page(void *context)
 {
 	struct scripting *script = context;
-	AUTO_FREE u32 *frames = namer_name(&script->namer, &script->batch);
 
-	namer_retry(&script->namer, true);
-	if (script->needs_lines)
-		look_up_lines(script, frames, script->batch.items[0]->frames.count);
-	batch_free(MOVE_LEAVING(script->batch.items[0], batch_new()));
+	name_new_frames(script);
 	script->written += script_page_size(&script->page);
-	return script_page_write(&script->page, frames);
+	TRY(script_page_write(&script->page, script->frames.items));
+	if (script->frames.count + script->profile->label_sets.keys.count > NAMES_KEPT) {
+		batch_free(script->batch);
+		profile_free(script->profile);
+		start_naming(script);
+	}
+	return NULL;
 }
 
 static struct error *add_entry(struct scripting *script, const struct script_entry *entry)
@@ -144,7 +167,7 @@ static const u32 *number_frames(struct scripting *script, const struct record *r
 {
 	struct batch_sample sample = sample_describe(record, script->replay->now, stacks);
 
-	return batch_frames(script->batch.items[0], script->replay->machine, &sample);
+	return batch_frames(script->batch, script->replay->machine, &sample);
 }
 
 static u32 frame_of_ip(struct scripting *script, const struct record *record)
@@ -333,19 +356,16 @@ static void note_gaps(const struct scripting *script)
 struct error *script_write_stream(struct perfdata *file, const struct script_style *style, FILE *out)
 {
 	const struct filter *filter = &style->filter;
-	struct profile *profile = profile_new();
 	AUTO_VALUE(scripting_free)
 	struct scripting script = {
 		.style = style,
-		.page = { style, profile, .out = out },
-		.profile = profile,
-		.namer.profile = profile,
+		.page = { style, .out = out },
 		.filters_labels = filter->comms.count || filter->pids.count || filter->tids.count ||
 				  filter->cgroups.count,
 		.needs_lines = style->inlines || script_fields_named(&style->fields) & FIELD_SRCLINE,
 	};
 
-	vec_push(&script.batch, batch_new());
+	start_naming(&script);
 	TRY(replay_new(file, &style->replay, &script.replay));
 	script.page.recorded = script.replay->dsos;
 	AUTO(error_free)

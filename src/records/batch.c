@@ -26,6 +26,7 @@ void batch_free(struct batch *batch)
 	intern_free(&batch->label_sets);
 	vec_free(&batch->codes);
 	vec_free(&batch->frames);
+	vec_free(&batch->first_times);
 	vec_free(&batch->rows);
 	vec_free(&batch->counts);
 	vec_free(&batch->cgroups);
@@ -96,9 +97,9 @@ static void push_kernel_frames(struct batch *batch, const struct machine *machin
 		push_frame(batch, code, sample->kernel_frames[i]);
 }
 
-/* False if the stack had to be cut. */
+/* False if the stack had to be cut. Without `keeps_unknown`, all unmapped addresses are one frame. */
 static bool push_user_frames(struct batch *batch, const struct machine *machine,
-			     const struct batch_sample *sample)
+			     const struct batch_sample *sample, bool keeps_unknown)
 {
 	struct tasks *tasks = machine->tasks;
 	struct process *process = tasks_process(tasks, sample->pid, sample->time);
@@ -118,9 +119,20 @@ static bool push_user_frames(struct batch *batch, const struct machine *machine,
 		else if (i && machine->live)
 			return false;
 		else
-			push_frame(batch, add_unknown_code(batch, CPUMODE_USER), address + (i > 0));
+			push_frame(batch, add_unknown_code(batch, CPUMODE_USER),
+				   keeps_unknown ? address + (i > 0) : 0);
 	}
 	return true;
+}
+
+static bool push_frames(struct batch *batch, const struct machine *machine, const struct batch_sample *sample,
+			bool keeps_unknown)
+{
+	vec_reserve(&batch->stack, sample->kernel_depth + sample->user_depth);
+	batch->stack.count = 0;
+	if (sample->kernel_depth)
+		push_kernel_frames(batch, machine, sample);
+	return !sample->user_depth || push_user_frames(batch, machine, sample, keeps_unknown);
 }
 
 struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id)
@@ -170,11 +182,7 @@ u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_s
 	const char *unfinished = sample->unfinished;
 	struct batch_row row = { .first_time = sample->time, .last_time = sample->time };
 
-	vec_reserve(&batch->stack, sample->kernel_depth + sample->user_depth);
-	batch->stack.count = 0;
-	if (sample->kernel_depth)
-		push_kernel_frames(batch, machine, sample);
-	if (sample->user_depth && !push_user_frames(batch, machine, sample))
+	if (!push_frames(batch, machine, sample, true))
 		unfinished = unwind_result_text(UNWIND_BROKEN);
 	row.stack = intern_bytes(&batch->stacks, batch->stack.items, batch->stack.count * sizeof(u32));
 	row.labels = add_labels(batch, machine, sample, unfinished);
@@ -196,9 +204,9 @@ void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 pe
 
 const u32 *batch_frames(struct batch *batch, struct machine *machine, const struct batch_sample *sample)
 {
-	u32 row = batch_row(batch, machine, sample);
-
-	batch->rows.items[row].last_time = MAX(batch->rows.items[row].last_time, sample->time);
+	push_frames(batch, machine, sample, false);
+	while (batch->first_times.count < batch->frames.count)
+		vec_push(&batch->first_times, sample->time);
 	return batch->stack.items;
 }
 

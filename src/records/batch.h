@@ -46,7 +46,7 @@ void batch_list_free(batch_list *list);
 u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
 /* `last_time` is that of the latest of these samples. Frames whose code changed in between are marked. */
 void batch_count(struct batch *batch, u32 row, size_t event, u64 samples, u64 period, u64 last_time);
-/* For frames that are only to be named: their numbers in the batch, which hold until the next call. */
+/* In place of rows, for frames that are only to be named: their numbers, which hold until the next call. */
 const u32 *batch_frames(struct batch *batch, struct machine *machine, const struct batch_sample *sample);
 /* Samples of `event` that were due and are in no row. */
 void batch_lose(struct batch *batch, size_t event, enum loss_reason reason, u64 samples);

@@ -59,6 +59,7 @@ struct batch {
 	struct intern label_sets;
 	VEC(struct batch_code) codes;
 	VEC(struct batch_frame) frames;
+	VEC(u64) first_times; /* by frame, in a batch that has no rows but is filled by batch_frames() */
 	VEC(struct batch_row) rows;
 	VEC(struct batch_count) counts;
 	VEC(struct batch_cgroup) cgroups;

@@ -203,20 +203,23 @@ static size_t group_of(struct groups *groups, const struct batch_code *code)
 	return entry->number - 1;
 }
 
+static void add_to_group(struct groups *groups, const struct batch *batch, u32 index, struct span span,
+			 u32 number)
+{
+	const struct batch_frame *frame = &batch->frames.items[index];
+	size_t group = group_of(groups, &batch->codes.items[frame->code]);
+	struct place place = { .offset = frame->offset, .first_time = span.first, .last_time = span.last };
+
+	questions_add(&groups->list.items[group].questions, &place, number);
+}
+
 /* `first` is the number that its first frame is to go by. */
 static void add_to_groups(struct groups *groups, const struct batch *batch, u32 first)
 {
 	AUTO_FREE struct span *spans = time_frames(batch);
 
-	for (u32 i = 0; i < batch->frames.count; i++) {
-		const struct batch_frame *frame = &batch->frames.items[i];
-		size_t group = group_of(groups, &batch->codes.items[frame->code]);
-		struct place place = { .offset = frame->offset,
-				       .first_time = spans[i].first,
-				       .last_time = spans[i].last };
-
-		questions_add(&groups->list.items[group].questions, &place, first + i);
-	}
+	for (u32 i = 0; i < batch->frames.count; i++)
+		add_to_group(groups, batch, i, spans[i], first + i);
 }
 
 static void name_group(struct namer *namer, struct group *group, u32 *numbers)
@@ -235,6 +238,16 @@ static void name_group(struct namer *namer, struct group *group, u32 *numbers)
 	questions_free(&group->questions);
 }
 
+/* Frees the groups. */
+static void name_groups(struct namer *namer, struct groups *groups, u32 *numbers)
+{
+	namer->jit_cost = 0;
+	vec_for_each(group, &groups->list)
+		name_group(namer, group, numbers);
+	vec_free(&groups->list);
+	map_free(&groups->by_dso);
+}
+
 u32 *namer_name(struct namer *namer, const batch_list *batches)
 {
 	struct groups groups = { 0 };
@@ -246,12 +259,18 @@ u32 *namer_name(struct namer *namer, const batch_list *batches)
 	}
 	u32 *numbers = NEW_ARRAY(u32, frames);
 
-	namer->jit_cost = 0;
-	vec_for_each(group, &groups.list)
-		name_group(namer, group, numbers);
-	vec_free(&groups.list);
-	map_free(&groups.by_dso);
+	name_groups(namer, &groups, numbers);
 	return numbers;
+}
+
+void namer_name_from(struct namer *namer, const struct batch *batch, u32 first, u32 *numbers)
+{
+	struct groups groups = { 0 };
+
+	for (u32 i = first; i < batch->frames.count; i++)
+		add_to_group(&groups, batch, i,
+			     (struct span){ batch->first_times.items[i], batch->first_times.items[i] }, i);
+	name_groups(namer, &groups, numbers);
 }
 
 static void retry(struct profile *profile, struct unnamed_jit *jit)
