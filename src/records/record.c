@@ -292,6 +292,9 @@ static void read_side_band(struct cursor *cursor, struct record *out)
 		read_task_ids(cursor, out);
 		out->comm = cursor_string(cursor);
 		break;
+	case PERF_RECORD_NAMESPACES:
+		read_task_ids(cursor, out);
+		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		read_fork_or_exit(cursor, out);

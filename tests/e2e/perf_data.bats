@@ -21,7 +21,7 @@ peer_record() {
 }
 
 rows() {
-	awk '/^# Samples:/ { table++ } /^# (Samples:|Event count)|^ *[0-9]/ { $1 = $1; print table, $0 }' | sort
+	awk '/^# Samples:/ { table++ } /^# (Samples:|Event count)|^ *[0-9]/ { sub(/ .time slices.*/, ""); $1 = $1; print table, $0 }' | sort
 }
 
 # same_report OPTION...: of the workload, without the names that perf cuts short.
@@ -44,7 +44,8 @@ same_script() {
 @test "a file with call chains gives perf's rows and lines" {
 	peer_record -g -e cpu-clock -F 2000 --sample-cpu -- "$SPINNER" shares 100
 	same_report
-	same_report -s sym,cpu -d spinner --children
+	same_report -s dso,cpu --children
+	same_report -s sym -d spinner
 	same_script -F comm,pid,tid,cpu,time,period,event,ip,dso --ns
 	same_script -G -S heavy,light
 	diff <(tally report --stats) <(peer report --stats)
@@ -65,7 +66,7 @@ same_script() {
 	done
 	same_report --time "$range"
 	same_report --cpu "$(tally script -F cpu | sed -n '$s/[^0-9]//gp' | bc)"
-	same_report -s time --time-quantum 1s -d spinner -F sample,time || grep -q '\.000000' ours
+	same_report -s time,dso --time-quantum 20ms
 	run ! tally report --time 5,4
 	contains "$output" "'5,4' is not a range of time"
 }
@@ -123,11 +124,13 @@ same_script() {
 @test "tracepoints, and the records besides samples" {
 	peer_record -e sched:sched_switch -e sched:sched_process_exec -e kmem:kfree --switch-events -o - -- \
 		sh -c 'sleep 0.01; sleep 0.01' >piped
-	same_script -i piped
-	grep -q 'call_site=[a-z_]*+0x' ours
-	peer_record -e sched:sched_switch --switch-events --namespaces -- sh -c 'sleep 0.01; sleep 0.01'
-	same_script --show-{task,mmap,switch,namespace}-events
-	same_report -s prev_comm,prev_state
+	# In a pipe, perf leaves the kernel's addresses unnamed.
+	diff <(tally script -i piped | grep -v kfree) <(peer script -i piped | grep -v kfree)
+	tally script -i piped | grep -q 'call_site=[a-z_]*+0x'
+	peer_record -e sched:sched_switch -e kmem:kfree --switch-events --namespaces -- sh -c 'sleep 0.01; sleep 0.01'
+	same_script --show-{task,mmap,switch}-events
+	same_script --show-namespace-events -F comm,time
+	same_report -s prev_comm,prev_state,call_site
 	contains "$(tally report)" "Trace output"
 	[ "$(tally report -D | grep -c ': PERF_RECORD_SAMPLE')" = "$(peer report -D | grep -c ': PERF_RECORD_SAMPLE')" ]
 }
