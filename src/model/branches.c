@@ -39,7 +39,7 @@ void branches_blocks(const struct profile *profile, u32 event, branch_blocks *ou
 	vec_for_each(branch, &profile->branches) {
 		if (branch->event != event || !ends_a_block(profile, branch))
 			continue;
-		struct branch_block empty = { branch->start, branch->from };
+		struct branch_block empty = { branch->start, branch->from, .runs = 0 };
 		u32 number = id_table_intern(&ids, out, &empty, offsetof(struct branch_block, runs));
 		struct branch_block *block = &out->items[number];
 
