@@ -16,9 +16,9 @@ teardown() {
 # In user mode only, since reading the kernel's symbols takes an emulated CPU seconds.
 across_hotplug() {
 	set_online 1 0
-	record -a -e cpu-clock:u -F 200 --sample-cpu -- sh -c "taskset -c 3 $SPINNER work 600
+	record -a -e cpu-clock:u -F 200 --sample-cpu -- sh -c "taskset -c 3 $SPINNER work 300
 		echo 1 >/sys/devices/system/cpu/cpu1/online
-		taskset -c 1 $SPINNER work 800"
+		taskset -c 1 $SPINNER work 400"
 	rows cpu,comm,sym | tee all
 	grep -E '^[1-9][0-9]+\|0*3\|spinner\|work$' all
 	grep -E '^[1-9][0-9]+\|0*1\|spinner\|work$' all
@@ -50,6 +50,6 @@ known_instructions() {
 # bats test_tags=guest:arm64
 @test "record samples a PMU's events, and cycles by default" {
 	on_both_engines known_instructions
-	record -F 200 -- "$SPINNER" work 600
+	record -F 200 -- "$SPINNER" work 300
 	contains "$(tally report --stdio)" "of event 'cycles:P'"
 }

@@ -23,12 +23,13 @@
 /* Keeps a function whole, apart from its twins, and on the stack. */
 #define OWN_FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 
-typedef bool stop_test(u64 deadline);
+/* Passed in, so that a spinner refers to nothing outside itself and can run at any address. */
+typedef u64 cpu_clock(void);
 
 #define SPINNER(name)                                                      \
-	OWN_FRAME static void name(stop_test *is_past, u64 deadline)       \
+	OWN_FRAME static void name(cpu_clock *cpu_time, u64 ns)            \
 	{                                                                  \
-		while (!is_past(deadline))                                 \
+		for (u64 end = cpu_time() + ns; cpu_time() < end;)         \
 			for (volatile int turn = 0; turn < 500000; turn++) \
 				;                                          \
 	}
@@ -37,23 +38,23 @@ SPINNER(heavy)
 SPINNER(light)
 SPINNER(late_work)
 
-static bool is_past(u64 deadline)
+static u64 cpu_time(void)
 {
-	return clock_read(CLOCK_THREAD_CPUTIME_ID) >= deadline;
+	return clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static u64 duration;
 
 static void *run_late(void *unused)
 {
-	late_work(is_past, duration);
+	late_work(cpu_time, duration);
 	return NULL;
 }
 
 static void *run_named(void *name)
 {
 	prctl(PR_SET_NAME, name);
-	work(is_past, duration);
+	work(cpu_time, duration);
 	return NULL;
 }
 
@@ -77,7 +78,7 @@ static void work_elsewhere(void)
 
 	if (mremap(first, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, room) != room)
 		err(1, "mremap");
-	((void (*)(stop_test *, u64))(room + offset))(is_past, duration);
+	((void (*)(cpu_clock *, u64))(room + offset))(cpu_time, duration);
 }
 
 OWN_FRAME static void touch(size_t pages)
@@ -98,10 +99,10 @@ int main(int argc, char **argv)
 		errx(2, "usage: spinner MODE AMOUNT");
 	duration = amount * NS_PER_MS;
 	if (text_equal(argv[1], "work")) {
-		work(is_past, duration);
+		work(cpu_time, duration);
 	} else if (text_equal(argv[1], "shares")) {
-		heavy(is_past, duration / 4 * 3);
-		light(is_past, duration);
+		heavy(cpu_time, duration / 4 * 3);
+		light(cpu_time, duration / 4);
 	} else if (text_equal(argv[1], "late")) {
 		start_thread(run_late, NULL);
 		pthread_exit(NULL);
