@@ -19,7 +19,7 @@ across_hotplug() {
 	record -a -e cpu-clock:u -F 200 --sample-cpu -- sh -c "taskset -c 3 $SPINNER work 300
 		echo 1 >/sys/devices/system/cpu/cpu1/online
 		taskset -c 1 $SPINNER work 400"
-	rows cpu,comm,sym | tee all
+	rows cpu,comm,sym >all
 	grep -E '^[1-9][0-9]+\|0*3\|spinner\|work$' all
 	grep -E '^[1-9][0-9]+\|0*1\|spinner\|work$' all
 }
@@ -35,16 +35,18 @@ throttled() {
 	grep 'sampling at 250 Hz' said
 }
 
-# bats test_tags=guest:6_12
+# bats test_tags=guest:6_1
 @test "record counts what throttling cost, and keeps within the highest rate" {
 	TOP_RATE=$(sysctl -n kernel.perf_event_max_sample_rate)
 	sysctl kernel.perf_event_max_sample_rate=250
 	on_both_engines throttled
 }
 
+# The emulated PMU counts exactly, but misses most overflows. The books must own up to those.
 known_instructions() {
-	record -e instructions:u -c 1000000 -- "$WORKLOADS/known_work" loop 10000000
-	between "$(samples_of comm known_work)" 19 22
+	record -v -e instructions:u -c 1000000 -- "$WORKLOADS/known_work" loop 10000000 2>said
+	between "$(sed -n 's/.*: \([0-9]*\) samples due.*/\1/p' said)" 17 21
+	(($(samples_of comm known_work) > 0))
 }
 
 # bats test_tags=guest:arm64
