@@ -12,8 +12,9 @@ SOURCES=$ROOT/tests/workloads
 tally_record=(tally record -g -F 4999 --engine bpf -o data)
 tally_report=(tally report --stdio -i data)
 fallback_record=(tally record -g -F 4999 --engine perf -o data)
-perf_record=("$PERF" record --call-graph dwarf -F 4999 -e cpu-clock -o data)
-perf_report=("$PERF" report --stdio --no-inline -i data)
+# perf mounts tracefs and leaves it there, hence the namespace.
+perf_record=(unshare -m "$PERF" record --call-graph dwarf -F 4999 -e cpu-clock -o data)
+perf_report=(unshare -m "$PERF" report --stdio --no-inline -i data)
 
 # The job is detached, so that its memory is not put down to the recorder. It notes its own time, and what the
 # recorder holds in the kernel: BPF maps and ring buffers. The sum counts twice those pages that it has mapped.
