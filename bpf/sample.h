@@ -79,6 +79,7 @@ enum wait_phase {
 	WAITS_ADOPT, /* the chosen tasks are followed, but not timed yet */
 	WAITS_TIMED,
 	WAITS_ENDED,
+	WAITS_PAUSED, /* after WAITS_ENDED, if timing is to start again */
 };
 
 /* The keys of the set `chosen` are these, times 2^56, plus an id. */

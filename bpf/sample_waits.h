@@ -300,6 +300,8 @@ int tally_tasks(struct bpf_iter__task *ctx)
 
 	if (wait && wait_phase == WAITS_TIMED)
 		write_first_wait(ctx->meta->seq, walk, wait, task);
+	else if (wait && wait_phase == WAITS_PAUSED)
+		wait->since = 0;
 	else if (wait && wait->since)
 		write_open_wait(ctx->meta->seq, walk, wait, task);
 	return 0;

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/live_options.h"
+#include "cli/stream_options.h"
 #include "cmd/commands.h"
+#include "event/stream_attr.h"
 #include "store/load.h"
 
 struct record_settings {
@@ -12,7 +14,9 @@ struct record_settings {
 	struct sampling_options sampling;
 	enum engine engine;
 	const char *output;
-	u64 delay_ms;
+	struct stream_plan stream;
+	const char *control;
+	int delay_ms;
 	bool off_cpu;
 	bool no_cache;
 	bool always_on; /* set by options that ask for what tally does anyway */
@@ -44,14 +48,27 @@ static struct error *parse_frequency(void *field, const char *value, bool negate
 
 static struct error *parse_delay(void *field, const char *value, bool negated)
 {
-	u64 *delay_ms = field;
+	u64 number = 0;
 
-	*delay_ms = 0;
-	if (negated || (text_to_u64(value, delay_ms) && *delay_ms <= INT32_MAX))
+	*(int *)field = -1;
+	if (!negated && text_equal(value, "-1"))
 		return NULL;
+	if (negated || (text_to_u64(value, &number) && number <= INT32_MAX)) {
+		*(int *)field = (int)number;
+		return NULL;
+	}
 	if (strchr(value, '-'))
-		return error_new(ENOTSUP, "tally takes one delay, not perf's -1 or ranges of time");
+		return error_new(ENOTSUP, "tally takes one delay, not perf's ranges of time");
 	return error_new(EINVAL, "'%s' is not a number of milliseconds", value);
+}
+
+/* A filter cannot name a process, and tally's threads come and go, so those go by name. */
+static struct error *exclude_own_hits(void *field, const char *value, bool negated)
+{
+	AUTO_FREE char *filter = mem_format(
+		"common_pid != %d && COMM != \"tally-rings\" && COMM != \"tally-names\"", getpid());
+
+	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_filter(field, filter);
 }
 
 /* As in perf, -g leaves a mode that --call-graph has set. */
@@ -83,25 +100,15 @@ static struct error *parse_call_graph(void *field, const char *value, bool negat
 	return NULL;
 }
 
-#define NEEDS_STREAM "it needs a stream of each sample, and tally only adds samples up"
-
 /* clang-format off */
 static const struct option refused_options[] = {
-	OPT_REFUSED(0, "stream", NEEDS_STREAM),
-	OPT_REFUSED('T', "timestamp", NEEDS_STREAM),
-	OPT_REFUSED('k', "clockid", NEEDS_STREAM),
-	OPT_REFUSED('R', "raw-samples", NEEDS_STREAM),
-	OPT_REFUSED(0, "switch-events", NEEDS_STREAM),
-	OPT_REFUSED(0, "no-buffering", NEEDS_STREAM),
-	OPT_REFUSED(0, "running-time", NEEDS_STREAM),
-	OPT_REFUSED(0, "sample-identifier", NEEDS_STREAM),
-	OPT_REFUSED(0, "overwrite", NEEDS_STREAM),
-	OPT_REFUSED('S', "snapshot", NEEDS_STREAM),
-	OPT_REFUSED(0, "aux-sample", NEEDS_STREAM),
-	OPT_REFUSED('I', "intr-regs", NEEDS_STREAM),
-	OPT_REFUSED(0, "user-regs", NEEDS_STREAM),
-	OPT_REFUSED('m', "mmap-pages", "rings are sized for the rate of samples"),
-	OPT_REFUSED('z', "compression-level", "the file is always compressed"),
+	OPT_REFUSED(0, "running-time", NULL),
+	OPT_REFUSED(0, "sample-identifier", NULL),
+	OPT_REFUSED(0, "overwrite", NULL),
+	OPT_REFUSED('S', "snapshot", NULL),
+	OPT_REFUSED(0, "aux-sample", NULL),
+	OPT_REFUSED('I', "intr-regs", NULL),
+	OPT_REFUSED(0, "user-regs", NULL),
 	OPT_REFUSED('u', "uid", "use -a, -G or -p"),
 	OPT_REFUSED('s', "stat", "use `tally stat --per-thread`"),
 	OPT_REFUSED('n', "no-samples", "use `tally stat`"),
@@ -110,19 +117,12 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "debuginfod", "set DEBUGINFOD_URLS"),
 	OPT_REFUSED('b', "branch-any", NULL),
 	OPT_REFUSED('j', "branch-filter", NULL),
-	OPT_REFUSED('d', "data", NULL),
-	OPT_REFUSED('W', "weight", NULL),
-	OPT_REFUSED('B', "no-buildid", NULL),
 	OPT_REFUSED('r', "realtime", NULL),
 	OPT_REFUSED(0, "affinity", NULL),
 	OPT_REFUSED(0, "aio", NULL),
-	OPT_REFUSED(0, "buildid-all", NULL),
-	OPT_REFUSED(0, "buildid-mmap", NULL),
 	OPT_REFUSED(0, "code-page-size", NULL),
-	OPT_REFUSED(0, "control", NULL),
 	OPT_REFUSED(0, "data-page-size", NULL),
 	OPT_REFUSED(0, "dry-run", NULL),
-	OPT_REFUSED(0, "exclude-perf", NULL),
 	OPT_REFUSED(0, "kcore", NULL),
 	OPT_REFUSED(0, "kernel-callchains", NULL),
 	OPT_REFUSED(0, "max-size", NULL),
@@ -135,8 +135,6 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "proc-map-timeout", NULL),
 	OPT_REFUSED(0, "setup-filter", NULL),
 	OPT_REFUSED(0, "strict-freq", NULL),
-	OPT_REFUSED(0, "switch-max-files", NULL),
-	OPT_REFUSED(0, "switch-output", NULL),
 	OPT_REFUSED(0, "switch-output-event", NULL),
 	OPT_REFUSED(0, "synth", NULL),
 	OPT_REFUSED(0, "tail-synthesize", NULL),
@@ -154,6 +152,8 @@ static const struct option refused_options[] = {
 static const struct option options[] = {
 	OPT_INCLUDE(target, target_option_rows),
 	OPT_INCLUDE(events, event_option_rows),
+	OPT_CALLBACK(0, "exclude-perf", events, NULL, exclude_own_hits,
+		     "leave out tally's own hits of the last -e's tracepoints"),
 	OPT_CALLBACK('F', "freq", sampling.frequency, "HZ|max", parse_frequency,
 		     "take this many samples a second (default 4000)"),
 	OPT_CALLBACK('c', "count", sampling.period, "PERIOD", parse_positive,
@@ -166,14 +166,41 @@ static const struct option options[] = {
 	OPT_FLAG(0, "off-cpu", off_cpu, "also record the time spent waiting, by stack; implies -g"),
 	OPT_FLAG(0, "sample-cpu", sampling.sample_cpu, "record which CPU each sample was on"),
 	OPT_FLAG(0, "all-cgroups", always_on, "record each sample's cgroup, as tally always does"),
-	OPT_CALLBACK('D', "delay", delay_ms, "MS", parse_delay, "start sampling this long after the command"),
-	OPT_STRING('o', "output", output, "FILE", "write to this file (default " DEFAULT_RECORDING ")"),
+	OPT_CALLBACK('D', "delay", delay_ms, "MS", parse_delay,
+		     "start sampling this long after the command; -1 waits for --control"),
+	OPT_STRING(0, "control", control, CONTROL_VALUE, CONTROL_HELP),
+	OPT_STRING('o', "output", output, "FILE",
+		   "write to this file (default " DEFAULT_RECORDING "); - pipes a stream"),
 	OPT_FLAG('N', "no-buildid-cache", no_cache, "copy no files to the build-id cache"),
+	OPT_INCLUDE(sampling, stream_sample_rows),
+	OPT_INCLUDE(stream, stream_output_rows),
 	OPT_CHOICE(0, "engine", engine, "bpf|perf", engine_names, "use this engine, or fail"),
 	OPT_VERBOSITY,
 	{ .type = OPTION_INCLUDE, .table = refused_options },
 	OPT_END,
 };
+
+static struct error *choose_mode(struct record_settings *settings, const struct target *target)
+{
+	struct stream_options *stream = &settings->sampling.stream;
+	bool switches = output_switch_is_on(&settings->stream.switch_output);
+
+	stream->on |= switches || text_equal(settings->output, "-");
+	stream->no_build_ids |= settings->sampling.build_id_mmap;
+	settings->no_cache |= stream->no_build_ids;
+	stream_settle(&settings->events, target->kind == TARGET_CPUS, &settings->sampling);
+	if (settings->delay_ms < 0 && !settings->control)
+		return error_new(EINVAL, "-D -1 waits for a command, so it needs --control");
+	if (settings->stream.switch_output.keep && !switches)
+		return error_new(EINVAL, "--switch-max-files needs --switch-output");
+	if (stream->on && (settings->off_cpu || settings->engine == ENGINE_BPF))
+		return error_remedy(
+			error_new(EINVAL, "%s adds up in the kernel, and cannot give a stream of each sample",
+				  settings->off_cpu ? "--off-cpu" : "--engine bpf"),
+			"Tracepoints, :S, `-o -` and the options marked so in `tally record -h` imply "
+			"--stream.");
+	return NULL;
+}
 
 static struct error *run(struct invocation *call)
 {
@@ -183,11 +210,10 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&record_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (text_equal(settings.output, "-"))
-		return error_new(ENOTSUP, "cannot write to '-o -': " NEEDS_STREAM);
 	if (settings.off_cpu && !settings.sampling.call_graph)
 		settings.sampling.call_graph = CALL_GRAPH_DWARF;
 	TRY(target_resolve(&settings.target, call->words[0] != NULL, &target));
+	TRY(choose_mode(&settings, &target));
 	struct record_plan plan = { .target = &target,
 				    .command = call->words,
 				    .events = &settings.events,
@@ -195,7 +221,10 @@ static struct error *run(struct invocation *call)
 				    .engine = settings.engine,
 				    .off_cpu = settings.off_cpu,
 				    .fill_cache = !settings.no_cache,
-				    .delay_ns = settings.delay_ms * NS_PER_MS,
+				    .delay_ns = MAX(settings.delay_ms, 0) * NS_PER_MS,
+				    .starts_disabled = settings.delay_ms < 0,
+				    .control = settings.control,
+				    .stream = settings.stream,
 				    .output = settings.output,
 				    .argv = call->argv };
 
@@ -211,7 +240,9 @@ const struct command record_command = {
 		"stack, and saves them with their names as a pprof file. `tally report` shows it.\n\n"
 		"  tally record -a -g -- sleep 30\n"
 		"  tally record -g -p 1234\n"
-		"  tally record -g --off-cpu --container web -- sleep 10\n\n"
+		"  tally record -g --off-cpu --container web -- sleep 10\n"
+		"  tally record -e 'sched:*' -a -o - -- sleep 1 | tally script -i -\n\n"
+		"With --stream, and for whatever needs each sample, it writes a perf.data instead.\n\n"
 		"The file is replaced every few seconds, so a kill leaves a usable one. An earlier file "
 		"moves to "
 		"FILE.old. A period= or freq= term in an event beats -c and -F.",

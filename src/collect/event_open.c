@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -143,6 +144,9 @@ static struct error *explain_invalid(struct error *err, const struct event *even
 		return error_remedy(
 			err, "The length must be 1, 2, 4 or 8 and divide the address. x86 cannot watch "
 			     "reads alone: use rw.");
+	if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW &&
+	    attr->type != PERF_TYPE_SOFTWARE)
+		return error_remedy(err, "Only software events can use this clock: use -k monotonic or monotonic_raw.");
 	if (site.group_fd >= 0)
 		return error_remedy(
 			err, "Its group may need more counters than the PMU has: split it, or add :W.");

@@ -10,12 +10,13 @@
  * The ring belongs to an idle event of our own. One that belonged to a watched task would report a hang-up
  * for good once that task had exited, though its children still wrote to it.
  */
-static struct error *open_exactly(int cpu, size_t size, struct ring **out)
+static struct error *open_exactly(int cpu, clockid_t clock, size_t size, struct ring **out)
 {
 	struct perf_event_attr attr = attr_for_ring(size / 4);
 	size_t page = getpagesize();
 	AUTO_CLOSE int fd = -1;
 
+	attr.clockid = clock;
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = getpid(), .cpu = cpu, .group_fd = -1 }, &fd));
 	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
@@ -31,12 +32,12 @@ static struct error *open_exactly(int cpu, size_t size, struct ring **out)
 	return NULL;
 }
 
-struct error *ring_open(int cpu, size_t size, size_t least, struct ring **out)
+struct error *ring_open(int cpu, clockid_t clock, size_t size, size_t least, struct ring **out)
 {
 	size_t page = getpagesize();
 
 	for (;; size /= 2) {
-		struct error *err = open_exactly(cpu, MAX(size, page), out);
+		struct error *err = open_exactly(cpu, clock, MAX(size, page), out);
 
 		if (!err || err->code != ENOMEM || size <= MAX(least, page))
 			return err;

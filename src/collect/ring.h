@@ -18,9 +18,9 @@ struct ring {
 
 /*
  * `size` is a power of two. Where the user may not lock that much, it is halved down to `least`. Events that
- * write to the ring must have use_clockid set to CLOCK_MONOTONIC.
+ * write to the ring must have use_clockid set to `clock`.
  */
-MUST_CHECK struct error *ring_open(int cpu, size_t size, size_t least, struct ring **out);
+MUST_CHECK struct error *ring_open(int cpu, clockid_t clock, size_t size, size_t least, struct ring **out);
 void ring_close(struct ring *ring);
 DEFINE_AUTO(struct ring, ring_close)
 

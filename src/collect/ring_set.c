@@ -34,7 +34,7 @@ static struct error *open_all_or_none(struct ring_set *set, enum ring_kind kind,
 	struct error *err = NULL;
 
 	for (int cpu = cpuset_next(cpus, -1); cpu >= 0 && !err; cpu = cpuset_next(cpus, cpu))
-		err = ring_open(cpu, size, size, vec_extend(&rings, 1));
+		err = ring_open(cpu, set->clock, size, size, vec_extend(&rings, 1));
 	vec_for_each(ring, &rings) {
 		if (err)
 			ring_close(*ring);
@@ -63,7 +63,7 @@ struct error *ring_set_add_event(struct ring_set *set, enum ring_kind kind, int 
 	u64 id;
 
 	if (!ring) {
-		TRY(ring_open(cpu, set->sizes[kind], set->sizes[kind] / 8, &ring));
+		TRY(ring_open(cpu, set->clock, set->sizes[kind], set->sizes[kind] / 8, &ring));
 		adopt(set, kind, ring);
 	}
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
@@ -104,11 +104,13 @@ static void deliver(struct ring_set *set, const struct ring_source *source)
 {
 	struct record record;
 
-	if (record_decode(&set->formats, source->next, source->next->size, &record))
+	if (record_decode(&set->formats, source->next, source->next->size, &record)) {
+		record.time -= set->clock_offset;
 		set->sink(set->context, source->kind, &record);
-	else
+	} else {
 		log_verbose("CPU %d gave a malformed record of type %u", source->ring->cpu,
 			    source->next->type);
+	}
 	ring_consume(source->ring, source->next);
 	if (source->full && source->ring->tail == source->goal)
 		warn_of_loss(set, record.time);

@@ -24,11 +24,13 @@ struct ring_source {
 
 typedef void ring_set_sink(void *context, enum ring_kind kind, const struct record *record);
 
-/* All zero, but for the first three. */
+/* All zero, but for the first five. */
 struct ring_set {
 	struct loop *loop; /* reads them whenever one is filling up */
 	ring_set_sink *sink;
 	void *context;
+	clockid_t clock;
+	u64 clock_offset; /* is taken from each record's time, so that the sink sees CLOCK_MONOTONIC */
 
 	struct record_formats formats;
 	VEC(struct ring_source) sources;

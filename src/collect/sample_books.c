@@ -38,16 +38,38 @@ void sample_sites_follow(struct sample_sites *sites, enum ring_kind ring, const 
 		batch_lose(sites->books, record->event, LOSS_RING_FULL, record->lost);
 }
 
+struct event_books {
+	u64 count, lost;
+};
+
+/* Of a group that is read whole, only the leader's are taken. */
+static bool read_books(int fd, const struct perf_event_attr *attr, size_t group_size, struct event_books *out)
+{
+	enum {
+		WORDS_OF_A_MEMBER = 3 /* value, id, lost */
+	};
+	size_t count = 1 + WORDS_OF_A_MEMBER * group_size;
+
+	if (!(attr->read_format & PERF_FORMAT_GROUP))
+		return read(fd, out, sizeof(*out)) > 0;
+	AUTO_FREE u64 *words = NEW_ARRAY(u64, count);
+	bool is_read = read(fd, words, count * sizeof(u64)) > 0;
+
+	*out = (struct event_books){ words[1], attr->read_format & PERF_FORMAT_LOST ? words[3] : 0 };
+	return is_read;
+}
+
 void sample_sites_read_one(struct sample_sites *sites, struct sample_site *site)
 {
 	for (size_t i = 0; i < site->set.events.count; i++) {
 		struct open_event *open = &site->set.events.items[i];
 		struct perf_event_attr attr = sample_sites_attr(sites, open->event, open->part);
-		struct {
-			u64 count, lost;
-		} now = { 0 };
+		struct event_books now = { 0 };
 
-		if (read(open->fd, &now, sizeof(now)) <= 0 || now.count < open->last.value)
+		if (attr.read_format & PERF_FORMAT_GROUP && !open->leads)
+			continue;
+		if (!read_books(open->fd, &attr, site->set.events.count, &now) ||
+		    now.count < open->last.value)
 			continue;
 		if (attr_count_tells_samples(&attr))
 			batch_expect(sites->books, open->event, now.count - open->last.value, 0);

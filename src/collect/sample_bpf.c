@@ -196,12 +196,28 @@ static struct error *attach(struct sampler *sampler, size_t event, int fd)
 	return NULL;
 }
 
+static struct error *pause_waits(struct bpf_sampler *engine)
+{
+	sample_waits_stop(&engine->waits);
+	struct batch *batch = swap_tables(engine);
+	struct error *err = sample_waits_add_open(&engine->waits, batch);
+
+	sampler_submit(engine->base.host, batch);
+	return err ?: sample_waits_forget_open(&engine->waits);
+}
+
+/* Waits are timed while any event is enabled. */
 static struct error *start(struct sampler *sampler)
 {
 	struct bpf_sampler *engine = engine_of(sampler);
+	const struct sampler_host *host = sampler->host;
+	bool wanted = memchr(host->enabled, true, host->request->events->events.count);
 
 	TRY(choose_cgroups(engine));
-	return engine->kernel.settings.waits ? sample_waits_start(&engine->waits) : NULL;
+	if (!engine->kernel.settings.waits ||
+	    wanted == (engine->kernel.skeleton->bss->wait_phase == WAITS_TIMED))
+		return NULL;
+	return wanted ? sample_waits_start(&engine->waits) : pause_waits(engine);
 }
 
 static struct error *drain(struct sampler *sampler, bool last)

@@ -43,10 +43,12 @@ static struct sizes choose_sizes(const struct sampler_request *request)
 	rate *= MAX(MIN(sysconf(_SC_NPROCESSORS_ONLN), cpuset_count(&request->target->cpus)), 1);
 
 	bool rules = request->options.call_graph == CALL_GRAPH_DWARF;
+	u64 asked_ring = request->options.ring_bytes * sysconf(_SC_NPROCESSORS_ONLN); /* all CPUs share it */
 
 	return (struct sizes){
 		.rows = clamped(rate / 2, 1 << 10, 1 << 16),
-		.ring = clamped(rate * RING_BYTES_PER_SAMPLE, 1 << 20, 16 << 20),
+		.ring = asked_ring ? clamped(asked_ring, 1 << 20, 1 << 30)
+				   : clamped(rate * RING_BYTES_PER_SAMPLE, 1 << 20, 16 << 20),
 		.directory = clamped(rate, 1 << 14, 1 << 16),
 		.mappings = clamped(rate, 1 << 15, 1 << 17),
 		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,

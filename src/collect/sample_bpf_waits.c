@@ -111,6 +111,14 @@ struct error *sample_waits_add_open(struct sample_waits *waits, struct batch *ba
 	return NULL;
 }
 
+struct error *sample_waits_forget_open(struct sample_waits *waits)
+{
+	AUTO_STRBUF struct strbuf nothing = {};
+
+	kernel_of(waits)->skeleton->bss->wait_phase = WAITS_PAUSED;
+	return visit_tasks(waits, &nothing);
+}
+
 void sample_waits_remember(struct sample_waits *waits, const struct sample_stack *stack)
 {
 	const struct sample_bpf__bss *variables = kernel_of(waits)->skeleton->bss;

@@ -17,6 +17,8 @@ MUST_CHECK struct error *sample_waits_start(struct sample_waits *waits);
 /* Stops timing. The ring must then be read, before sample_waits_add_open(). */
 void sample_waits_stop(struct sample_waits *waits);
 MUST_CHECK struct error *sample_waits_add_open(struct sample_waits *waits, struct batch *batch);
+/* After that, so that timing can start again. */
+MUST_CHECK struct error *sample_waits_forget_open(struct sample_waits *waits);
 void sample_waits_free(struct sample_waits *waits);
 
 /* Takes a finished MESSAGE_WAIT_STACK. */

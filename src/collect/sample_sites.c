@@ -61,6 +61,21 @@ static struct sampling_plan plan_for(const struct sample_sites *sites, const str
 				       sites };
 }
 
+/* Members first, so that a group starts whole. */
+static struct error *switch_site(const struct sample_sites *sites, const struct sample_site *site)
+{
+	for (size_t i = site->set.events.count; i--;) {
+		const struct open_event *open = &site->set.events.items[i];
+
+		if (ioctl(open->fd,
+			  sites->engine->host->enabled[open->event] ? PERF_EVENT_IOC_ENABLE
+								    : PERF_EVENT_IOC_DISABLE,
+			  0))
+			return error_system(errno, "cannot enable or disable an event");
+	}
+	return NULL;
+}
+
 static struct error *add_site(struct sample_sites *sites, const struct scope_part *part,
 			      struct event_site where)
 {
@@ -80,7 +95,7 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 			TRY(engine->ops->attach(engine, open->event, open->fd));
 		batch_expect(sites->books, open->event, 0, 1);
 	}
-	return sites->enabled ? event_set_enable(&site.set) : NULL;
+	return sites->enabled ? switch_site(sites, &site) : NULL;
 }
 
 static struct error *open_threads(struct sample_sites *sites, const struct cpuset *cpus, size_t descriptors)
@@ -148,6 +163,9 @@ static struct error *open_rings(struct sample_sites *sites, const struct cpuset 
 	}
 	if (ring_kind_of(sites) != RING_SAMPLES)
 		return NULL;
+	if (request->options.ring_bytes)
+		return ring_set_open(sites->rings, RING_SAMPLES, cpus, request->options.ring_bytes,
+				     request->options.ring_bytes);
 	u64 size = MIN(per_second / 1000 * RINGS_HOLD_MS,
 		       MIN(LARGEST_RING, ALL_RINGS / MAX(cpuset_count(cpus), 1)));
 
@@ -180,10 +198,9 @@ struct error *sample_sites_open(struct sample_sites *sites)
 
 struct error *sample_sites_enable(struct sample_sites *sites)
 {
-	sites->enabled = true;
-	if (!request_of(sites)->starts_on_exec)
+	if (MOVE_LEAVING(sites->enabled, true) || !request_of(sites)->starts_on_exec)
 		vec_for_each(site, &sites->sites)
-			TRY(event_set_enable(&site->set));
+			TRY(switch_site(sites, site));
 	return NULL;
 }
 

@@ -33,6 +33,7 @@ struct sample_sites {
 MUST_CHECK struct error *sample_sites_open(struct sample_sites *sites);
 /* What the event is opened with. */
 struct perf_event_attr sample_sites_attr(const struct sample_sites *sites, size_t event, size_t part);
+/* Enables those that the host has as `enabled`. A later call also disables the others. */
 MUST_CHECK struct error *sample_sites_enable(struct sample_sites *sites);
 void sample_sites_disable(struct sample_sites *sites);
 /* For a target of CPUs: after one has come online, and after the scope has changed. */

@@ -10,13 +10,16 @@
 #include "records/machine.h"
 #include "target/target.h"
 
+struct stream_queue;
+
 /* All of it is borrowed, and outlives the engine. */
 struct sampler_request {
 	struct event_list *events; /* an event may be changed to sample user mode only */
 	const struct target *target;
 	struct sampling_options options;
-	bool starts_on_exec; /* the launched command's exec starts the sampling */
-	bool off_cpu;	     /* adds offcpu-time, as the event after the last of `events` */
+	bool starts_on_exec;	     /* the launched command's exec starts the sampling */
+	bool off_cpu;		     /* adds offcpu-time, as the event after the last of `events` */
+	struct stream_queue *stream; /* if set, each sample goes there, and batches hold only totals */
 };
 
 struct sampler_host {
@@ -24,6 +27,10 @@ struct sampler_host {
 	struct machine *machine;
 	struct tasks *tasks; /* the machine's */
 	struct loop loop;    /* the ring thread's: add descriptors and timers freely */
+	struct sampling_support support;
+	const bool *enabled; /* by event; all false until sampling starts */
+	u64 clock_offset;    /* what a record's own time is ahead of its decoded one, with -k */
+	u64 lost_side_band;
 
 	/* For an engine that `filters_cgroups`. A drain follows each change. */
 	bool has_cgroups; /* only tasks in `cgroups` and below count, even while there are none */
@@ -48,10 +55,13 @@ struct sampler_ops {
 	 * or a container restarts. The descriptor is borrowed.
 	 */
 	struct error *(*attach)(struct sampler *sampler, size_t event, int fd);
-	/* Optional. Called just before the events are enabled, or the command is let go. */
+	/* Optional. Called before the events are enabled or the command is let go, and when `enabled`
+	 * changes. */
 	struct error *(*start)(struct sampler *sampler);
 	/* Optional. Takes each PERF_RECORD_SAMPLE, in order. An engine that has it gets rings for them. */
 	void (*sample)(struct sampler *sampler, const struct record *record);
+	/* Optional. Takes every other record of the kernel's, after the machine has. */
+	void (*follow)(struct sampler *sampler, const struct record *record);
 	/*
 	 * Submits all that was sampled before the call: about once a second, and `last` after the events have
 	 * been disabled. What ended before one drain is forgotten after the next.
@@ -70,3 +80,4 @@ struct sampler {
 /* No event is open yet. If the BPF engine fails here or in `attach`, the perf engine may take over. */
 MUST_CHECK struct error *sample_perf_open(struct sampler_host *host, struct sampler **out);
 MUST_CHECK struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out);
+MUST_CHECK struct error *sample_stream_open(struct sampler_host *host, struct sampler **out);

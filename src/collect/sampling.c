@@ -7,6 +7,7 @@
 #include "collect/hotplug.h"
 #include "collect/sample_sites.h"
 #include "collect/side_band.h"
+#include "event/stream_attr.h"
 #include "sym/kernel.h"
 
 #define DRAIN_PERIOD NS_PER_SECOND
@@ -35,7 +36,7 @@ struct sampling {
 	struct sample_sites sites;
 	struct hotplug *hotplug;
 	u64 last_drain, next_bookkeeping;
-	u64 lost_side_band;
+	bool *enabled;
 };
 
 static struct sampling *sampling_of(struct sampler_host *host)
@@ -65,7 +66,7 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		return;
 	}
 	if (record->type == PERF_RECORD_LOST && ring == RING_SIDE_BAND) {
-		sampling->lost_side_band += record->lost;
+		sampling->host.lost_side_band += record->lost;
 		tasks_distrust(sampling->host.tasks, record->time);
 	}
 	if (record->type == PERF_RECORD_CGROUP)
@@ -73,6 +74,8 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 	if (sampling->sites.books)
 		sample_sites_follow(&sampling->sites, ring, record);
 	machine_follow(sampling->host.machine, record);
+	if (engine && engine->ops->follow && record->bytes)
+		engine->ops->follow(engine, record);
 }
 
 /* The counts are read first, so that in mid-run no sample is taken for lost that is only on its way. */
@@ -152,8 +155,10 @@ static void close_engine(struct sampling *sampling)
 
 static struct error *open_engine(struct sampling *sampling, enum engine kind)
 {
-	struct error *err =
-		(kind == ENGINE_BPF ? sample_bpf_open : sample_perf_open)(&sampling->host, &sampling->engine);
+	struct sampler_host *host = &sampling->host;
+	struct error *err = host->request->stream ? sample_stream_open(host, &sampling->engine)
+			    : kind == ENGINE_BPF  ? sample_bpf_open(host, &sampling->engine)
+						  : sample_perf_open(host, &sampling->engine);
 
 	sampling->engine_kind = kind;
 	sampling->sites = (struct sample_sites){ .engine = sampling->engine,
@@ -169,7 +174,7 @@ static struct error *open_engine(struct sampling *sampling, enum engine kind)
 /* A failure that both engines share, such as an unsupported event, is not BPF's, and gets no note. */
 static struct error *choose_engine(struct sampling *sampling, enum engine asked)
 {
-	if (asked == ENGINE_PERF)
+	if (asked == ENGINE_PERF || sampling->host.request->stream)
 		return open_engine(sampling, ENGINE_PERF);
 	AUTO(error_free) struct error *bpf_failure = open_engine(sampling, ENGINE_BPF);
 
@@ -195,7 +200,12 @@ static struct error *follow_target(struct sampling *sampling)
 
 	sampling->side_band = (struct side_band){ .target = target,
 						  .rings = &sampling->rings,
-						  .support = side_band_probe() };
+						  .support = side_band_probe(),
+						  .options = &sampling->host.request->options };
+	sampling->host.support = sampling->side_band.support;
+	if (sampling->side_band.options->build_id_mmap && !sampling->host.support.build_ids)
+		return error_remedy(error_new(ENOTSUP, "this kernel cannot put build-ids in mapping records"),
+				    "Leave out --buildid-mmap, or use Linux 5.12 or later.");
 	if (target->kind == TARGET_CPUS)
 		sampling->hotplug = hotplug_watch(&sampling->host.loop, on_hotplug, sampling);
 	if (target->kind == TARGET_COMMAND)
@@ -216,7 +226,12 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 
 	*host = (struct sampler_host){ .request = request, .machine = machine_new(dsos, true) };
 	host->tasks = host->machine->tasks;
-	sampling->rings = (struct ring_set){ .loop = &host->loop, .sink = on_record, .context = sampling };
+	host->enabled = sampling->enabled = NEW_ARRAY(bool, request->events->events.count);
+	clockid_t clock = sampling_clock(&request->options);
+
+	host->clock_offset = clock == CLOCK_MONOTONIC ? 0 : clock_read(clock) - clock_now();
+	sampling->rings = (struct ring_set){ &host->loop, on_record, sampling, clock,
+					     .clock_offset = host->clock_offset };
 	sampling->thread =
 		(struct loop_thread){ .loop = &host->loop, .name = "tally-rings", .niceness = RING_NICENESS };
 	TRY(batch_queue_open(&sampling->queue));
@@ -250,12 +265,29 @@ void sampling_close(struct sampling *sampling)
 	machine_free(sampling->host.machine);
 	vec_free(&sampling->host.cgroups);
 	loop_free(&sampling->host.loop);
+	free(sampling->enabled);
 	free(sampling);
 }
 
 enum engine sampling_engine(const struct sampling *sampling)
 {
 	return sampling->engine_kind;
+}
+
+struct perf_event_attr sampling_attr(const struct sampling *sampling, size_t event)
+{
+	const struct sampler_request *request = sampling->host.request;
+	struct perf_event_attr attr = sample_sites_attr(&sampling->sites, event, 0);
+	struct perf_event_attr side_band = side_band_attr(&sampling->side_band);
+
+	attr.sig_data = 0; /* the BPF engine's own use of it is no part of the recording */
+	attr.build_id = request->options.build_id_mmap && !event;
+	/* One that is only read with its leader's samples has the fields of those. */
+	if (!attr.sample_period)
+		attr.sample_type =
+			sample_sites_attr(&sampling->sites, request->events->events.items[event].leader, 0)
+				.sample_type;
+	return request->stream ? attr_as_streamed(attr, event ? NULL : &side_band) : attr;
 }
 
 struct profile *sampling_new_profile(const struct sampling *sampling)
@@ -265,9 +297,8 @@ struct profile *sampling_new_profile(const struct sampling *sampling)
 
 	for (size_t i = 0; i < request->events->events.count; i++) {
 		const struct event *event = &request->events->events.items[i];
-		struct perf_event_attr attr = sample_sites_attr(&sampling->sites, i, 0);
+		struct perf_event_attr attr = sampling_attr(sampling, i);
 
-		attr.sig_data = 0; /* the BPF engine's own use of it is no part of the recording */
 		profile_add_event(profile, event->name, &attr);
 		profile->events.items[i].leader = event->leader;
 		profile->events.items[i].group_name = profile_string(profile, event->group_name ?: "");
@@ -281,12 +312,20 @@ struct profile *sampling_new_profile(const struct sampling *sampling)
 	return profile;
 }
 
-struct error *sampling_start(struct sampling *sampling)
+struct error *sampling_start(struct sampling *sampling, const bool *enabled)
 {
 	TRY(loop_thread_pause(&sampling->thread));
+	memcpy(sampling->enabled, enabled, sampling->scope.event_count * sizeof(bool));
 	if (sampling->engine->ops->start)
 		TRY(sampling->engine->ops->start(sampling->engine));
 	TRY(sample_sites_enable(&sampling->sites));
+	return loop_thread_resume(&sampling->thread);
+}
+
+struct error *sampling_flush(struct sampling *sampling)
+{
+	TRY(loop_thread_pause(&sampling->thread));
+	TRY(drain(sampling, false));
 	return loop_thread_resume(&sampling->thread);
 }
 
@@ -317,5 +356,5 @@ struct error *sampling_stop(struct sampling *sampling)
 
 u64 sampling_lost_side_band(const struct sampling *sampling)
 {
-	return sampling->lost_side_band;
+	return sampling->host.lost_side_band;
 }

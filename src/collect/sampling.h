@@ -26,7 +26,13 @@ enum engine sampling_engine(const struct sampling *sampling);
 /* An empty profile with the events that are sampled. */
 struct profile *sampling_new_profile(const struct sampling *sampling);
 
-MUST_CHECK struct error *sampling_start(struct sampling *sampling);
+/* As a recording shows it. */
+struct perf_event_attr sampling_attr(const struct sampling *sampling, size_t event);
+
+/* Starts the events for which `enabled` is set. A later call also stops the others. */
+MUST_CHECK struct error *sampling_start(struct sampling *sampling, const bool *enabled);
+/* Makes ready all that was sampled before the call. */
+MUST_CHECK struct error *sampling_flush(struct sampling *sampling);
 /* Readable when sampling_collect() has something to do. */
 int sampling_ready_fd(const struct sampling *sampling);
 /* Adds the batches that are ready. It may be called on a thread of its own. */

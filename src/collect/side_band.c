@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/event_open.h"
+#include "event/stream_attr.h"
 
 /* An exec makes about 1 KiB of records. Users other than root share 512 KiB for each CPU between all rings.
  */
@@ -20,6 +21,7 @@ static bool kernel_takes(struct sampling_support support)
 	AUTO_CLOSE int fd = -1;
 
 	attr.read_format = PERF_FORMAT_LOST;
+	attr.sample_type |= PERF_SAMPLE_READ;
 	attr_limit_to(&attr, support);
 	AUTO(error_free)
 	struct error *err = event_open(NULL, &attr, (struct event_site){ .cpu = -1, .group_fd = -1 }, &fd);
@@ -30,6 +32,7 @@ static bool kernel_takes(struct sampling_support support)
 struct sampling_support side_band_probe(void)
 {
 	static const struct sampling_support newest_first[] = {
+		{ .lost_count = true, .build_ids = true, .cgroups = true, .inherited_reads = true },
 		{ .lost_count = true, .build_ids = true, .cgroups = true },
 		{ .build_ids = true, .cgroups = true },
 		{ .cgroups = true },
@@ -46,17 +49,19 @@ struct error *side_band_cpus(const struct target *target, struct cpuset *out)
 	return cpuset_of_machine(target->kind == TARGET_CPUS ? "online" : "present", out);
 }
 
-static struct perf_event_attr attr_of(const struct side_band *side_band)
+struct perf_event_attr side_band_attr(const struct side_band *side_band)
 {
 	struct perf_event_attr attr = attr_for_side_band(side_band->target->kind == TARGET_COMMAND);
 
+	if (side_band->options->stream.on)
+		attr_add_stream_side_band(&attr, side_band->options);
 	attr_limit_to(&attr, side_band->support);
 	return attr;
 }
 
 static struct error *open_one(struct side_band *side_band, pid_t tid, int cpu)
 {
-	struct perf_event_attr attr = attr_of(side_band);
+	struct perf_event_attr attr = side_band_attr(side_band);
 	int fd;
 
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = tid, .cpu = cpu, .group_fd = -1 }, &fd));
@@ -121,7 +126,7 @@ static struct error *open_cpus(struct side_band *side_band, const struct cpuset 
 
 struct error *side_band_open(struct side_band *side_band)
 {
-	struct perf_event_attr attr = attr_of(side_band);
+	struct perf_event_attr attr = side_band_attr(side_band);
 	struct cpuset cpus;
 
 	side_band->format = record_formats_add(&side_band->rings->formats, &attr, SIZE_MAX);

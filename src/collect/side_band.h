@@ -10,11 +10,12 @@ struct side_band_event {
 	int fd, cpu;
 };
 
-/* All zero, but for the first three. */
+/* All zero, but for the first four. */
 struct side_band {
 	const struct target *target;
 	struct ring_set *rings;
 	struct sampling_support support;
+	const struct sampling_options *options;
 
 	size_t format;
 	VEC(struct side_band_event) events;
@@ -23,6 +24,8 @@ struct side_band {
 
 /* Which of the newer attr fields this kernel takes. */
 struct sampling_support side_band_probe(void);
+/* What its events are opened with. */
+struct perf_event_attr side_band_attr(const struct side_band *side_band);
 /*
  * The CPUs on which events for the target are opened. Events of tasks can be opened on a CPU that is offline,
  * and must be, since no more can be added to the children that inherit them.

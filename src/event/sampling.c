@@ -5,13 +5,6 @@
 
 #define RECORD_IDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-static struct error *needs_stream(const struct event *event, const char *why)
-{
-	return error_remedy(
-		error_new(ENOTSUP, "cannot record %s: %s, and tally only adds samples up", event->name, why),
-		"`tally stat -e` counts it.");
-}
-
 struct error *sampling_check(const struct event_list *list, const struct sampling_options *options)
 {
 	if (options->frequency && options->period)
@@ -26,10 +19,6 @@ struct error *sampling_check(const struct event_list *list, const struct samplin
 					  "%s belongs to a package or a device, and cannot be sampled",
 					  event->name),
 				"`tally stat -a -e` counts it.");
-		if (event->sample_read)
-			return needs_stream(event, ":S needs a stream of each sample");
-		if (event->parts.items[0].attr.type == PERF_TYPE_TRACEPOINT)
-			return needs_stream(event, "a tracepoint needs a stream of each hit");
 	}
 	return NULL;
 }
@@ -44,7 +33,9 @@ static void set_period(struct perf_event_attr *attr, const struct sampling_optio
 {
 	if (attr->sample_period)
 		return;
-	attr->freq = !options->period && (options->frequency || attr->type != PERF_TYPE_BREAKPOINT);
+	bool takes_each_hit = attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT;
+
+	attr->freq = !options->period && (options->frequency || !takes_each_hit);
 	attr->sample_period = attr->freq ? options->frequency ?: SAMPLING_DEFAULT_FREQUENCY : options->period ?: 1;
 }
 
@@ -135,6 +126,8 @@ void attr_limit_to(struct perf_event_attr *attr, struct sampling_support support
 		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
 	if (!support.cgroups)
 		attr->sample_type &= ~(u64)PERF_SAMPLE_CGROUP;
+	if (!support.inherited_reads && attr->sample_type & PERF_SAMPLE_READ)
+		attr->inherit = 0;
 	attr->cgroup &= support.cgroups;
 	attr->build_id &= support.build_ids;
 }
@@ -143,7 +136,7 @@ u64 attr_sample_rate(const struct perf_event_attr *attr)
 {
 	if (attr->freq)
 		return attr->sample_freq;
-	return is_clock(attr) ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
+	return is_clock(attr) && attr->sample_period ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
 }
 
 u64 attr_fixed_period(const struct perf_event_attr *attr)
@@ -155,6 +148,8 @@ u64 attr_fixed_period(const struct perf_event_attr *attr)
 
 bool attr_count_tells_samples(const struct perf_event_attr *attr)
 {
+	if (!attr->sample_period)
+		return false;
 	/* A clock counts all of the time, even that in which it may not sample. */
 	if (is_clock(attr))
 		return !attr->exclude_kernel && !attr->exclude_user && !attr->exclude_idle;

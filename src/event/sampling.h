@@ -1,12 +1,24 @@
 /* The perf_event_attr that an event is sampled with, and that of the side-band event beside it. */
 #pragma once
 
+#include <time.h>
+
 #include "event/attr.h"
 
 enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,	  /* frame pointers only */
 	CALL_GRAPH_DWARF, /* .eh_frame rules, and frame pointers where code has none: what -g means */
+};
+
+/* For a recording of each sample; see event/stream_attr.h. */
+struct stream_options {
+	bool on;
+	bool timestamps; /* -T, which only asks for a stream: all have them */
+	bool raw, addresses, weights, switch_events, unbuffered;
+	bool no_build_ids, all_build_ids;
+	bool has_clock;
+	clockid_t clock;
 };
 
 /* As typed. Zero is the default. */
@@ -16,6 +28,9 @@ struct sampling_options {
 	enum call_graph call_graph;
 	u32 stack_bytes; /* --call-graph dwarf,SIZE: what the perf engine copies */
 	bool sample_cpu;
+	u64 ring_bytes; /* -m */
+	bool build_id_mmap;
+	struct stream_options stream;
 };
 
 enum {
@@ -23,12 +38,13 @@ enum {
 	SAMPLING_STACK_LIMIT = 65528, /* the most that the kernel copies */
 };
 
-/* What kernels before 6.0 may lack. */
+/* What older kernels may lack. */
 struct sampling_support {
 	bool lost_count, build_ids, cgroups;
+	bool inherited_reads; /* :S in children */
 };
 
-/* Refuses what cannot be sampled, or cannot be added up, by name. */
+/* Refuses what cannot be sampled, by name. */
 MUST_CHECK struct error *sampling_check(const struct event_list *list,
 					const struct sampling_options *options);
 
@@ -50,5 +66,10 @@ u64 attr_sample_rate(const struct perf_event_attr *attr);
 u64 attr_fixed_period(const struct perf_event_attr *attr);
 /* Whether the event's count over the periods of its samples tells how many were due. */
 bool attr_count_tells_samples(const struct perf_event_attr *attr);
+static inline clockid_t sampling_clock(const struct sampling_options *options)
+{
+	return options->stream.has_clock ? options->stream.clock : CLOCK_MONOTONIC;
+}
+
 /* kernel.perf_event_max_sample_rate. */
 u64 sampling_top_rate(void);

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/loop_thread.h"
+#include "event/describe.h"
+#include "live/control.h"
 #include "live/record_file.h"
 #include "live/record_status.h"
 #include "live/run.h"
@@ -14,14 +16,17 @@
 #define CLEAR_LINE "\r\033[K"
 
 enum {
-	SAVE_SHARE = 100,  /* saving takes at most one part in this many of a CPU */
-	OPEN_FILES = 1024, /* the most binaries that are held open */
+	SAVE_SHARE = 100,	/* saving takes at most one part in this many of a CPU */
+	WRITING_NICENESS = -10, /* a stream must be written as fast as the rings are read */
+	OPEN_FILES = 1024,	/* the most binaries that are held open */
 };
 
 struct recording {
 	const struct record_plan *plan;
 	struct run run;
+	struct control control;
 	struct record_file file;
+	struct record_stream *stream; /* in place of `file`, or NULL; the profile then has only the books */
 	struct sampler_request request;
 	struct dsos *dsos;
 	struct sampling *sampling;
@@ -94,6 +99,13 @@ static void save_if_due(struct recording *recording)
 	recording->save_failing = err != NULL;
 }
 
+static struct error *on_pieces(void *context)
+{
+	struct recording *recording = context;
+
+	return record_stream_write(recording->stream, recording->profile);
+}
+
 static struct error *on_batches(void *context)
 {
 	struct recording *recording = context;
@@ -101,7 +113,7 @@ static struct error *on_batches(void *context)
 	sampling_collect(recording->sampling, recording->builder);
 	save_if_due(recording);
 	show_live_line(recording);
-	return NULL;
+	return recording->stream ? on_pieces(recording) : NULL;
 }
 
 static struct error *on_breakdown(void *context)
@@ -112,15 +124,63 @@ static struct error *on_breakdown(void *context)
 	return NULL;
 }
 
+static struct error *switch_events(void *context, const bool *enabled)
+{
+	const struct recording *recording = context;
+
+	return sampling_start(recording->sampling, enabled);
+}
+
+static void list_events(void *context, char form)
+{
+	const struct recording *recording = context;
+	const struct event_list *list = recording->plan->events;
+	AUTO_FREE struct perf_event_attr *attrs = NEW_ARRAY(struct perf_event_attr, list->events.count);
+	AUTO_FREE struct described_event *events = NEW_ARRAY(struct described_event, list->events.count);
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		attrs[i] = sampling_attr(recording->sampling, i);
+		events[i] = (struct described_event){ .name = list->events.items[i].name,
+						      .attr = &attrs[i],
+						      .leader = list->events.items[i].leader };
+	}
+	describe_events(events, list->events.count, form, stderr);
+}
+
+static struct error *snapshot(void *context)
+{
+	struct recording *recording = context;
+
+	TRY(sampling_flush(recording->sampling));
+	TRY(loop_thread_pause(&recording->naming));
+	recording->next_save = 0;
+	TRY(on_batches(recording));
+	return loop_thread_resume(&recording->naming);
+}
+
+static const struct control_ops control_ops = { switch_events, list_events, snapshot };
+
+/* Only once the command has been let go: one that cannot be run leaves any earlier recording where it is. */
+static struct error *begin_saving(void *context)
+{
+	struct recording *recording = context;
+
+	control_listen(&recording->control, &recording->run.loop, !recording->plan->starts_disabled,
+		       &control_ops, recording);
+	return loop_thread_resume(&recording->naming);
+}
+
 static struct error *start(void *context)
 {
 	struct recording *recording = context;
+	size_t events = recording->plan->events->events.count;
+	AUTO_FREE bool *enabled = memset(NEW_ARRAY(bool, events), !recording->plan->starts_disabled, events);
 
 	recording->profile->start_time = clock_read(CLOCK_REALTIME);
 	recording->started = clock_now();
 	recording->next_save = recording->started + SAVE_PERIOD / 4;
-	TRY(sampling_start(recording->sampling));
-	return loop_thread_resume(&recording->naming);
+	loop_timer(&recording->run.loop, 0, 0, begin_saving, recording);
+	return sampling_start(recording->sampling, enabled);
 }
 
 /* Call once the command has been forked, so that it does not inherit the higher limit. */
@@ -143,7 +203,28 @@ static struct error *prepare_naming(struct recording *recording)
 	recording->builder = builder_new(recording->profile, recording->dsos);
 	recording->naming = (struct loop_thread){ .loop = &recording->naming_loop, .name = "tally-names" };
 	loop_watch(&recording->naming_loop, sampling_ready_fd(recording->sampling), on_batches, recording);
-	return loop_thread_open(&recording->naming);
+	TRY(loop_thread_open(&recording->naming));
+	if (!recording->stream)
+		return NULL;
+	recording->naming.niceness = WRITING_NICENESS;
+	loop_watch(&recording->naming_loop, recording->request.stream->ready_fd, on_pieces, recording);
+	loop_watch(&recording->run.loop, recording->naming.failed_fd, on_breakdown, recording);
+	return record_stream_describe(recording->stream, &recording->request, recording->sampling,
+				      recording->dsos);
+}
+
+static struct error *open_output(struct recording *recording)
+{
+	const struct record_plan *plan = recording->plan;
+	struct stream_plan stream = plan->stream;
+
+	if (!recording->request.options.stream.on)
+		return record_file_open(&recording->file, plan->output);
+	stream.output = plan->output;
+	stream.argv = plan->argv;
+	TRY(record_stream_open(stream, &recording->stream));
+	recording->request.stream = record_stream_queue(recording->stream);
+	return NULL;
 }
 
 static struct error *prepare(struct recording *recording)
@@ -152,15 +233,20 @@ static struct error *prepare(struct recording *recording)
 
 	recording->run =
 		(struct run){ .target = plan->target, .command = plan->command, .delay_ns = plan->delay_ns };
-	recording->request = (struct sampler_request){ .events = plan->events,
-						       .target = plan->target,
-						       .options = plan->sampling,
-						       .starts_on_exec = run_starts_on_exec(&recording->run),
-						       .off_cpu = plan->off_cpu };
+	recording->request =
+		(struct sampler_request){ .events = plan->events,
+					  .target = plan->target,
+					  .options = plan->sampling,
+					  .starts_on_exec = run_starts_on_exec(&recording->run) &&
+							    !plan->starts_disabled,
+					  .off_cpu = plan->off_cpu };
 	TRY(sampling_settle_events(plan->events, &recording->request.options));
-	TRY(record_file_open(&recording->file, plan->output));
+	TRY(control_open(&recording->control, plan->control, plan->events));
+	TRY(open_output(recording));
 	TRY(run_open(&recording->run));
 	TRY(run_prepare(&recording->run));
+	if (recording->stream)
+		TRY(record_stream_watch(recording->stream, &recording->run.loop));
 	recording->dsos = new_dsos(plan);
 	TRY(sampling_open(&recording->request, plan->engine, recording->dsos, &recording->sampling));
 	loop_watch(&recording->run.loop, sampling_failed_fd(recording->sampling), on_breakdown, recording);
@@ -189,8 +275,13 @@ static void print_last_lines(const struct recording *recording)
 	record_status_explain_losses(recording->profile);
 	record_status_totals(recording->profile, &line);
 	strbuf_add(&line, "; wrote ");
-	record_status_size(recording->file.size, &line);
-	log_note("%s to %s", line.text, recording->file.path);
+	if (recording->stream) {
+		record_stream_summary(recording->stream, &line);
+	} else {
+		record_status_size(recording->file.size, &line);
+		strbuf_format(&line, " to %s", recording->file.path);
+	}
+	log_note("%s", line.text);
 }
 
 static struct error *save_last(struct recording *recording)
@@ -205,6 +296,14 @@ static struct error *save_last(struct recording *recording)
 	return err;
 }
 
+/* Before the events are closed, which takes the kernel tens of milliseconds for each tracepoint. */
+static struct error *end_stream(struct recording *recording, struct error *earlier)
+{
+	TRY(error_first(earlier, record_stream_finish(recording->stream, recording->profile)));
+	print_last_lines(recording);
+	return NULL;
+}
+
 /* What was sampled is saved even if sampling broke down. */
 static struct error *finish(struct recording *recording)
 {
@@ -216,6 +315,8 @@ static struct error *finish(struct recording *recording)
 	erase_live_line(recording);
 	sampling_collect(recording->sampling, recording->builder);
 	note_lost_side_band(recording);
+	if (recording->stream)
+		return end_stream(recording, err);
 	/* Its maps and rings make room for encoding. */
 	sampling_close(MOVE(recording->sampling));
 	return error_first(err, save_last(recording));
@@ -228,7 +329,9 @@ static void recording_close(struct recording *recording)
 	builder_free(recording->builder);
 	profile_free(recording->profile);
 	sampling_close(recording->sampling);
+	record_stream_close(recording->stream);
 	dsos_free(recording->dsos);
+	control_close(&recording->control);
 	record_file_close(&recording->file);
 	run_close(&recording->run);
 }

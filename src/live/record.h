@@ -1,7 +1,7 @@
-/* A run of `record`: it samples a target into one profile, and keeps that saved in a file. */
+/* A run of `record`: it samples a target into one profile that it keeps saved in a file, or into a stream. */
 #pragma once
 
-#include "collect/sampling.h"
+#include "live/record_stream.h"
 
 /* All of it is borrowed. */
 struct record_plan {
@@ -13,6 +13,9 @@ struct record_plan {
 	bool off_cpu;
 	bool fill_cache;
 	u64 delay_ns;
+	bool starts_disabled;	   /* -D -1 */
+	const char *control;	   /* or NULL */
+	struct stream_plan stream; /* but for the next two */
 	const char *output;
 	char **argv; /* tally's own, for the header */
 };

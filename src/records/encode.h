@@ -4,6 +4,12 @@
 #include "base/strbuf.h"
 #include "records/record.h"
 
+/* Two of the markers that perf adds to the kernel's records; store/perfdata_format.h explains them. */
+enum {
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_FINISHED_INIT = 82,
+};
+
 static inline void encode_u32(struct strbuf *out, u32 value)
 {
 	strbuf_add_bytes(out, &value, sizeof(value));

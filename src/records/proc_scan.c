@@ -64,14 +64,14 @@ static u64 take_number(char **text, int base)
 	return number;
 }
 
-/* "START-END r-xp OFFSET MAJOR:MINOR INODE    PATH". False unless it is executable. */
-static bool parse_mapping(char *line, struct record_mmap *out)
+/* "START-END r-xp OFFSET MAJOR:MINOR INODE    PATH". False unless it is as `executable` says. */
+static bool parse_mapping(char *line, bool executable, struct record_mmap *out)
 {
 	char *permissions = strchr(line, ' ');
 
-	if (!permissions || strnlen(permissions, 6) < 6 || permissions[3] != 'x')
+	if (!permissions || strnlen(permissions, 6) < 6 || (permissions[3] == 'x') != executable)
 		return false;
-	*out = (struct record_mmap){ .start = take_number(&line, 16), .executable = true };
+	*out = (struct record_mmap){ .start = take_number(&line, 16), .executable = executable };
 	out->length = take_number(&line, 16) - out->start;
 	line = permissions + 6;
 	out->offset = take_number(&line, 16);
@@ -85,7 +85,7 @@ static bool parse_mapping(char *line, struct record_mmap *out)
 }
 
 /* Through a thread, since /proc/PID/maps is empty once the main thread has exited. False if it has gone. */
-static bool scan_mappings(s32 pid, s32 tid, record_sink *sink, void *context)
+static bool scan_mappings(s32 pid, s32 tid, bool executable, record_sink *sink, void *context)
 {
 	AUTO_FREE char *path = mem_format("/proc/%d/task/%d/maps", pid, tid);
 	AUTO_FCLOSE FILE *maps = fopen(path, "re");
@@ -97,7 +97,7 @@ static bool scan_mappings(s32 pid, s32 tid, record_sink *sink, void *context)
 	if (!maps)
 		return errno != ENOENT && errno != ESRCH;
 	for (; getline(&line, &capacity, maps) > 0; any = true)
-		if (parse_mapping(line, &record.mmap))
+		if (parse_mapping(line, executable, &record.mmap))
 			sink(context, &record);
 	return any && !ferror(maps);
 }
@@ -124,9 +124,14 @@ void proc_scan_process(s32 pid, record_sink *sink, void *context)
 			vec_push(&with_memory, record.tid);
 	}
 	vec_for_each(tid, &with_memory)
-		if (scan_mappings(pid, *tid, sink, context))
+		if (scan_mappings(pid, *tid, true, sink, context))
 			break;
 	vec_for_each(tid, &zombies)
 		sink(context,
 		     &(struct record){ .type = PERF_RECORD_EXIT, .pid = pid, .tid = *tid, .cpu = -1 });
+}
+
+void proc_scan_data(s32 pid, record_sink *sink, void *context)
+{
+	scan_mappings(pid, pid, false, sink, context);
 }

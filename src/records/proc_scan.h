@@ -8,3 +8,5 @@
  * is a zombie. Gives nothing if `pid` is gone or is no process.
  */
 void proc_scan_process(s32 pid, record_sink *sink, void *context);
+/* Gives an MMAP2 for each mapping that is not executable. */
+void proc_scan_data(s32 pid, record_sink *sink, void *context);

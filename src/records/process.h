@@ -13,7 +13,8 @@ struct mapping {
 	u64 offset; /* of `start`, in the file; `start` itself in generated code */
 	u64 born, ended;
 	struct image *image;
-	struct dso *dso; /* behind process_dso() */
+	struct dso *dso;	  /* behind process_dso() */
+	u32 streamed, identified; /* for collect/stream_context.c */
 };
 
 struct process {

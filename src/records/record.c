@@ -335,7 +335,8 @@ bool record_decode(const struct record_formats *formats, const void *bytes, size
 	struct cursor body = read_header(formats, bytes, size, &header);
 	const struct record_format *format = find_format(formats, body, header.type);
 
-	*out = (struct record){ .type = header.type,
+	*out = (struct record){ .bytes = bytes,
+				.type = header.type,
 				.misc = header.misc,
 				.swap = formats->swap,
 				.event = format->event,

@@ -53,6 +53,7 @@ struct record_mmap {
 
 /* Its pointers lead into the bytes that it was decoded from. */
 struct record {
+	const void *bytes; /* all of it, from its header; NULL if it was made up */
 	u32 type;
 	u16 misc;
 	bool swap;

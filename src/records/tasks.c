@@ -283,6 +283,23 @@ void tasks_distrust(struct tasks *tasks, u64 time)
 	}
 }
 
+living_threads tasks_list_living(struct tasks *tasks)
+{
+	AUTO_VEC VEC(s32) pids = { 0 };
+	living_threads threads = { 0 };
+
+	map_for_each(entry, &tasks->by_pid)
+		vec_push(&pids, (s32)entry->key);
+	vec_for_each(pid, &pids) {
+		struct process *process = latest_process(tasks, *pid);
+
+		for (const struct task *task = LIST_FIRST(&process->threads); task;
+		     task = LIST_NEXT(task, siblings))
+			vec_push(&threads, (struct living_thread){ process, task->tid, task->comm });
+	}
+	return threads;
+}
+
 static void forget_tid(struct tasks *tasks, s32 tid, u64 time)
 {
 	struct task *latest = map_get(&tasks->by_tid, tid), **link = &latest;

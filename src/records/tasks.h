@@ -27,6 +27,15 @@ void tasks_distrust(struct tasks *tasks, u64 time);
 /* Frees what ended before `time`. */
 void tasks_forget(struct tasks *tasks, u64 time);
 
+struct living_thread {
+	struct process *process;
+	s32 tid;
+	const char *comm;
+};
+typedef VEC(struct living_thread) living_threads;
+
+/* Those of one process are adjacent. The caller frees the list. */
+living_threads tasks_list_living(struct tasks *tasks);
 /* NULL if it is unknown. It stays in place until tasks_forget(). */
 struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time);
 /* NULL if it is unknown; else COMM_SIZE bytes, padded with NULs. */

@@ -139,6 +139,16 @@ static void drop_stays(struct map_entry *entry, u64 before)
 	}
 }
 
+void code_log_list_present(struct code_log *log, kernel_code_sink *sink, void *context)
+{
+	pthread_mutex_lock(&log->lock);
+	map_for_each(entry, &log->by_address)
+		stays_for_each(stay, entry)
+			if (!stay->tenant.departure)
+				sink(context, stay->tenant.start, stay->tenant.size, stay->code.name);
+	pthread_mutex_unlock(&log->lock);
+}
+
 void code_log_forget_before(struct code_log *log, u64 time)
 {
 	AUTO_VEC VEC(u64) empty = { 0 };

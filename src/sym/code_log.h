@@ -6,6 +6,7 @@
 
 #include "sym/inquiry.h"
 #include "sym/cache.h"
+#include "sym/kernel.h"
 
 /* Initialise `lock`; the rest starts as zero. */
 struct code_log {
@@ -19,6 +20,7 @@ void code_log_remove(struct code_log *log, u64 address, u64 time);
 void code_log_add_program(struct code_log *log, u32 program_id);
 /* Catches up with the programs that are loaded now. False if we may not list them. */
 bool code_log_list_programs(struct code_log *log);
+void code_log_list_present(struct code_log *log, kernel_code_sink *sink, void *context);
 void code_log_forget_before(struct code_log *log, u64 time);
 /* Drops what it names from the inquiry. `cache` may be NULL. */
 void code_log_name(struct code_log *log, struct inquiry *inquiry, struct cache *cache);

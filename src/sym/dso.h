@@ -109,3 +109,5 @@ struct elf_file *dso_elf(struct dso *dso);
  * answers. Only those for DSO_JIT can improve: a runtime may write its names late, so ask again at the end.
  */
 void dso_name(struct dso *dso, struct place *places, size_t count, struct intern *strings);
+/* In place of dso_name(), for a file that will be named later: with `fill_cache`, copies it to the cache. */
+void dso_keep(struct dso *dso);

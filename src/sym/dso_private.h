@@ -3,12 +3,12 @@
 
 #include "sym/inquiry.h"
 #include "sym/cache.h"
+#include "sym/kernel.h"
 #include "sym/debuginfod.h"
 #include "sym/growth.h"
 #include "sym/recorded_private.h"
 #include "sym/root.h"
 
-#define KERNEL_OBJECT "[kernel.kallsyms]"
 #define VDSO_OBJECT "[vdso]"
 
 struct dsos {
@@ -77,6 +77,5 @@ void file_name(struct dso *dso, struct place *places, size_t count, struct inter
 void kernel_name(struct dso *dso, struct inquiry *inquiry);
 void jit_name(struct dso *dso, struct inquiry *inquiry);
 struct kernel *kernel_new(const char *kallsyms_path);
-struct build_id kernel_running_id(void);
 void kernel_free(struct kernel *kernel);
 void jit_free(struct jit *jit);

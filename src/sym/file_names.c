@@ -167,3 +167,14 @@ void file_name(struct dso *dso, struct place *places, size_t count, struct inter
 	name_places(dso, file, places, count, strings);
 	keep_within_reach(dso, file);
 }
+
+void dso_keep(struct dso *dso)
+{
+	AUTO(elf_file_release) struct elf_file *file = dso_elf(dso);
+
+	if (!file)
+		return;
+	if (dso->dsos->options.fill_cache)
+		cache_store(&dso->dsos->cache, &dso->id, "elf", file);
+	keep_within_reach(dso, file);
+}

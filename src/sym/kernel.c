@@ -84,6 +84,7 @@ static void *read_ahead(void *context)
 {
 	struct kernel *kernel = context;
 
+	pthread_setname_np(pthread_self(), "tally-names");
 	code_log_list_programs(&kernel->log);
 	pthread_mutex_lock(&kernel->table_lock);
 	if (!kernel->is_read)
@@ -118,6 +119,24 @@ void kernel_bpf_loaded(struct dso *dso, u32 program_id)
 void kernel_forget_before(struct dso *dso, u64 time)
 {
 	code_log_forget_before(&dso->kernel->log, time);
+}
+
+void kernel_bounds(struct dso *dso, u64 *start, u64 *end)
+{
+	struct kernel *kernel = dso->kernel;
+
+	pthread_mutex_lock(&kernel->table_lock);
+	if (!kernel->is_read)
+		read_table(kernel);
+	*start = kernel->table.text_start;
+	*end = MAX(kernel->table.text_end, kernel->table.data_end);
+	pthread_mutex_unlock(&kernel->table_lock);
+}
+
+void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context)
+{
+	code_log_list_programs(&dso->kernel->log);
+	code_log_list_present(&dso->kernel->log, sink, context);
 }
 
 const char *kernel_advice(struct dso *dso)

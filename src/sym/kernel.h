@@ -3,6 +3,10 @@
 
 #include "sym/dso.h"
 
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+
+typedef void kernel_code_sink(void *context, u64 address, u32 size, const char *name);
+
 /*
  * Call once the side-band events are open, if kernel code is sampled. On a thread of its own, it notes the
  * BPF programs already loaded and reads kallsyms, so that naming need not wait for either.
@@ -17,3 +21,10 @@ void kernel_bpf_loaded(struct dso *dso, u32 program_id);
 void kernel_forget_before(struct dso *dso, u64 time);
 /* After dso_name(): why kernel code has no names, with the remedy, as a constant sentence; or NULL. */
 const char *kernel_advice(struct dso *dso);
+
+struct build_id kernel_running_id(void);
+/* From _stext to the end of the kernel's data, or zeros if its addresses are hidden. It waits for kallsyms.
+ */
+void kernel_bounds(struct dso *dso, u64 *start, u64 *end);
+/* Gives the generated code that is loaded now. */
+void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context);

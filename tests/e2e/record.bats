@@ -433,13 +433,7 @@ killed() {
 	tally report -f --format folded | grep -q ';_start;.*;main;work '
 }
 
-@test "what needs a stream, and bad values, are refused by name" {
-	local option
-	for option in -T -R '-k mono' --stream --switch-events --no-buffering '-o -' '-e {cs,faults}:S'; do
-		# shellcheck disable=SC2086
-		run ! record $option -- touch ran
-		contains "$output" "needs a stream"
-	done
+@test "bad values are refused by name" {
 	run ! record -F 0 true
 	contains "$output" "'0' is not a whole number above 0"
 	run ! record -F 99 -c 99 true

@@ -72,11 +72,10 @@ static struct error *check(const char *events, struct sampling_options options)
 	return sampling_check(&list, &options);
 }
 
-static void what_cannot_be_added_up_is_refused(void **state)
+static void what_cannot_be_sampled_is_refused(void **state)
 {
 	assert_fails(check("cycles", (struct sampling_options){ .frequency = 1, .period = 1 }), "-F and -c");
 	assert_fails(check("duration_time", (struct sampling_options){ 0 }), "duration_time");
-	assert_fails(check("{cpu-clock,page-faults}:S", (struct sampling_options){ 0 }), ":S needs a stream");
 }
 
 static void an_old_kernel_is_asked_for_nothing_that_it_lacks(void **state)
@@ -94,7 +93,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(options_give_these_attrs),
-		cmocka_unit_test(what_cannot_be_added_up_is_refused),
+		cmocka_unit_test(what_cannot_be_sampled_is_refused),
 		cmocka_unit_test(an_old_kernel_is_asked_for_nothing_that_it_lacks),
 	};
 

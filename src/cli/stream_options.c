@@ -1,0 +1,138 @@
+#include "cli/stream_options.h"
+
+#include <ctype.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "live/record_stream.h"
+#include "store/perfdata_writer.h"
+
+struct unit {
+	char letter;
+	u64 size;
+};
+
+static const struct unit byte_units[] = {
+	{ 'B', 1 }, { 'K', 1 << 10 }, { 'M', 1 << 20 }, { 'G', 1 << 30 }, { 0 }
+};
+static const struct unit time_units[] = { { 's', NS_PER_SECOND },
+					  { 'm', 60 * NS_PER_SECOND },
+					  { 'h', 3600 * NS_PER_SECOND },
+					  { 'd', 86400 * NS_PER_SECOND },
+					  { 0 } };
+
+/* A number and one of the units' letters. 0 if it is anything else. */
+static u64 with_unit(const char *text, const struct unit *units)
+{
+	char *rest = NULL;
+	u64 number = isdigit((u8)*text) ? strtoull(text, &rest, 10) : 0;
+
+	for (; number && units->letter; units++)
+		if (rest[0] == units->letter && !rest[1] && number <= INT64_MAX / 2 / units->size)
+			return number * units->size;
+	return 0;
+}
+
+static struct error *parse_ring_size(void *field, const char *value, bool negated)
+{
+	const u64 page = getpagesize(), limit = 1 << 30;
+	u64 *bytes = field, pages;
+
+	*bytes = 0;
+	if (negated)
+		return NULL;
+	*bytes = text_to_u64(value, &pages) && pages <= limit ? pages * page : with_unit(value, byte_units);
+	if (!*bytes || *bytes > limit)
+		return error_new(
+			EINVAL, "'%s' is neither a number of pages nor a size such as 512K, up to 1G", value);
+	*bytes = round_up_to_power_of_two(MAX(*bytes, page));
+	return NULL;
+}
+
+static struct error *parse_clock(void *field, const char *value, bool negated)
+{
+	static const struct {
+		const char *name;
+		clockid_t id;
+	} clocks[] = { { "monotonic", CLOCK_MONOTONIC },
+		       { "mono", CLOCK_MONOTONIC },
+		       { "monotonic_raw", CLOCK_MONOTONIC_RAW },
+		       { "raw", CLOCK_MONOTONIC_RAW },
+		       { "realtime", CLOCK_REALTIME },
+		       { "real", CLOCK_REALTIME },
+		       { "boottime", CLOCK_BOOTTIME },
+		       { "boot", CLOCK_BOOTTIME },
+		       { "tai", CLOCK_TAI } };
+	struct stream_options *stream = field;
+	u64 number;
+
+	stream->has_clock = !negated;
+	if (negated)
+		return NULL;
+	const char *name = strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? value : value + strlen("CLOCK_");
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		stream->clock = clocks[i].id;
+		if (!strcasecmp(name, clocks[i].name) ||
+		    (text_to_u64(value, &number) && number == (u64)clocks[i].id))
+			return NULL;
+	}
+	return error_new(EINVAL, "'%s' is not monotonic, monotonic_raw, realtime, boottime or tai", value);
+}
+
+#define OPTION_SETTINGS struct sampling_options
+const struct option stream_sample_rows[] = {
+	OPT_FLAG(0, "stream", stream.on, "keep each sample, in a perf.data, and do not add them up"),
+	OPT_FLAG('T', "timestamp", stream.timestamps, "record the time of each sample; implies --stream"),
+	OPT_CALLBACK('k', "clockid", stream, "CLOCK", parse_clock,
+		     "take times from this clock (default monotonic); implies --stream"),
+	OPT_FLAG('d', "data", stream.addresses, "record data addresses and their sources; implies --stream"),
+	OPT_FLAG('W', "weight", stream.weights, "record each sample's weight; implies --stream"),
+	OPT_FLAG('R', "raw-samples", stream.raw, "record each sample's raw data; implies --stream"),
+	OPT_FLAG(0, "switch-events", stream.switch_events, "record each context switch; implies --stream"),
+	OPT_FLAG(0, "no-buffering", stream.unbuffered,
+		 "write records within a millisecond; implies --stream"),
+	OPT_CALLBACK('m', "mmap-pages", ring_bytes, "PAGES|SIZE", parse_ring_size,
+		     "the size of each CPU's ring buffer for samples"),
+	OPT_FLAG('B', "no-buildid", stream.no_build_ids, "give a stream no table of build-ids; implies -N"),
+	OPT_FLAG(0, "buildid-all", stream.all_build_ids,
+		 "list every mapped file's build-id, sampled or not; implies --stream"),
+	OPT_FLAG(0, "buildid-mmap", build_id_mmap,
+		 "have the kernel put build-ids in mapping records; implies -B"),
+	OPT_END,
+};
+
+static struct error *parse_compression(void *field, const char *value, bool negated)
+{
+	u64 level = !negated;
+
+	if (value && (!text_to_u64(value, &level) || level > PERFDATA_TOP_COMPRESSION))
+		return error_new(EINVAL, "'%s' is not a level from 1 to %d", value, PERFDATA_TOP_COMPRESSION);
+	*(int *)field = (int)level;
+	return NULL;
+}
+
+static struct error *parse_switch(void *field, const char *value, bool negated)
+{
+	struct output_switch *when = field;
+
+	when->on_signal = !negated && (!value || text_equal(value, "signal"));
+	when->bytes = value ? with_unit(value, byte_units) : 0;
+	when->ns = value ? with_unit(value, time_units) : 0;
+	if (negated || output_switch_is_on(when))
+		return NULL;
+	return error_new(EINVAL, "'%s' is not signal, a size (B, K, M, G) or a time (s, m, h, d)", value);
+}
+
+#undef OPTION_SETTINGS
+#define OPTION_SETTINGS struct stream_plan
+const struct option stream_output_rows[] = {
+	OPT_CALLBACK('z', "compression-level", compression, "LEVEL", parse_compression,
+		     "compress a stream with zstd (default level 1)", .value_attached = true),
+	OPT_CALLBACK(0, "switch-output", switch_output, "signal|SIZE|TIME", parse_switch,
+		     "start a new file on SIGUSR2, or after 100M or 30s; implies --stream",
+		     .value_attached = true),
+	OPT_INT(0, "switch-max-files", switch_output.keep, "N", 1,
+		"keep only the last N files of --switch-output"),
+	OPT_END,
+};

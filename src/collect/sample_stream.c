@@ -1,0 +1,291 @@
+/* The engine of a stream: it passes each record on, in order of time, with whole call chains. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "collect/stream_context.h"
+#include "collect/stream_counters.h"
+#include "event/stream_attr.h"
+#include "records/compose.h"
+#include "records/encode.h"
+#include "records/sample.h"
+
+#define SEND_PERIOD (100 * NS_PER_MS)
+/* Not at each record: each wakeup of ours is itself a hit of the scheduler's tracepoints, and would wake us.
+ */
+#define UNBUFFERED_SEND_PERIOD NS_PER_MS
+
+enum {
+	PIECE_SIZE = 192 << 10, /* with one more record it still fits 256 KiB */
+	/* The writer may fall this far behind before samples are lost, and twice as far before the rest is.
+	 */
+	BACKLOG_LIMIT = 64 << 20,
+};
+
+/* Of one event, since the last drain. */
+struct event_totals {
+	u64 samples, period, unfinished, lost;
+};
+
+struct stream_sampler {
+	struct sampler base;
+	struct stream_queue *queue;
+	struct stream_piece piece;
+	struct stream_context context;
+	struct stream_counters counters;
+	struct event_totals *totals;
+	size_t event_count;
+	enum call_graph call_graph;
+	bool started;
+	bool round_is_open; /* the reader still holds records back */
+	struct sample_stacks stacks;
+};
+
+static struct stream_sampler *engine_of(struct sampler *sampler)
+{
+	return CONTAINER_OF(sampler, struct stream_sampler, base);
+}
+
+static void shape(struct sampler *sampler, size_t event, struct perf_event_attr *attr)
+{
+	const struct sampler_request *request = sampler->host->request;
+
+	attr_add_sample_fields(attr, &request->options, unwind_perf_registers(UNWIND_NATIVE));
+	attr_add_stream_fields(attr, request->events, event, &request->options);
+}
+
+static void add_marker(struct stream_sampler *engine, u32 type)
+{
+	encode_end(&engine->piece.records, encode_start(&engine->piece.records, type, 0));
+}
+
+static void start_afresh(struct stream_sampler *engine)
+{
+	stream_counters_restart(&engine->counters);
+	stream_context_restart(&engine->context);
+	add_marker(engine, RECORD_FINISHED_INIT);
+}
+
+/* A reader lets records go at the end of the round after theirs, so the last round is followed by an empty
+ * one. */
+static void send_piece(struct stream_sampler *engine)
+{
+	bool had_records = engine->piece.records.length, cuts = stream_queue_cut_is_due(engine->queue);
+
+	if (!had_records && !engine->round_is_open && !cuts)
+		return;
+	add_marker(engine, RECORD_FINISHED_ROUND);
+	engine->round_is_open = had_records;
+	engine->piece.is_last = cuts;
+	stream_queue_put(engine->queue, &engine->piece);
+	if (cuts)
+		start_afresh(engine);
+}
+
+static bool is_behind_by(const struct stream_sampler *engine, size_t bytes)
+{
+	return stream_queue_backlog(engine->queue) > bytes;
+}
+
+static void set_word(void *place, u64 value)
+{
+	memcpy(place, &value, sizeof(value));
+}
+
+static u16 size_of(const struct record *record)
+{
+	return ((const struct perf_event_header *)record->bytes)->size;
+}
+
+/* Leaves the sample's stacks in `engine->stacks`. */
+static void add_context(struct stream_sampler *engine, const struct record *record)
+{
+	struct sample_stacks *stacks = &engine->stacks;
+	bool in_user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+
+	stream_context_add_cgroup(&engine->context, record);
+	if (engine->call_graph == CALL_GRAPH_NONE) {
+		stream_context_add_code(&engine->context, record, &record->sample.ip, in_user_mode);
+		return;
+	}
+	sample_find_stacks(engine->base.host->machine, record, record->time, stacks);
+	sample_start_at_ip(record, stacks);
+	stream_context_add_code(&engine->context, record, stacks->user.frames, stacks->user.depth);
+	engine->totals[record->event].unfinished += stacks->unfinished != NULL;
+}
+
+static void add_sample(struct sampler *sampler, const struct record *record)
+{
+	struct stream_sampler *engine = engine_of(sampler);
+	struct event_totals *totals = &engine->totals[record->event];
+	struct strbuf *out = &engine->piece.records;
+
+	if (is_behind_by(engine, BACKLOG_LIMIT)) {
+		totals->lost++;
+		return;
+	}
+	if (out->length >= PIECE_SIZE)
+		send_piece(engine);
+	add_context(engine, record);
+	size_t start = out->length;
+
+	if (engine->call_graph == CALL_GRAPH_DWARF)
+		compose_sample(out, record, &engine->stacks.user);
+	else
+		strbuf_add_bytes(out, record->bytes, size_of(record));
+	set_word(out->text + start + sizeof(struct perf_event_header), stream_id(record->event, 0, 0));
+	if (record->sample.read.count)
+		stream_counters_rewrite(&engine->counters, record,
+					out->text + start +
+						(record->sample.read.bytes - (const u8 *)record->bytes));
+	totals->samples++;
+	totals->period += record->sample.period;
+}
+
+/* The kernel's ids are replaced, since an event that is opened in mid-run has ones that the header lacks. */
+static void copy_with_our_id(struct stream_sampler *engine, const struct record *record)
+{
+	u64 id = stream_id(record->event < engine->event_count ? record->event : 0, 0, 0);
+	char *copy = memcpy(strbuf_extend(&engine->piece.records, size_of(record)), record->bytes,
+			    size_of(record));
+	char *body = copy + sizeof(struct perf_event_header);
+
+	set_word(copy + size_of(record) - sizeof(id), id);
+	if (record->type == PERF_RECORD_LOST)
+		set_word(body, id);
+	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		set_word(body + sizeof(record->time), id);
+}
+
+static void follow(struct sampler *sampler, const struct record *record)
+{
+	struct stream_sampler *engine = engine_of(sampler);
+	bool is_switch = record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+
+	if (record->type == PERF_RECORD_EXIT)
+		stream_counters_end_thread(&engine->counters, record->tid);
+	if (!engine->started)
+		return;
+	if (is_behind_by(engine, is_switch ? BACKLOG_LIMIT : 2 * BACKLOG_LIMIT)) {
+		/* The kernel, too, counts a lost switch against the event that asked for it. */
+		*(is_switch ? &engine->totals[0].lost : &sampler->host->lost_side_band) += 1;
+		return;
+	}
+	copy_with_our_id(engine, record);
+	if (record->type == PERF_RECORD_MMAP2)
+		stream_context_follow_mmap(&engine->context, record);
+	if (engine->piece.records.length >= PIECE_SIZE)
+		send_piece(engine);
+}
+
+static struct error *on_send_timer(void *context)
+{
+	struct stream_sampler *engine = context;
+
+	sampler_catch_up(engine->base.host);
+	if (!is_behind_by(engine, BACKLOG_LIMIT))
+		send_piece(engine);
+	return NULL;
+}
+
+static struct error *start(struct sampler *sampler)
+{
+	struct stream_sampler *engine = engine_of(sampler);
+	struct sampler_host *host = sampler->host;
+	u64 period = host->request->options.stream.unbuffered ? UNBUFFERED_SEND_PERIOD : SEND_PERIOD;
+
+	if (engine->started)
+		return NULL;
+	sampler_catch_up(host);
+	start_afresh(engine);
+	engine->started = true;
+	loop_timer(&host->loop, 0, period, on_send_timer, engine);
+	return NULL;
+}
+
+static void count_in(struct batch *batch, struct machine *machine, size_t event, const char *unfinished,
+		     u64 samples, u64 period)
+{
+	struct batch_sample nowhere = {
+		.pid = -1, .tid = -1, .cpu = -1, .comm = "", .unfinished = unfinished
+	};
+
+	if (samples || period)
+		batch_count(batch, batch_row(batch, machine, &nowhere), event, samples, period, 0);
+}
+
+/* Only the totals go into the batch, for the books. */
+static struct error *drain(struct sampler *sampler, bool last)
+{
+	struct stream_sampler *engine = engine_of(sampler);
+	struct machine *machine = sampler->host->machine;
+	struct batch *batch = batch_new();
+
+	send_piece(engine);
+	if (last)
+		send_piece(engine);
+	for (size_t event = 0; event < engine->event_count; event++) {
+		struct event_totals totals = MOVE_LEAVING(engine->totals[event], (struct event_totals){ 0 });
+
+		count_in(batch, machine, event, NULL, totals.samples - totals.unfinished, totals.period);
+		count_in(batch, machine, event, unwind_result_text(UNWIND_BROKEN), totals.unfinished, 0);
+		batch_lose(batch, event, LOSS_RING_FULL, totals.lost);
+	}
+	sampler_submit(sampler->host, batch);
+	return NULL;
+}
+
+static void close_sampler(struct sampler *sampler)
+{
+	struct stream_sampler *engine = engine_of(sampler);
+
+	loop_forget(&sampler->host->loop, on_send_timer, engine);
+	stream_piece_free(&engine->piece);
+	stream_context_free(&engine->context);
+	stream_counters_free(&engine->counters);
+	free(engine->totals);
+	free(engine);
+}
+
+static const struct sampler_ops ops = {
+	.shape = shape,
+	.start = start,
+	.sample = add_sample,
+	.follow = follow,
+	.drain = drain,
+	.close = close_sampler,
+};
+
+static bool inherits_counters(const struct sampler_host *host)
+{
+	const struct sampler_request *request = host->request;
+
+	if (!request->target->inherit || request->target->kind == TARGET_CPUS)
+		return false;
+	vec_for_each(event, &request->events->events)
+		if (event->sample_read && !host->support.inherited_reads) {
+			log_note("this kernel cannot inherit a group with :S, so children and new threads "
+				 "are not "
+				 "followed; use -a or -G, or Linux 6.12");
+			break;
+		}
+	return host->support.inherited_reads;
+}
+
+struct error *sample_stream_open(struct sampler_host *host, struct sampler **out)
+{
+	const struct sampler_request *request = host->request;
+	struct stream_sampler *engine = NEW(struct stream_sampler);
+
+	engine->base = (struct sampler){ &ops, host };
+	engine->queue = request->stream;
+	engine->event_count = request->events->events.count;
+	engine->totals = NEW_ARRAY(struct event_totals, engine->event_count);
+	engine->call_graph = request->options.call_graph;
+	engine->counters =
+		(struct stream_counters){ .events = request->events, .by_thread = inherits_counters(host) };
+	engine->context = (struct stream_context){ .host = host,
+						   .piece = &engine->piece,
+						   .layout = attr_for_side_band(false) };
+	attr_add_stream_side_band(&engine->context.layout, &request->options);
+	*out = &engine->base;
+	return NULL;
+}

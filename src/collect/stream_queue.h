@@ -1,0 +1,56 @@
+/*
+ * Passes a stream, in pieces, from the thread that reads the rings to the one that writes it. So a slow disk
+ * or pipe holds up neither the rings nor --control.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/strbuf.h"
+#include "sym/dso.h"
+
+/* A file that the stream's samples lie in. */
+struct stream_file {
+	struct dso *dso; /* a reference */
+	char *path;	 /* for the table of build-ids; NULL if the records themselves give its id */
+};
+
+struct stream_piece {
+	struct strbuf records;
+	VEC(struct stream_file) files; /* those that are new in it */
+	bool is_last;		       /* before a cut: the next piece starts afresh, and can stand alone */
+};
+typedef VEC(struct stream_piece) stream_pieces;
+
+struct stream_queue {
+	int ready_fd; /* readable while it holds any */
+	pthread_mutex_t lock;
+	stream_pieces pieces;
+	VEC(struct strbuf) spare;
+	size_t backlog; /* bytes that were put and are not yet released */
+	bool cut_asked;
+};
+
+/* The id that all of an event's records carry is that of CPU 0. Only the values of :S have the others. */
+static inline u64 stream_id(size_t event, size_t event_count, int cpu)
+{
+	return 1 + event + event_count * cpu;
+}
+
+/* stream_queue_close() accepts it after a failure. */
+MUST_CHECK struct error *stream_queue_open(struct stream_queue *queue);
+void stream_queue_close(struct stream_queue *queue);
+void stream_piece_free(struct stream_piece *piece);
+
+/* Takes the piece's contents, and leaves it empty. */
+void stream_queue_put(struct stream_queue *queue, struct stream_piece *piece);
+size_t stream_queue_backlog(const struct stream_queue *queue);
+/* The caller releases each, and frees the list. */
+stream_pieces stream_queue_take(struct stream_queue *queue);
+void stream_queue_release(struct stream_queue *queue, struct stream_piece *piece);
+
+/* For --switch-output. Any thread may ask. */
+void stream_queue_ask_cut(struct stream_queue *queue);
+/* True once for each asking. */
+bool stream_queue_cut_is_due(struct stream_queue *queue);

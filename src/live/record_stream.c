@@ -1,0 +1,275 @@
+#include "live/record_stream.h"
+
+#include <sys/signalfd.h>
+
+#include "live/perfdata_output.h"
+#include "live/record_series.h"
+#include "live/record_status.h"
+#include "records/encode.h"
+#include "records/kernel_records.h"
+#include "store/perfdata_features.h"
+#include "store/perfdata_writer.h"
+#include "sym/kernel.h"
+
+struct record_stream {
+	struct stream_plan plan;
+	struct stream_queue queue;
+	struct perfdata_output output;
+	struct record_series series;
+	int signal_fd;
+
+	const struct sampler_request *request;
+	struct dso *kernel; /* NULL if no event samples it */
+	struct perfdata_header header;
+	struct perfdata_writer *writer; /* NULL between files */
+	bool cut_asked, has_failed;
+	u64 *lost; /* by event: what has been written of its losses */
+	u64 size;  /* of the finished files */
+};
+
+struct error *record_stream_open(struct stream_plan plan, struct record_stream **out)
+{
+	struct record_stream *stream = *out = NEW(struct record_stream);
+
+	stream->plan = plan;
+	stream->signal_fd = -1;
+	stream->series.keep = plan.switch_output.keep;
+	TRY(stream_queue_open(&stream->queue));
+	TRY(perfdata_output_open(&stream->output, plan.output));
+	stream->output.to.compression = plan.compression;
+	if (output_switch_is_on(&plan.switch_output) && !stream->output.file.real_path)
+		return error_new(EINVAL, "--switch-output needs an ordinary file, and %s is none",
+				 stream->output.to.name);
+	return NULL;
+}
+
+void record_stream_close(struct record_stream *stream)
+{
+	if (!stream)
+		return;
+	perfdata_writer_free(stream->writer);
+	perfdata_header_free(&stream->header);
+	stream_queue_close(&stream->queue);
+	record_series_free(&stream->series);
+	perfdata_output_close(&stream->output);
+	close_fd(&stream->signal_fd);
+	if (stream->kernel)
+		dso_release(stream->kernel);
+	free(stream->lost);
+	free(stream);
+}
+
+struct stream_queue *record_stream_queue(struct record_stream *stream)
+{
+	return &stream->queue;
+}
+
+static struct error *on_switch(void *context)
+{
+	struct record_stream *stream = context;
+	struct signalfd_siginfo signal;
+
+	if (stream->signal_fd < 0 || read(stream->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
+		stream_queue_ask_cut(&stream->queue);
+	return NULL;
+}
+
+struct error *record_stream_watch(struct record_stream *stream, struct loop *loop)
+{
+	const struct output_switch *when = &stream->plan.switch_output;
+	sigset_t signals;
+
+	/* A file that passes `ulimit -f` is then an error like a full disk. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	if (when->ns)
+		loop_timer(loop, when->ns, when->ns, on_switch, stream);
+	if (!when->on_signal)
+		return NULL;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	stream->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (stream->signal_fd < 0)
+		return error_system(errno, "cannot watch for signals");
+	loop_watch(loop, stream->signal_fd, on_switch, stream);
+	return NULL;
+}
+
+static void add_event(struct record_stream *stream, const struct sampling *sampling, size_t index, int cpus)
+{
+	const struct event_list *list = stream->request->events;
+	const struct event *event = &list->events.items[index];
+	struct perfdata_event *stored = vec_extend(&stream->header.events, 1);
+
+	*stored = (struct perfdata_event){ .attr = sampling_attr(sampling, index),
+					   .name = mem_string(event->name),
+					   .leader = event->leader,
+					   .group_name =
+						   event->group_name ? mem_string(event->group_name) : NULL };
+	for (int cpu = 0; cpu < cpus; cpu++)
+		vec_push(&stored->ids, stream_id(index, list->events.count, cpu));
+}
+
+struct error *record_stream_describe(struct record_stream *stream, const struct sampler_request *request,
+				     const struct sampling *sampling, struct dsos *dsos)
+{
+	const struct event_list *list = request->events;
+	bool samples_kernel = false, reads_values = false;
+	struct cpuset possible;
+
+	TRY(cpuset_of_machine("possible", &possible));
+	stream->request = request;
+	stream->lost = NEW_ARRAY(u64, list->events.count);
+	vec_for_each(event, &list->events) {
+		reads_values |= event->sample_read;
+		samples_kernel |= !event->parts.items[0].attr.exclude_kernel;
+	}
+	for (size_t event = 0; event < list->events.count; event++)
+		add_event(stream, sampling, event, reads_values ? cpuset_end(&possible) : 1);
+	stream->kernel = samples_kernel ? dsos_kernel(dsos) : NULL;
+	perfdata_add_machine(&stream->header, stream->plan.argv);
+	perfdata_add_clock(&stream->header, sampling_clock(&request->options));
+	return perfdata_add_tracing(&stream->header);
+}
+
+static struct error *add_build_id(struct record_stream *stream, const char *path, struct build_id id,
+				  u16 cpumode)
+{
+	vec_push(&stream->header.build_ids, (struct perfdata_build_id){ mem_string(path), id, cpumode });
+	return perfdata_write_build_id(stream->writer, &vec_last(&stream->header.build_ids));
+}
+
+struct encoder {
+	struct strbuf records;
+	const struct perfdata_event *event;
+};
+
+static void encode(void *context, const struct record *record)
+{
+	struct encoder *encoder = context;
+	struct record own = *record;
+
+	own.id = encoder->event->ids.items[0];
+	encode_record(&encoder->records, &own, &encoder->event->attr);
+}
+
+static struct error *write_encoded(struct record_stream *stream, struct encoder *encoder)
+{
+	struct error *err = perfdata_write(stream->writer, encoder->records.text, encoder->records.length);
+
+	strbuf_free(&encoder->records);
+	return err;
+}
+
+/* Here, and not with the tasks, so that the command does not wait for kallsyms to be read. */
+static struct error *write_kernel(struct record_stream *stream)
+{
+	const struct sampling_options *options = &stream->request->options;
+	struct encoder encoder = { .event = stream->header.events.items };
+	struct build_id id = kernel_running_id();
+
+	if (id.size && !options->stream.no_build_ids)
+		TRY(add_build_id(stream, KERNEL_OBJECT, id, PERF_RECORD_MISC_KERNEL));
+	kernel_records_make(stream->kernel, options->build_id_mmap, encode, &encoder);
+	return write_encoded(stream, &encoder);
+}
+
+static struct error *begin_file(struct record_stream *stream)
+{
+	if (stream->writer)
+		return NULL;
+	TRY(perfdata_output_create(&stream->output));
+	TRY(perfdata_writer_open(stream->output.to, &stream->header, &stream->writer));
+	return stream->kernel ? write_kernel(stream) : NULL;
+}
+
+static struct error *end_file(struct record_stream *stream)
+{
+	TRY(perfdata_writer_finish(stream->writer));
+	stream->size += perfdata_writer_size(stream->writer);
+	stream->cut_asked = false;
+	perfdata_writer_free(MOVE(stream->writer));
+	while (stream->header.build_ids.count)
+		free(stream->header.build_ids.items[--stream->header.build_ids.count].path);
+	/* Network file systems report a full disk only now. */
+	if (close(MOVE_FD(stream->output.to.fd)))
+		return error_system(errno, "cannot write %s", stream->output.to.name);
+	return output_switch_is_on(&stream->plan.switch_output)
+		       ? record_series_add(&stream->series, stream->output.file.real_path)
+		       : NULL;
+}
+
+static struct error *write_piece(struct record_stream *stream, const struct stream_piece *piece)
+{
+	u64 size_limit = stream->plan.switch_output.bytes;
+
+	TRY(begin_file(stream));
+	vec_for_each(file, &piece->files) {
+		dso_keep(file->dso);
+		if (file->path)
+			TRY(add_build_id(stream, file->path, *dso_id(file->dso), PERF_RECORD_MISC_USER));
+	}
+	TRY(perfdata_write(stream->writer, piece->records.text, piece->records.length));
+	if (piece->is_last)
+		return end_file(stream);
+	if (size_limit && perfdata_writer_size(stream->writer) >= size_limit &&
+	    !MOVE_LEAVING(stream->cut_asked, true))
+		stream_queue_ask_cut(&stream->queue);
+	return NULL;
+}
+
+/* The kernel's own LOST records cannot tell apart the events of one ring. */
+static struct error *write_losses(struct record_stream *stream, const struct profile *books)
+{
+	struct encoder encoder = { 0 };
+
+	for (size_t i = 0; i < stream->header.events.count; i++) {
+		u64 lost = books->events.items[i].lost[LOSS_RING_FULL];
+
+		encoder.event = &stream->header.events.items[i];
+		if (lost > stream->lost[i])
+			encode(&encoder, &(struct record){ .type = PERF_RECORD_LOST_SAMPLES,
+							   .lost = lost - stream->lost[i] });
+		stream->lost[i] = lost;
+	}
+	return write_encoded(stream, &encoder);
+}
+
+static struct error *write_waiting(struct record_stream *stream, const struct profile *books)
+{
+	AUTO_VEC stream_pieces pieces = stream_queue_take(&stream->queue);
+	struct error *err = NULL;
+
+	vec_for_each(piece, &pieces) {
+		err = err ?: write_piece(stream, piece);
+		stream_queue_release(&stream->queue, piece);
+	}
+	TRY(err);
+	TRY(begin_file(stream));
+	TRY(write_losses(stream, books));
+	return perfdata_writer_flush(stream->writer);
+}
+
+struct error *record_stream_write(struct record_stream *stream, const struct profile *books)
+{
+	struct error *err = stream->has_failed ? NULL : write_waiting(stream, books);
+
+	stream->has_failed |= err != NULL;
+	if (err && stream->writer && !stream->output.to.is_pipe)
+		return error_remedy(err, "`tally report` reads it up to its last whole record.");
+	return err;
+}
+
+struct error *record_stream_finish(struct record_stream *stream, const struct profile *books)
+{
+	TRY(record_stream_write(stream, books));
+	return stream->has_failed ? NULL : end_file(stream);
+}
+
+void record_stream_summary(const struct record_stream *stream, struct strbuf *out)
+{
+	record_status_size(stream->size, out);
+	strbuf_format(out, " to %s%s", stream->output.to.name, stream->series.last_stamp ? ".<timestamp>" : "");
+}
