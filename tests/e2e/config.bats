@@ -50,10 +50,10 @@ setup() {
 	mv .perfconfig real
 	ln -s real .perfconfig
 	cp real before
-	tally config colors.top=blue stat.extra=' a "b" ; c\' record.build-id=skip
-	diff real <(sed 's/red, default/blue/; /big-num/a\\textra = " a \\"b\\" ; c\\\\"' before; printf '[record]\n\tbuild-id = skip\n')
+	tally config colors.top=blue stat.extra=' a "b" ; c\d' record.build-id=skip
+	diff real <(sed 's/red, default/blue/; /big-num/a\\textra = " a \\"b\\" ; c\\\\d"' before; printf '[record]\n\tbuild-id = skip\n')
 	[ -L .perfconfig ]
-	[ "$(tally config stat.extra)" = 'stat.extra= a "b" ; c\' ]
+	[ "$(tally config stat.extra)" = 'stat.extra= a "b" ; c\d' ]
 }
 
 @test "a fault is named with its file and line" {

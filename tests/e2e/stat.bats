@@ -171,6 +171,7 @@ setup() {
 
 @test "-r gives the mean and its spread, and --pre and --post are not counted" {
 	echo 0 >pages
+	# shellcheck disable=SC2016
 	count -e page-faults -r 3 --pre 'echo $(($(cat pages) + 10000)) >pages' --post 'echo >>rounds' \
 		-- sh -c "read pages <pages; exec '$WORK' touch \$pages"
 	between "$(value page-faults)" 20000 20300

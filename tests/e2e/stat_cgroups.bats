@@ -75,10 +75,10 @@ setup() {
 	watch_in_background -e page-faults --for-each-cgroup "$CGROUP.*" -I 20 --summary
 	"$WORK" join "$CGROUP_DIR/brief" touch 1000
 	rmdir "$CGROUP_DIR/brief"
-	lines=$(wc -l <counts)
-	eventually bash -c "(( \$(wc -l <counts) > $lines + 8 ))"
+	printed=$(wc -l <counts)
+	eventually bash -c "(( \$(wc -l <counts) > $printed + 8 ))"
 	finish_watching
-	between "$(tail -n +"$((lines + 1))" counts | grep interval | grep -c brief)" 0 2
+	between "$(tail -n +"$((printed + 1))" counts | grep interval | grep -c brief)" 0 2
 	between "$(value page-faults ".interval and .cgroup == \"$CGROUP/brief\"")" 1000 1020
 	[ "$(value page-faults '.interval == null')" = $((2 * $(value page-faults ".interval and .cgroup == \"$CGROUP\""))) ]
 }

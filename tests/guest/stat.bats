@@ -93,7 +93,7 @@ teardown() {
 		done
 	done
 	eventually rmdir v1/{busy,idle}
-	eventually awk '$1 == "perf_event" { exit $3 != 1 }' /proc/cgroups
+	eventually grep -qP '^perf_event\t\d+\t1\t' /proc/cgroups
 	umount v1
-	eventually awk '$1 == "perf_event" { exit $2 != 0 }' /proc/cgroups
+	eventually grep -qP '^perf_event\t0\t' /proc/cgroups
 }
