@@ -132,12 +132,13 @@ static __always_inline bool task_counts_migration_on_arrival(struct task_struct 
 }
 
 /* An array that user space sizes and maps. */
-#define MAPPED_ARRAY(name)                         \
+#define MAPPED_ARRAY(name) MAPPED_ARRAY_OF(name, u64)
+#define MAPPED_ARRAY_OF(name, item)                \
 	struct {                                   \
 		__uint(type, BPF_MAP_TYPE_ARRAY);  \
 		__uint(map_flags, BPF_F_MMAPABLE); \
 		__uint(key_size, sizeof(u32));     \
-		__uint(value_size, sizeof(u64));   \
+		__uint(value_size, sizeof(item));  \
 		__uint(max_entries, 1);            \
 	} name SEC(".maps")
 

@@ -43,20 +43,12 @@ struct unwind_rule rules[RULE_LIMIT];
 u64 address_cache[1 << ADDRESS_CACHE_BITS];
 u64 pid_namespace_level, pid_namespace_address;
 
-#define SHARED_ARRAY(name, item)                   \
-	struct {                                   \
-		__uint(type, BPF_MAP_TYPE_ARRAY);  \
-		__uint(map_flags, BPF_F_MMAPABLE); \
-		__type(key, u32);                  \
-		__type(value, item);               \
-	} name SEC(".maps")
-
-SHARED_ARRAY(cpus, struct sample_cpu);
-SHARED_ARRAY(books, struct sample_books); /* by CPU, then event */
-SHARED_ARRAY(rows, struct sample_row);
-SHARED_ARRAY(directory, struct directory_slot);
-SHARED_ARRAY(mappings, struct cached_mapping);
-SHARED_ARRAY(entries, struct entry_block);
+MAPPED_ARRAY_OF(cpus, struct sample_cpu);
+MAPPED_ARRAY_OF(books, struct sample_books); /* by CPU, then event */
+MAPPED_ARRAY_OF(rows, struct sample_row);
+MAPPED_ARRAY_OF(directory, struct directory_slot);
+MAPPED_ARRAY_OF(mappings, struct cached_mapping);
+MAPPED_ARRAY_OF(entries, struct entry_block);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
