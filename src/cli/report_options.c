@@ -3,11 +3,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
+#include "model/report_mode.h"
 #include "model/rewrite.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
 
-static struct error *parse_choice(void *field, const char *value, bool negated)
+struct error *report_parse_choice(void *field, const char *value, bool negated)
 {
 	*(enum choice *)field = negated ? CHOICE_OFF : CHOICE_ON;
 	return NULL;
@@ -51,9 +52,9 @@ const struct option report_option_rows[] = {
 		   "the columns: overhead, sample, period and the sort keys"),
 	OPT_FLAG('n', "show-nr-samples", style.show_samples, "add a column of samples"),
 	OPT_FLAG(0, "show-total-period", style.show_period, "add a column of periods"),
-	OPT_CALLBACK(0, "children", style.children, NULL, parse_choice,
+	OPT_CALLBACK(0, "children", style.children, NULL, report_parse_choice,
 		     "add callees to their callers' shares (default with stacks)"),
-	OPT_CALLBACK(0, "group", style.group, NULL, parse_choice, "show events side by side"),
+	OPT_CALLBACK(0, "group", style.group, NULL, report_parse_choice, "show events side by side"),
 	OPT_CALLBACK(0, "percent-limit", style, "PERCENT", parse_limit,
 		     "leave out rows and branches below this share"),
 	OPT_CALLBACK(0, "percentage", style.relative, "OF", parse_percentage,
@@ -69,7 +70,7 @@ const struct option report_option_rows[] = {
 	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", filter_parse_names, "only these commands"),
 	OPT_CALLBACK('C', "cpu", style.filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
 	OPT_INCLUDE(style.filter, filter_option_rows),
-	OPT_CALLBACK(0, "inline", inlines, NULL, parse_choice,
+	OPT_CALLBACK(0, "inline", inlines, NULL, report_parse_choice,
 		     "look up inlined functions, and show them as frames"),
 	OPT_FLAG(0, "no-demangle", no_demangle, "show names as symbol tables have them"),
 	OPT_STRING(0, "symfs", lookup.files.symfs, "FOLDER",
@@ -136,6 +137,7 @@ struct error *report_options_apply(struct report_options *options, struct profil
 
 	options->style.quiet = log_level < LOG_NOTE;
 	options->style.show_parent = options->parent || options->exclude_other;
+	TRY(report_mode_apply(&options->style, profile, for_text));
 	TRY(report_layout_check(profile, &options->style, &needs));
 	TRY(check(options, profile, needs.parents));
 	options->lookup.lines = needs.lines;

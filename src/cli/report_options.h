@@ -21,6 +21,8 @@ struct report_options {
 	}
 
 extern const struct option report_option_rows[];
+/* The callback for an enum choice. */
+struct error *report_parse_choice(void *field, const char *value, bool negated);
 
 /* Filters, names and rewrites the profile as the options ask, for the text report or for another form. */
 MUST_CHECK struct error *report_options_apply(struct report_options *options, struct profile *profile,

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
+#include "model/report_mode.h"
 #include "model/rewrite.h"
 #include "out/flame_html.h"
 #include "out/folded.h"
@@ -31,7 +32,7 @@ struct report_settings {
 	const char *input, *output, *event;
 	enum report_format format;
 	bool force, stdio, header, header_only, stats;
-	bool dump, no_branch_stack;
+	bool dump;
 	struct profile_wishes stream; /* for a perf.data */
 	struct report_options report;
 };
@@ -75,8 +76,9 @@ static const struct option options[] = {
 		   "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
 	OPT_CALLBACK(0, "time-quantum", stream.time_quantum, "TIME", parse_quantum,
 		     "the step of the key time (default 100ms)"),
-	OPT_CALLBACK('b', "branch-stack", no_branch_stack, NULL, options_parse_no_only,
-		     "only --no-branch-stack: report branch recordings as plain samples"),
+	OPT_CALLBACK('b', "branch-stack", report.style.branches, NULL, report_parse_choice,
+		     "count taken branches, not samples (default if it has any)"),
+	OPT_FLAG(0, "mem-mode", report.style.memory, "show memory accesses, weighed by their latency"),
 	OPT_CALLBACK(0, "itrace", stream.replay.no_itrace, "OPTIONS", options_parse_no_only,
 		     "only --no-itrace: skip hardware traces without a note", .value_attached = true),
 	OPT_INCLUDE(report, report_option_rows),
@@ -102,7 +104,6 @@ static const struct option options[] = {
 	REFUSED("group-sort-idx"),
 	REFUSED("gtk"),
 	REFUSED("ignore-vmlinux"),
-	REFUSED("mem-mode"),
 	REFUSED("mmaps"),
 	REFUSED("ns"),
 	REFUSED("objdump"),
@@ -212,16 +213,15 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	struct profile_wishes wishes = settings->stream;
 	AUTO_STRVEC strvec keys = { 0 };
 
-	strvec_split(&keys, style->sort ?: "", "+, ");
-	strvec_split(&keys, style->fields ?: "", "+, ");
+	report_mode_key_names(style, &keys);
+	wishes.branches = style->branches == CHOICE_ON ||
+			  (style->branches == CHOICE_DEFAULT && !style->memory &&
+			   (settings->format == REPORT_TEXT || settings->format == REPORT_PPROF));
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
 	wishes.replay.cpus = &style->filter.cpus;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
 	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;
 	settings->report.lookup.named = true;
-	if (stream->header.features[FEATURE_BRANCH_STACK].text && !settings->no_branch_stack)
-		log_note("%s has branch stacks; this reports its samples, as with --no-branch-stack",
-			 stream->name);
 	return perfdata_profile(stream, &wishes, out);
 }
 

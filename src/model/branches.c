@@ -1,6 +1,7 @@
 #include "model/branches.h"
 
 #include "model/rewrite.h"
+#include "model/sort_key.h"
 
 void branches_add(struct profile *profile, const struct profile_branch *branch)
 {
@@ -39,7 +40,7 @@ void branches_blocks(const struct profile *profile, u32 event, branch_blocks *ou
 	vec_for_each(branch, &profile->branches) {
 		if (branch->event != event || !ends_a_block(profile, branch))
 			continue;
-		struct branch_block empty = { branch->start, branch->from, .runs = 0 };
+		struct branch_block empty = { .start = branch->start, .end = branch->from };
 		u32 number = id_table_intern(&ids, out, &empty, offsetof(struct branch_block, runs));
 		struct branch_block *block = &out->items[number];
 
@@ -55,7 +56,8 @@ void branches_to_rows(struct profile *profile, struct branch_labels wanted)
 {
 	u32 from = profile_string(profile, BRANCH_FROM_LABEL),
 	    flags = profile_string(profile, BRANCH_FLAGS_LABEL),
-	    cycles = profile_string(profile, BRANCH_CYCLES_LABEL);
+	    cycles = profile_string(profile, BRANCH_CYCLES_LABEL),
+	    weight = profile_string(profile, WEIGHT_LABEL);
 	AUTO_VEC VEC(struct label) labels = { 0 };
 
 	rewrite_clear_rows(profile);
@@ -65,11 +67,13 @@ void branches_to_rows(struct profile *profile, struct branch_labels wanted)
 
 		labels.count = 0;
 		for (size_t i = 0; i < count; i++)
-			vec_push(&labels, own[i]);
+			if (own[i].key != weight)
+				vec_push(&labels, own[i]);
+		if (wanted.weight)
+			vec_push(&labels, label_number(weight, branch->cycles ?: 1));
 		if (wanted.from)
 			vec_push(&labels, label_number(from, branch->from));
-		if (wanted.flags)
-			vec_push(&labels, label_number(flags, branch->flags));
+		vec_push(&labels, label_number(flags, branch->flags));
 		if (wanted.cycles)
 			vec_push(&labels, label_number(cycles, branch->cycles));
 		u32 stack =

@@ -28,9 +28,10 @@ void branches_blocks(const struct profile *profile, u32 event, branch_blocks *ou
 #define BRANCH_CYCLES_LABEL "branch_cycles"
 #define BRANCH_FLAGS_LABEL "branch_flags"
 
-/* Which of them. Each makes more rows. */
+/* Those that it adds only on request, since each makes more rows. */
 struct branch_labels {
-	bool from, cycles, flags;
+	bool from, cycles;
+	bool weight; /* WEIGHT_LABEL: the cycles, or 1 */
 };
 
 /*

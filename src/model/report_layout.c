@@ -1,6 +1,7 @@
 #include "model/report_layout.h"
 
 #include "base/text.h"
+#include "model/report_mode.h"
 
 static bool has_label(const struct profile *profile, u32 key)
 {
@@ -47,7 +48,7 @@ static struct error *parse_sort(const struct report_style *style, const struct p
 									 : "dso,symbol";
 	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
 
-	TRY(sort_keys_parse(profile, by_default ? usual : "", out));
+	TRY(sort_keys_parse(profile, by_default ? report_mode_keys(style) ?: usual : "", out));
 	TRY(sort_keys_parse(profile, list_items(style->sort), out));
 	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
 }
@@ -128,8 +129,8 @@ struct error *report_layout_of(const struct report_style *style, const struct pr
 
 	TRY(parse_sort(style, profile, off_cpu, &sorted));
 	out->by_thread = off_cpu && sorted.count && text_equal(sorted.items[0].name, "pid");
-	out->children =
-		described->has_stacks && (style->children ? style->children == CHOICE_ON : !out->by_thread);
+	out->children = described->has_stacks &&
+			(style->children ? style->children == CHOICE_ON : !out->by_thread && !style->memory);
 	if (!replaces_default(style->fields)) {
 		TRY(add_shares(profile, &sorted, out->children, &out->keys));
 		TRY(add_shares(profile, &(sort_keys){ 0 }, out->children, &out->columns));

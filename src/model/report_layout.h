@@ -16,7 +16,9 @@ struct report_style {
 	const char *sort, *fields; /* lists of keys, or NULL. One that starts with + adds to the default. */
 	const char *separator;	   /* or NULL */
 	enum choice children;
-	enum choice group; /* on puts all events side by side; the default, those recorded as a group */
+	enum choice group;    /* on puts all events side by side; the default, those recorded as a group */
+	enum choice branches; /* this and the next: see model/report_mode.h */
+	bool memory;
 	bool show_samples, show_period;
 	bool show_parent; /* adds that key */
 	bool relative;	  /* shares are of what the filter leaves */

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/hardware_keys.h"
 
-#define NO_VALUE "-"
 #define RECORD_WEIGHTS "Record with --stream -W."
 #define RECORD_TRACEPOINTS "Record a tracepoint with --stream."
 
-static u64 format_label(const struct sort_key *key, struct key_context *context, u32 labels,
-			struct strbuf *out)
+u64 sort_key_format_label(const struct sort_key *key, struct key_context *context, u32 labels,
+			  struct strbuf *out)
 {
 	const struct label *label = profile_label(context->profile, labels, key->label);
 
@@ -26,7 +26,7 @@ static u64 format_time(const struct sort_key *key, struct key_context *context, 
 	const struct label *time = profile_label(context->profile, labels, key->label);
 
 	if (!time || !time->unit)
-		return format_label(key, context, labels, out);
+		return sort_key_format_label(key, context, labels, out);
 	strbuf_format(out, "%llu.%06llu", time->value / NS_PER_SECOND,
 		      time->value % NS_PER_SECOND / NS_PER_US);
 	return time->value;
@@ -68,7 +68,7 @@ static u64 format_task(const struct sort_key *key, struct key_context *context, 
 	const struct label *id = profile_label(context->profile, labels, key->label);
 
 	if (!id || !id->unit)
-		return format_label(key, context, labels, out);
+		return sort_key_format_label(key, context, labels, out);
 	if (!map_find(&context->task_names, task_slot(key->label, id->value)))
 		name_tasks(context, key->label);
 	u32 named = map_insert(&context->task_names, task_slot(key->label, id->value))->number;
@@ -170,30 +170,33 @@ static u64 format_source_file(const struct sort_key *key, struct key_context *co
 static const struct sort_key known_keys[] = {
 	{ "pid", "    Pid:Command", KEY_OF_LABELS, .format = format_task, .label = LABEL_TID,
 	  .by_number = true },
-	{ "comm", "Command", KEY_OF_LABELS, .format = format_label, .label = LABEL_COMM },
+	{ "comm", "Command", KEY_OF_LABELS, .format = sort_key_format_label, .label = LABEL_COMM },
 	{ "dso", "Shared Object", KEY_OF_FRAME, .format = format_file },
 	{ "symbol", "Symbol", KEY_OF_FRAME, .format = format_symbol, .ragged = true },
-	{ PARENT_LABEL, "Parent symbol", KEY_OF_LABELS, .format = format_label },
-	{ "cpu", "CPU", KEY_OF_LABELS, .format = format_label, .label = LABEL_CPU, .by_number = true },
+	{ PARENT_LABEL, "Parent symbol", KEY_OF_LABELS, .format = sort_key_format_label },
+	{ "cpu", "CPU", KEY_OF_LABELS, .format = sort_key_format_label, .label = LABEL_CPU,
+	  .by_number = true },
 	{ "srcline", "Source:Line", KEY_OF_FRAME, .format = format_source_line, .needs_lines = true,
 	  .ragged = true },
 	{ "srcfile", "Source File", KEY_OF_FRAME, .format = format_source_file, .needs_lines = true,
 	  .ragged = true },
-	{ WEIGHT_LABEL, "Local Weight", KEY_OF_LABELS, .format = format_label, .by_number = true,
-	  .remedy = RECORD_WEIGHTS },
-	{ "weight", "Weight", KEY_OF_LABELS, .format = format_label, .width = 12, .by_number = true,
-	  .times_samples = true, .remedy = RECORD_WEIGHTS },
-	{ TRACE_LABEL, "Trace output", KEY_OF_LABELS, .format = format_label, .ragged = true,
+	{ WEIGHT_LABEL, "Local Weight", KEY_OF_LABELS, .format = sort_key_format_label, .width = 12,
+	  .by_number = true, .remedy = RECORD_WEIGHTS },
+	{ "weight", "Weight", KEY_OF_LABELS, .format = sort_key_format_label, .width = 12, .by_number = true,
+	  .reads = WEIGHT_LABEL, .times_samples = true, .remedy = RECORD_WEIGHTS },
+	{ TRACE_LABEL, "Trace output", KEY_OF_LABELS, .format = sort_key_format_label, .ragged = true,
 	  .remedy = RECORD_TRACEPOINTS },
-	{ TRACE_FIELDS_KEY, "Trace fields", KEY_OF_LABELS, .format = format_label },
-	{ "cgroup", "Cgroup", KEY_OF_LABELS, .format = format_label, .label = LABEL_CGROUP, .ragged = true },
+	{ TRACE_FIELDS_KEY, "Trace fields", KEY_OF_LABELS, .format = sort_key_format_label },
+	{ "cgroup", "Cgroup", KEY_OF_LABELS, .format = sort_key_format_label, .label = LABEL_CGROUP,
+	  .ragged = true },
 	{ TIME_LABEL, "Time", KEY_OF_LABELS, .format = format_time, .width = 12, .by_number = true,
 	  .remedy = "Record with --stream." },
 	{ "addr", "Address", KEY_OF_FRAME, .format = format_address, .width = 18 },
 	{ "tgid", "   Tgid:Command", KEY_OF_LABELS, .format = format_task, .label = LABEL_PID,
 	  .by_number = true },
-	{ "container", "Container", KEY_OF_LABELS, .format = format_label, .label = LABEL_CONTAINER },
-	{ "state", "State", KEY_OF_LABELS, .format = format_label, .label = LABEL_STATE },
+	{ "container", "Container", KEY_OF_LABELS, .format = sort_key_format_label,
+	  .label = LABEL_CONTAINER },
+	{ "state", "State", KEY_OF_LABELS, .format = sort_key_format_label, .label = LABEL_STATE },
 	{ "overhead", "Overhead", KEY_SHARE, .width = 8 },
 	{ "overhead_children", "Children", KEY_CHILDREN_SHARE, .width = 8 },
 	{ "sample", "Samples", KEY_SAMPLES, .width = 12 },
@@ -212,47 +215,71 @@ static u32 find_label(const struct profile *profile, const char *name)
 	return 0;
 }
 
+/* NULL after the last. */
+static const struct sort_key *key_at(size_t index)
+{
+	const struct sort_key *key = index < ARRAY_SIZE(known_keys)
+					     ? &known_keys[index]
+					     : &hardware_keys[index - ARRAY_SIZE(known_keys)];
+
+	return key->name ? key : NULL;
+}
+
 static struct error *unknown_key(const char *name)
 {
 	AUTO_STRBUF struct strbuf names = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
-		strbuf_format(&names, "%s, ", known_keys[i].name);
+	for (size_t i = 0; key_at(i); i++)
+		strbuf_format(&names, "%s, ", key_at(i)->name);
 	return error_remedy(error_new(EINVAL, "'%s' is not a sort key", name),
 			    "The keys are %sthe recording's labels and its tracepoints' fields.", names.text);
 }
 
+const struct sort_key *sort_key_built_in(const char *name)
+{
+	for (size_t i = 0; key_at(i); i++)
+		if (strncasecmp(name, key_at(i)->name, strlen(name)) == 0)
+			return key_at(i);
+	return NULL;
+}
+
 const char *sort_key_whole_name(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
-		if (strncasecmp(name, known_keys[i].name, strlen(name)) == 0)
-			return known_keys[i].name;
-	return "";
+	const struct sort_key *key = sort_key_built_in(name);
+
+	return key ? key->name : "";
+}
+
+bool sort_keys_read(const strvec *names, const char *label)
+{
+	vec_for_each(name, names) {
+		const struct sort_key *key = sort_key_built_in(*name);
+
+		if (key && text_equal(key->reads ?: key->name, label))
+			return true;
+	}
+	return false;
 }
 
 static struct error *find_key(const struct profile *profile, const char *name, struct sort_key *out)
 {
+	const struct sort_key *key = sort_key_built_in(name);
 	u32 label = find_label(profile, name);
 
-	for (const struct sort_key *key = known_keys; key < known_keys + ARRAY_SIZE(known_keys); key++) {
-		if (text_equal(key->name, label ? name : sort_key_whole_name(name))) {
-			*out = *key;
-			out->label =
-				key->label
-					?: find_label(profile, key->times_samples ? WEIGHT_LABEL : key->name);
-			if (!out->label && key->remedy && profile->rows.count)
-				return error_remedy(error_new(EINVAL,
-							      "the recording has nothing for the key %s",
-							      key->name),
-						    "%s", key->remedy);
-			return NULL;
-		}
+	if (key && (!label || (text_equal(key->name, name) && !key->reads))) {
+		*out = *key;
+		out->label = key->label ?: find_label(profile, key->reads ?: key->name);
+		if (!out->label && key->remedy && profile->rows.count)
+			return error_remedy(
+				error_new(EINVAL, "the recording has nothing for the key %s", key->name),
+				"%s", key->remedy);
+		return NULL;
 	}
 	if (!label)
 		return unknown_key(name);
 	name = profile_text(profile, label);
 	*out = (struct sort_key){ name,		  name + (*name == '.'),
-				  KEY_OF_LABELS,  .format = format_label,
+				  KEY_OF_LABELS,  .format = sort_key_format_label,
 				  .label = label, .by_number = true };
 	return NULL;
 }

@@ -33,15 +33,20 @@ struct sort_key {
 	u64 (*format)(const struct sort_key *key, struct key_context *context, u32 subject,
 		      struct strbuf *out);
 	u32 label;
-	int width;	    /* the least; the title's length is a least too */
-	bool by_number;	    /* ordered by that number, not by text */
-	bool needs_lines;   /* source lines must be looked up first */
-	bool times_samples; /* it shows that number times the entry's samples */
-	const char *remedy; /* for a recording without its label */
-	bool ragged;	    /* as the last column, perf does not pad it */
+	const char *reads; /* the name of its label, if that is not its own */
+	const char *like;  /* for an end of a branch: the key whose cell that frame gets */
+	void (*describe)(u64 number, struct strbuf *out); /* for a label whose number stands for a text */
+	int width;					  /* the least; the title's length is a least too */
+	bool by_number;					  /* ordered by that number, not by text */
+	bool needs_lines;				  /* source lines must be looked up first */
+	bool times_samples;				  /* it shows that number times the entry's samples */
+	const char *remedy;				  /* for a recording without its label */
+	bool ragged;					  /* as the last column, perf does not pad it */
 };
 
 typedef VEC(struct sort_key) sort_keys;
+
+#define NO_VALUE "-"
 
 /* The label that rewrite_label_parents() adds. */
 #define PARENT_LABEL "parent"
@@ -62,7 +67,14 @@ static inline bool sort_key_is_sum(const struct sort_key *key)
  * short. Any label of the profile is a key too.
  */
 MUST_CHECK struct error *sort_keys_parse(const struct profile *profile, const char *list, sort_keys *out);
-/* The built-in key that `name` is, or is short for; or "". */
+/* The built-in key that `name` is, or is short for; or NULL. */
+const struct sort_key *sort_key_built_in(const char *name);
+/* Whether any of the built-in keys among `names` shows this label. */
+bool sort_keys_read(const strvec *names, const char *label);
+/* A key's `format` for a label that is shown as it is. */
+u64 sort_key_format_label(const struct sort_key *key, struct key_context *context, u32 labels,
+			  struct strbuf *out);
+/* The name of sort_key_built_in(), or "". */
 const char *sort_key_whole_name(const char *name);
 /* The index of the key with this whole name, or -1. */
 int sort_keys_find(const sort_keys *keys, const char *name);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "model/report_mode.h"
 #include "model/waits.h"
 #include "out/align.h"
 #include "out/chain_text.h"
@@ -156,7 +157,11 @@ static void add_event_lines(struct section *section)
 		escape_terminal(text, profile_text(profile, profile->events.items[*event].name));
 		strbuf_add(text, event < &vec_last(&section->events) ? ", " : is_group ? " }'\n" : "'\n");
 	}
-	strbuf_format(text, "# Event count (approx.): %llu\n#\n", sum.period);
+	if (section->style->memory)
+		strbuf_format(text, "# Total weight : %llu\n# Sort order   : %s\n#\n", sum.period,
+			      section->style->sort ?: report_mode_keys(section->style));
+	else
+		strbuf_format(text, "# Event count (approx.): %llu\n#\n", sum.period);
 }
 
 static void add_titles(struct section *section)

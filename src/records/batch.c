@@ -29,12 +29,14 @@ void batch_free(struct batch *batch)
 	vec_free(&batch->first_times);
 	vec_free(&batch->rows);
 	vec_free(&batch->counts);
+	vec_free(&batch->branches);
 	vec_free(&batch->cgroups);
 	vec_free(&batch->books);
 	id_table_free(&batch->code_ids);
 	id_table_free(&batch->frame_ids);
 	id_table_free(&batch->row_ids);
 	id_table_free(&batch->count_ids);
+	id_table_free(&batch->branch_ids);
 	id_table_free(&batch->cgroup_ids);
 	vec_free(&batch->stack);
 	strbuf_free(&batch->labels);
@@ -75,23 +77,67 @@ static u32 add_mapped_code(struct batch *batch, struct process *process, struct 
 				       .main = mapping->image->main });
 }
 
-static void push_frame(struct batch *batch, u32 code, u64 offset)
+static u32 add_kernel_code(struct batch *batch, const struct machine *machine)
+{
+	return add_code(batch, (struct batch_code){ .dso = machine->kernel,
+						    .generation = machine->kernel_generation,
+						    .mode = CPUMODE_KERNEL });
+}
+
+static u32 add_frame(struct batch *batch, u32 code, u64 offset)
 {
 	struct batch_frame frame = { offset, code };
-	u32 number =
-		id_table_intern(&batch->frame_ids, &batch->frames, &frame, sizeof(offset) + sizeof(code));
+
+	return id_table_intern(&batch->frame_ids, &batch->frames, &frame, sizeof(offset) + sizeof(code));
+}
+
+static void push_frame(struct batch *batch, u32 code, u64 offset)
+{
+	u32 number = add_frame(batch, code, offset);
 
 	vec_push(&batch->stack, number);
+}
+
+struct batch_locator batch_locator(struct batch *batch, const struct machine *machine,
+				   const struct batch_sample *sample)
+{
+	return (struct batch_locator){ batch, machine,
+				       tasks_process(machine->tasks, sample->pid, sample->time),
+				       .time = sample->time };
+}
+
+static void find_code(struct batch_locator *locator, u64 address)
+{
+	struct process *process = locator->process;
+	struct mapping *mapping =
+		process && (s64)address >= 0 ? process_mapping(process, address, locator->time) : NULL;
+
+	locator->start = locator->size = locator->shift = 0;
+	if (mapping) {
+		locator->code = add_mapped_code(locator->batch, process, mapping, locator->time);
+		locator->start = mapping->start;
+		locator->size = mapping->end - mapping->start;
+		locator->shift = mapping_offset(mapping, 0);
+	} else if ((s64)address < 0) {
+		locator->code = add_kernel_code(locator->batch, locator->machine);
+		locator->start = locator->size = 1ULL << 63;
+	} else {
+		locator->code = add_unknown_code(locator->batch, CPUMODE_USER);
+	}
+}
+
+u32 batch_locate(struct batch_locator *locator, u64 address)
+{
+	if (address - locator->start >= locator->size)
+		find_code(locator, address);
+	return add_frame(locator->batch, locator->code, address + locator->shift);
 }
 
 static void push_kernel_frames(struct batch *batch, const struct machine *machine,
 			       const struct batch_sample *sample)
 {
-	struct batch_code kernel = { .dso = machine->kernel,
-				     .generation = machine->kernel_generation,
-				     .mode = CPUMODE_KERNEL };
 	u32 code = sample->foreign_mode ? add_unknown_code(batch, sample->foreign_mode)
-					: add_code(batch, kernel);
+					: add_kernel_code(batch, machine);
 
 	for (size_t i = 0; i < sample->kernel_depth; i++)
 		push_frame(batch, code, sample->kernel_frames[i]);
@@ -143,8 +189,8 @@ struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id)
 	return &batch->cgroups.items[number];
 }
 
-static u32 add_labels(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
-		      const char *unfinished)
+u32 batch_label_set(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
+		    const char *unfinished)
 {
 	struct batch_labels labels = { sample->cgroup,
 				       sample->pid,
@@ -185,7 +231,7 @@ u32 batch_row(struct batch *batch, struct machine *machine, const struct batch_s
 	if (!push_frames(batch, machine, sample, true))
 		unfinished = unwind_result_text(UNWIND_BROKEN);
 	row.stack = intern_bytes(&batch->stacks, batch->stack.items, batch->stack.count * sizeof(u32));
-	row.labels = add_labels(batch, machine, sample, unfinished);
+	row.labels = batch_label_set(batch, machine, sample, unfinished);
 	u32 number = id_table_intern(&batch->row_ids, &batch->rows, &row, 2 * sizeof(u32));
 
 	batch->rows.items[number].first_time = MIN(batch->rows.items[number].first_time, sample->time);

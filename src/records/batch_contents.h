@@ -41,6 +41,12 @@ struct batch_count {
 	u64 samples, period;
 };
 
+/* Its frames and labels are the batch's. Its start is 0 if unknown, else 1 more than the frame's number. */
+struct batch_branch {
+	struct profile_branch taken;
+	u64 first_time, last_time;
+};
+
 struct batch_cgroup {
 	u64 id; /* the key */
 	u64 time;
@@ -62,17 +68,36 @@ struct batch {
 	VEC(u64) first_times; /* by frame, in a batch that has no rows but is filled by batch_frames() */
 	VEC(struct batch_row) rows;
 	VEC(struct batch_count) counts;
+	VEC(struct batch_branch) branches;
 	VEC(struct batch_cgroup) cgroups;
 	VEC(struct batch_books) books; /* by event */
 	u64 earliest_to_come;	       /* no later batch has a sample from before this time */
 
-	struct id_table code_ids, frame_ids, row_ids, count_ids, cgroup_ids;
+	struct id_table code_ids, frame_ids, row_ids, count_ids, branch_ids, cgroup_ids;
 	VEC(u32) stack;	      /* the one being built */
 	struct strbuf labels; /* likewise */
 };
 
 /* The batch's entry for a cgroup that its labels hold. */
 struct batch_cgroup *batch_cgroup(struct batch *batch, u64 id);
+
+/* The number of a sample's labels. */
+u32 batch_label_set(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
+		    const char *unfinished);
+
+/* Gives frames for addresses in one sample's process or in the kernel, which come without a mode. */
+struct batch_locator {
+	struct batch *batch;
+	const struct machine *machine;
+	struct process *process;
+	u64 time;
+	u64 start, size, shift; /* the addresses of `code`, and what turns them into offsets */
+	u32 code;
+};
+
+struct batch_locator batch_locator(struct batch *batch, const struct machine *machine,
+				   const struct batch_sample *sample);
+u32 batch_locate(struct batch_locator *locator, u64 address);
 
 static inline bool batch_code_is_jit(const struct batch_code *code)
 {

@@ -1,7 +1,7 @@
 /* The entries of a sample's branch stack, the latest first. */
 #pragma once
 
-#include "records/record.h"
+#include "records/batch.h"
 
 struct branch {
 	u64 from, to;
@@ -43,3 +43,7 @@ static inline struct branch branch_at(const struct record *record, size_t index)
 				.speculation = branch_bits(record, flags, 24, 2),
 				.new_type = branch_bits(record, flags, 26, 4) };
 }
+
+/* Counts the record's branches in a batch. `sample` gives their labels and time. */
+void branches_of_sample(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
+			const struct record *record);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "event/sampling.h"
+#include "model/branches.h"
 #include "records/namer.h"
 #include "sym/kernel.h"
 
@@ -97,6 +98,20 @@ static u32 convert_stack(struct profile *profile, const struct interned *stack, 
 	return callers;
 }
 
+static void add_branches(struct profile *profile, const struct batch *batch, const u32 *frames,
+			 const u32 *labels)
+{
+	vec_for_each(branch, &batch->branches) {
+		struct profile_branch taken = branch->taken;
+
+		taken.start = taken.start ? frames[taken.start - 1] : 0;
+		taken.from = frames[taken.from];
+		taken.to = frames[taken.to];
+		taken.labels = labels[taken.labels];
+		branches_add(profile, &taken);
+	}
+}
+
 static void add_rows(struct profile *profile, struct batch *batch, const u32 *frames)
 {
 	AUTO_FREE u32 *labels = NEW_ARRAY(u32, batch->label_sets.keys.count);
@@ -106,6 +121,7 @@ static void add_rows(struct profile *profile, struct batch *batch, const u32 *fr
 		labels[i] = convert_labels(profile, batch, &batch->label_sets.keys.items[i]);
 	for (size_t i = 0; i < batch->stacks.keys.count; i++)
 		stacks[i] = convert_stack(profile, &batch->stacks.keys.items[i], frames);
+	add_branches(profile, batch, frames, labels);
 	vec_for_each(count, &batch->counts) {
 		const struct batch_row *row = &batch->rows.items[count->row];
 

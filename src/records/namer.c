@@ -162,6 +162,12 @@ struct span {
 	u64 first, last;
 };
 
+static void widen(struct span *span, u64 first, u64 last)
+{
+	span->first = span->last ? MIN(span->first, first) : first;
+	span->last = MAX(span->last, last);
+}
+
 /* When each of the batch's frames ran. The caller frees the array. */
 static struct span *time_frames(const struct batch *batch)
 {
@@ -171,12 +177,14 @@ static struct span *time_frames(const struct batch *batch)
 		const struct interned *stack = &batch->stacks.keys.items[row->stack];
 		const u32 *frames = stack->bytes;
 
-		for (size_t i = 0; i < stack->size / sizeof(u32); i++) {
-			struct span *span = &spans[frames[i]];
-
-			span->first = span->last ? MIN(span->first, row->first_time) : row->first_time;
-			span->last = MAX(span->last, row->last_time);
-		}
+		for (size_t i = 0; i < stack->size / sizeof(u32); i++)
+			widen(&spans[frames[i]], row->first_time, row->last_time);
+	}
+	vec_for_each(branch, &batch->branches) {
+		widen(&spans[branch->taken.from], branch->first_time, branch->last_time);
+		widen(&spans[branch->taken.to], branch->first_time, branch->last_time);
+		if (branch->taken.start)
+			widen(&spans[branch->taken.start - 1], branch->first_time, branch->last_time);
 	}
 	return spans;
 }

@@ -51,8 +51,7 @@ void process_take_root(struct process *process)
 		root_release(MOVE_LEAVING(process->root, root));
 }
 
-/* The index of the first mapping that ends after `address`. */
-static size_t first_past(const struct process *process, u64 address)
+size_t process_first_past(const struct process *process, u64 address)
 {
 	size_t low = 0, high = process->mappings.count;
 
@@ -167,7 +166,7 @@ void process_map(struct process *process, const struct record_mmap *mmap, struct
 				 .born = time,
 				 .ended = TIME_NEVER,
 				 .image = image };
-	size_t first = first_past(process, added.start);
+	size_t first = process_first_past(process, added.start);
 
 	if (added.end <= added.start)
 		return;
@@ -191,7 +190,7 @@ static bool holds(const struct mapping *mapping, u64 address, u64 time)
 
 struct mapping *process_mapping(const struct process *process, u64 address, u64 time)
 {
-	size_t index = first_past(process, address);
+	size_t index = process_first_past(process, address);
 
 	if (index < process->mappings.count && holds(&process->mappings.items[index], address, time))
 		return &process->mappings.items[index];

@@ -46,6 +46,8 @@ void process_take_root(struct process *process);
 void process_map(struct process *process, const struct record_mmap *mmap, struct image *image, u64 time);
 /* NULL if nothing executable was there. It stays in place until the next mapping is added. */
 struct mapping *process_mapping(const struct process *process, u64 address, u64 time);
+/* The index in `mappings` of the first that ends after `address`. */
+size_t process_first_past(const struct process *process, u64 address);
 /* The mapping's file or JIT code, which the first call opens. Borrowed. */
 struct dso *process_dso(struct process *process, struct mapping *mapping);
 /* Drops the mappings that were replaced before `time`. */

@@ -145,6 +145,7 @@ static void read_branches(struct cursor *cursor, u64 branch_type, struct record_
 	sample->branch_index = word_if(cursor, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	sample->branches = take_words(cursor, count, sizeof(struct perf_branch_entry) / WORD);
 	sample->branches_are_calls = branch_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+	sample->branches_are_all = branch_type & PERF_SAMPLE_BRANCH_ANY;
 	if (branch_type & BRANCH_COUNTERS)
 		sample->branch_counters = take_words(cursor, count, 1);
 }

@@ -19,6 +19,12 @@ struct record_registers {
 	struct record_words values; /* one for each bit of `mask` */
 };
 
+enum record_simd {
+	SIMD_SVE = 1,
+	SIMD_PARTIAL_PREDICATE = 2,
+	SIMD_EMPTY_PREDICATE = 4,
+};
+
 /* A field that the attr did not ask for is zero. */
 struct record_sample {
 	u64 ip, address;
@@ -30,6 +36,7 @@ struct record_sample {
 	u64 branch_index;
 	struct record_words branches; /* three words each */
 	bool branches_are_calls;      /* they are the user stack, innermost first */
+	bool branches_are_all;	      /* no kind of branch was left out, so straight code lies between them */
 	struct record_words branch_counters;
 	struct record_registers user_registers, interrupt_registers;
 	const u8 *stack;
@@ -38,6 +45,7 @@ struct record_sample {
 	u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
 	const u8 *aux;
 	size_t aux_size;
+	u8 simd; /* of a sample that was decoded from a trace */
 };
 
 /* MMAP and MMAP2. The kernel gives either a build-id or a device and inode. */

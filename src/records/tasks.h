@@ -4,7 +4,11 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "records/process.h"
+
+/* How long a reader remembers a task after its exit, during which it may still be sampled. */
+#define TASKS_AFTERLIFE (10 * NS_PER_SECOND)
 
 enum {
 	COMM_SIZE = 16

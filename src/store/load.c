@@ -104,7 +104,7 @@ struct error *load_profile(const char *path, bool force, struct profile **out)
 
 	TRY(load_stored(path, force, &stored));
 	if (stored.stream)
-		return perfdata_profile(stored.stream, &(struct profile_wishes){ 0 }, out);
+		return perfdata_profile(stored.stream, &(struct profile_wishes){ .branches = true }, out);
 	*out = MOVE(stored.profile);
 	return NULL;
 }

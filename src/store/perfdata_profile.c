@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "model/sort_key.h"
 #include "records/batch_contents.h"
+#include "records/branch.h"
 #include "records/builder.h"
 #include "records/sample.h"
+#include "store/access_labels.h"
 #include "store/sample_labels.h"
 
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
@@ -21,7 +23,8 @@ struct summing {
 	struct profile *profile;
 	struct batch *batch;
 	struct sample_labels labels;
-	bool keeps_cpus;
+	struct access_labels *accesses;
+	bool keeps_cpus, keeps_branches;
 	strvec advice;
 };
 
@@ -29,6 +32,7 @@ static void summing_free(struct summing *summing)
 {
 	batch_free(summing->batch);
 	sample_labels_free(&summing->labels);
+	access_labels_free(summing->accesses);
 	strvec_free(&summing->advice);
 	profile_free(summing->profile);
 	replay_free(summing->replay);
@@ -64,10 +68,19 @@ static struct error *add_sample(void *context, const struct record *record)
 		sample.cpu = -1;
 	if (summing->labels.keys)
 		sample_labels_add(&summing->labels, record, &sample);
+	access_labels_add(summing->accesses, record, &sample);
+	if (summing->keeps_branches)
+		branches_of_sample(summing->batch, replay->machine, &sample, record);
 	batch_count(summing->batch, batch_row(summing->batch, replay->machine, &sample), record->event, 1,
 		    record->sample.period, replay->now);
 	if (summing->batch->rows.count > LEAST_BATCH_ROWS + summing->profile->rows.count / 4)
 		add_batch(summing);
+	return NULL;
+}
+
+static struct error *follow(void *context, const struct record *record, struct cursor bytes)
+{
+	access_labels_follow(((struct summing *)context)->accesses, record);
 	return NULL;
 }
 
@@ -101,10 +114,14 @@ struct error *perfdata_profile(struct perfdata *file, const struct profile_wishe
 		.batch = batch_new(),
 		.labels = { &file->header, wishes->keys, wishes->time_quantum ?: DEFAULT_TIME_QUANTUM },
 		.keeps_cpus = needs_cpus(wishes),
+		.keeps_branches = wishes->branches,
 	};
 
 	TRY(replay_new(file, &wishes->replay, &summing.replay));
-	TRY(replay_run(summing.replay, &(struct replay_sink){ .sample = add_sample, .context = &summing }));
+	summing.accesses = access_labels_new(summing.replay, wishes->keys);
+	TRY(replay_run(
+		summing.replay,
+		&(struct replay_sink){ .sample = add_sample, .side_band = follow, .context = &summing }));
 	if (!file->header.events.count)
 		return error_new(ENODATA, "%s describes no event", file->name);
 	add_batch(&summing);

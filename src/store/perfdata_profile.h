@@ -7,6 +7,7 @@
 struct profile_wishes {
 	struct replay_options replay;
 	const strvec *keys; /* if the profile is only for a table: its sort keys, whose labels it then has */
+	bool branches;	    /* also add up the samples' branch stacks */
 	u64 time_quantum;   /* of the key `time`, in ns */
 };
 

@@ -22,6 +22,18 @@ static int compare_frames(const void *a, const void *b, void *context)
 	       COMPARE(left->file, right->file) ?: COMPARE(left->offset, right->offset) ?: COMPARE(left, right);
 }
 
+/* Lists the frames that branches use and no stack does. */
+static void add_ends_of_branches(const struct profile *profile, const u32 *uses, struct pprof_order *order)
+{
+	vec_for_each(branch, &profile->branches) {
+		const u32 ends[] = { branch->to, branch->from, branch->start ?: branch->from };
+
+		for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+			if (!uses[ends[i]] && !MOVE_LEAVING(order->location_ids[ends[i]], 1))
+				vec_push(&order->frames, ends[i]);
+	}
+}
+
 /* Fills in the order of frames, and gives the stacks in use in order of their leaves, ending with 0. */
 static u32 *order_by_leaf(const struct profile *profile, const u32 *under, struct pprof_order *order)
 {
@@ -31,6 +43,7 @@ static u32 *order_by_leaf(const struct profile *profile, const u32 *under, struc
 	for (size_t stack = 1; stack < profile->stacks.count; stack++)
 		if (under[stack] && !next[profile->stacks.items[stack].frame]++)
 			vec_push(&order->frames, profile->stacks.items[stack].frame);
+	add_ends_of_branches(profile, next, order);
 	if (order->frames.count)
 		qsort_r(order->frames.items, order->frames.count, sizeof(u32), compare_frames,
 			(void *)profile);

@@ -7,7 +7,7 @@
 #include "model/profile.h"
 
 struct pprof_order {
-	VEC(u32) frames;   /* those that rows use */
+	VEC(u32) frames;   /* those that rows and branches use */
 	u32 *location_ids; /* by frame: its place in `frames`, from 1 */
 	u32 *rows;	   /* all of them; those with equal stack and labels are adjacent */
 };

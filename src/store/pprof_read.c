@@ -4,6 +4,7 @@
  */
 #include "store/gzip.h"
 #include "store/pprof.h"
+#include "store/pprof_branches.h"
 #include "store/pprof_reader.h"
 
 enum {
@@ -80,6 +81,9 @@ static struct error *read_sample(struct reader *reader, struct protobuf_field *f
 		return NULL;
 	if (!parse_sample(reader, &field->body))
 		return error_new(EBADMSG, "bad sample at offset %llu of its pprof data", offset);
+	if (pprof_take_branch(profile, reader->frames.items, reader->frames.count, reader->labels.items,
+			      reader->labels.count))
+		return NULL;
 	u32 stack = profile_stack(profile, reader->frames.items, reader->frames.count);
 	u32 labels = profile_labels(profile, reader->labels.items, reader->labels.count);
 

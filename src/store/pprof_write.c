@@ -2,6 +2,7 @@
 #include "model/stack_path.h"
 #include "store/gzip.h"
 #include "store/pprof.h"
+#include "store/pprof_branches.h"
 #include "store/pprof_format.h"
 #include "store/pprof_order.h"
 #include "store/protobuf.h"
@@ -30,6 +31,7 @@ struct writer {
 	struct intern functions;
 	struct strbuf labels; /* each set, encoded */
 	size_t *label_ends;
+	u32 branch_keys[PPROF_BRANCH_LABELS];
 
 	struct stack_path path; /* each step notes the size of its encoded locations */
 	VEC(u8) locations;	/* filled from the end, because the leaf comes first */
@@ -210,6 +212,10 @@ static void encode_label_sets(struct writer *writer)
 	writer->label_ends = NEW_ARRAY(size_t, profile->label_sets.keys.count + 1);
 	vec_for_each(row, &profile->rows)
 		writer->label_ends[row->labels + 1] = true;
+	vec_for_each(branch, &profile->branches)
+		writer->label_ends[branch->labels + 1] = true;
+	for (int i = 0; profile->branches.count && i < PPROF_BRANCH_LABELS; i++)
+		writer->branch_keys[i] = text_id(writer, pprof_branch_keys[i]);
 	for (size_t set = 0; set < profile->label_sets.keys.count; set++) {
 		size_t count;
 		const struct label *labels = profile_label_set(profile, set, &count);
@@ -270,6 +276,28 @@ static void write_sample(struct writer *writer, const struct profile_row *row, u
 	write_message(writer, PPROF_SAMPLE, &writer->message);
 }
 
+static void write_branch(struct writer *writer, const struct profile_branch *branch)
+{
+	const u32 ends[] = { branch->to, branch->from, branch->start };
+	const u64 numbers[PPROF_BRANCH_LABELS] = { branch->count, branch->event, branch->cycles,
+						   branch->flags };
+	const size_t *set = &writer->label_ends[branch->labels];
+
+	strbuf_repeat(&writer->inner, 0, 2 * (long)writer->profile->events.count);
+	protobuf_add_message(&writer->message, SAMPLE_VALUES, &writer->inner);
+	for (size_t i = 0; i < ARRAY_SIZE(ends) - !branch->start; i++)
+		protobuf_add_varint(&writer->inner, writer->order.location_ids[ends[i]]);
+	protobuf_add_message(&writer->message, SAMPLE_LOCATIONS, &writer->inner);
+	strbuf_add_bytes(&writer->message, strbuf_text(&writer->labels) + set[0], set[1] - set[0]);
+	for (int i = 0; i < PPROF_BRANCH_LABELS; i++) {
+		protobuf_add_number(&writer->inner, SAMPLE_LABEL_KEY, writer->branch_keys[i]);
+		protobuf_add_number(&writer->inner, SAMPLE_LABEL_NUMBER, numbers[i]);
+		protobuf_add_number(&writer->inner, SAMPLE_LABEL_UNIT, writer->branch_keys[i]);
+		protobuf_add_message(&writer->message, SAMPLE_LABEL, &writer->inner);
+	}
+	write_message(writer, PPROF_SAMPLE, &writer->message);
+}
+
 static void write_samples(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
@@ -284,6 +312,8 @@ static void write_samples(struct writer *writer)
 		if (i + 1 == profile->rows.count || next->stack != row->stack || next->labels != row->labels)
 			write_sample(writer, row, values);
 	}
+	vec_for_each(branch, &profile->branches)
+		write_branch(writer, branch);
 }
 
 static void writer_free(struct writer *writer)

@@ -7,9 +7,6 @@
 #include "store/tracing.h"
 #include "sym/recorded.h"
 
-/* How long a task is remembered after its exit, during which it may still be sampled. */
-#define AFTERLIFE (10 * NS_PER_SECOND)
-
 enum {
 	PAUSE_MS = 50,
 	RECORDS_BETWEEN_FORGETTING = 1 << 12,
@@ -212,9 +209,9 @@ static void follow(struct replay *replay, struct record *record)
 
 	machine_follow(replay->machine, record);
 	record->time = time;
-	if (++replay->state->followed % RECORDS_BETWEEN_FORGETTING == 0 && replay->now > AFTERLIFE &&
+	if (++replay->state->followed % RECORDS_BETWEEN_FORGETTING == 0 && replay->now > TASKS_AFTERLIFE &&
 	    !must_remember_all(replay))
-		tasks_forget(replay->machine->tasks, replay->now - AFTERLIFE);
+		tasks_forget(replay->machine->tasks, replay->now - TASKS_AFTERLIFE);
 }
 
 static struct error *unreadable(const struct replay *replay, struct error *err)

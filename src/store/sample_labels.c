@@ -14,7 +14,7 @@ struct field_label {
 /* What to take from one event's samples. */
 struct label_plan {
 	bool is_made;
-	bool trace, time, weight;
+	bool trace, time;
 	VEC(struct field_label) fields;
 };
 
@@ -98,8 +98,6 @@ static const struct label_plan *plan_for(struct sample_labels *labels, size_t in
 	if (MOVE_LEAVING(plan->is_made, true))
 		return plan;
 	plan->time = event->attr.sample_type & PERF_SAMPLE_TIME && is_wanted(labels, TIME_LABEL);
-	plan->weight = event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE &&
-		       (is_wanted(labels, "weight") || is_wanted(labels, WEIGHT_LABEL));
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		plan_tracepoint(labels, event, plan);
 	while (labels->texts.count <= plan->fields.count)
@@ -135,9 +133,6 @@ void sample_labels_add(struct sample_labels *labels, const struct record *record
 		vec_push(&labels->labels,
 			 (struct batch_label){ TIME_LABEL, .number = record->time -
 								     record->time % labels->time_quantum });
-	if (plan->weight)
-		vec_push(&labels->labels,
-			 (struct batch_label){ WEIGHT_LABEL, .number = record_weight(record, attr) });
 	if (plan->trace || plan->fields.count)
 		add_tracepoint(labels, plan, attr->config, record);
 	sample->labels = labels->labels.items;

@@ -246,3 +246,21 @@ const char *symtab_name_of(const struct symtab *table, u64 index, struct window 
 		return NULL;
 	return window_string(window, table->strings_offset + symbol.name);
 }
+
+void symtab_list_variables(const struct symtab *table, struct intern *names, symtab_variables *out)
+{
+	AUTO_WINDOW struct window window = { .fd = table->file->fd, .block = WINDOW_SCAN };
+	AUTO_WINDOW struct window strings = { .fd = table->file->fd, .block = WINDOW_SEARCH };
+	struct symbol symbol;
+
+	for (u64 i = 0; i < table->count && read_symbol(table, &window, i, &symbol); i++) {
+		if (symbol.type != STT_OBJECT || symbol.section == SHN_UNDEF || !symbol.size)
+			continue;
+		const char *name = window_string(&strings, table->strings_offset + symbol.name);
+
+		if (name && *name)
+			vec_push(out,
+				 (struct symtab_variable){ symbol.start, symbol.size,
+							   intern_text(names, intern_string(names, name)) });
+	}
+}

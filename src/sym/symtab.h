@@ -19,3 +19,13 @@ bool symtab_find(const struct elf_file *file, u32 type, struct symtab *out);
 void symtab_name(const struct symtab *table, struct eh_frame *frames, struct inquiry *inquiry);
 /* The name of one symbol, which holds until the window's next use; or NULL. */
 const char *symtab_name_of(const struct symtab *table, u64 index, struct window *window);
+
+struct symtab_variable {
+	u64 start, size;
+	const char *name;
+};
+
+typedef VEC(struct symtab_variable) symtab_variables;
+
+/* Appends the table's variables, whose names it keeps in `names`. */
+void symtab_list_variables(const struct symtab *table, struct intern *names, symtab_variables *out);

@@ -1,0 +1,17 @@
+/* Says what lies at the addresses that samples read and write: a file's variable, the heap, a stack. */
+#pragma once
+
+#include "base/strbuf.h"
+#include "records/machine.h"
+
+struct data_names;
+
+/* `machine` is borrowed. It knows only of code, so this follows the other mappings. */
+struct data_names *data_names_new(struct machine *machine);
+void data_names_free(struct data_names *names);
+
+/* Takes what machine_follow() takes, with the time that it was given. */
+void data_names_follow(struct data_names *names, const struct record *record, u64 time);
+/* Appends "[.] counter+0x8", or the address. Returns its object, such as "[heap]", which holds until the next
+ * call. */
+const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 address, struct strbuf *symbol);
