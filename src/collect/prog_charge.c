@@ -9,7 +9,7 @@ struct charge {
 	struct prog_watch *watch;
 	u64 elapsed_ns;
 	struct prog_statistics statistics; /* what they have grown by */
-	struct prog_sum *sums;		   /* the probes', by place */
+	VEC(struct prog_sum) sums;	   /* the probes', by place */
 };
 
 static const struct event *event_at(const struct prog_counter *counter, size_t index)
@@ -124,15 +124,17 @@ static void take_from_probes(struct charge *charge)
 		size_t place = count_rows_place(&counter->rows, cpu);
 		struct prog_cost *cost = row_at(counter, &watch->rows, place)->cost;
 
-		prog_probe_take(watch->probe, cpu, &charge->sums[place],
+		/* A CPU that came and went between two reads gets its place only now. */
+		vec_extend(&charge->sums, counter->rows.places.count - charge->sums.count);
+		prog_probe_take(watch->probe, cpu, &charge->sums.items[place],
 				counter->asked->histogram ? prog_cost_histogram(cost) : NULL);
-		busiest = charge->sums[place].runs > charge->sums[busiest].runs ? place : busiest;
+		busiest = charge->sums.items[place].runs > charge->sums.items[busiest].runs ? place : busiest;
 	}
 	/* The kernel does not say where these few ran. */
 	u64 unseen = prog_probe_take_missed(watch->probe) + MOVE_LEAVING(watch->runs_before_probe, 0);
 
 	if (!target->has_cpu_list)
-		charge->sums[busiest].runs += unseen;
+		charge->sums.items[busiest].runs += unseen;
 }
 
 static void charge_probes(const struct charge *charge, size_t event)
@@ -142,7 +144,7 @@ static void charge_probes(const struct charge *charge, size_t event)
 
 	for (size_t place = first_place(charge->counter); place < charge->counter->rows.places.count;
 	     place++) {
-		const struct prog_sum *sum = &charge->sums[place];
+		const struct prog_sum *sum = &charge->sums.items[place];
 		double counted = (double)sum->measured * column.share;
 		struct prog_amount amount = { PROG_METHOD_PROBES,
 					      (double)(is_runs ? sum->runs : sum->words[column.word]),
@@ -266,7 +268,7 @@ static void charge_runs(const struct charge *charge)
 		set_runs(charge, PROG_WHOLE_PLACE, charge->statistics.runs);
 	for (size_t place = first_place(charge->counter);
 	     method == PROG_METHOD_PROBES && place < charge->counter->rows.places.count; place++)
-		set_runs(charge, place, charge->sums[place].runs);
+		set_runs(charge, place, charge->sums.items[place].runs);
 	if (charge->statistics.misses)
 		row_at(charge->counter, &charge->watch->rows, PROG_WHOLE_PLACE)->cost->misses =
 			(double)charge->statistics.misses;
@@ -290,14 +292,14 @@ static void add_to_total(struct prog_counter *counter, struct counts_row *total,
 void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u64 now)
 {
 	struct prog_statistics before = MOVE_LEAVING(watch->charged, watch->latest);
-	AUTO_FREE struct prog_sum *sums = NEW_ARRAY(struct prog_sum, counter->rows.places.count);
 	struct charge charge = { counter,
 				 watch,
 				 MAX(now - watch->since, 1),
 				 { watch->latest.runs - before.runs, watch->latest.time_ns - before.time_ns,
 				   watch->latest.misses - before.misses },
-				 sums };
+				 { 0 } };
 
+	vec_extend(&charge.sums, counter->rows.places.count);
 	prog_rows_clear(counter, &watch->rows);
 	if (watch->probe)
 		take_from_probes(&charge);
@@ -314,6 +316,7 @@ void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u
 				add_to_total(counter, row_at(counter, *total, place),
 					     watch->rows.rows.items[place], enters_unseen);
 	watch->since = now;
+	vec_free(&charge.sums);
 }
 
 void prog_watch_discard(struct prog_counter *counter, struct prog_watch *watch, u64 now)

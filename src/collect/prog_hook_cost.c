@@ -109,11 +109,11 @@ static double time_firing(void (*fire)(void), const struct prog_empty *empty)
 	double sums[PROG_BATCHES];
 
 	for (size_t batch = 0; batch < PROG_BATCHES; batch++) {
-		u64 seen = prog_read_statistics(fd).time_ns, start = clock_now();
+		u64 seen = prog_read_statistics(fd).time_ns, start = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 		for (size_t i = 0; i < PROG_BATCH_RUNS; i++)
 			fire();
-		sums[batch] = (double)(clock_now() - start);
+		sums[batch] = (double)(clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
 		sums[batch] -= 2 * (double)(prog_read_statistics(fd).time_ns - seen);
 	}
 	return prog_overhead_of(sums, true).mean;

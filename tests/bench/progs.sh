@@ -18,15 +18,22 @@ alone() {
 	run_programs "$2" && time_of "$1"
 }
 
-# under RUNS COMMAND...
-under() {
-	while_running "$@" >/dev/null 2>&1 && time_of plain
+# added_by COMMAND...: what it adds to a run, in ns.
+added_by() {
+	local before
+	before=$(alone plain 100000)
+	while_running 100000 "$@" >/dev/null 2>&1
+	calculate "$(time_of plain) - $before"
 }
 
-# reported KIND RUNS OPTION...: the time of a run with its hook, as tally gives it.
-reported() {
-	measure "$2" -b "$(id_of "$1")" "${@:3}"
-	calculate "$(field "$1" run-time) / $2 + $(field "$1" run-time hook-ns-per-run | sed s/null/0/)"
+# reported_over_real KIND RUNS BASE OPTION...: tally's time for a run with its hook, over that of the runs just
+# before and after it, less BASE.
+reported_over_real() {
+	local before
+	before=$(alone "$1" "$(($2 / 4))")
+	measure "$2" -b "$(id_of "$1")" "${@:4}"
+	calculate "($(field "$1" run-time) / $2 + $(field "$1" run-time hook-ns-per-run | sed s/null/0/)) \
+		/ (($before + $(alone "$1" "$(($2 / 4))")) / 2 - $3)"
 }
 
 median_of_tries() {
@@ -34,31 +41,29 @@ median_of_tries() {
 	for ((i = 0; i < TRIES; i++)); do "$@"; done | sort -g | sed -n "$((TRIES / 2 + 1))p"
 }
 
-# Loads a program of about 1 µs, and sets $UNPROBED to its time less that of the loop that runs it.
+# Loads a program of about 1 µs, and sets $LOOP to the time that the loop which runs it adds.
 load_microsecond() {
-	local loop rounds
+	local rounds
 	load_programs -w 1000 plain empty
-	loop=$(least_of "$TRIES" alone empty 50000)
-	rounds=$(calculate "1e6 / ($(least_of "$TRIES" alone plain 50000) - $loop)")
+	LOOP=$(least_of "$TRIES" alone empty 50000)
+	rounds=$(calculate "1e6 / ($(least_of "$TRIES" alone plain 50000) - $LOOP)")
 	unload_programs
 	load_programs -w "${rounds%.*}" plain
-	ALONE=$(median_of_tries alone plain 100000)
-	UNPROBED=$(calculate "$ALONE - $loop")
 }
 
 # accuracy METHOD RUNS
 accuracy() {
 	limit "1 us program by $1: reported / unprobed time" ratio \
-		"$(calculate "$(median_of_tries reported plain "$2" --bpf-method "$1") / $UNPROBED")" 0.9 1.1
+		"$(median_of_tries reported_over_real plain "$2" "$LOOP" --bpf-method "$1")" 0.9 1.1
 }
 
 load_microsecond
 if [ -n "${GUEST:-}" ]; then
 	accuracy probes 100000
-	for events in task-clock,page-faults,context-switches,cpu-migrations page-faults,minor-faults,major-faults,cpu-migrations; do
-		compare "added to a run by $events" ns \
-			"$(calculate "$(median_of_tries under 100000 tally stat -b "$(id_of plain)" -e "$events") - $ALONE")" \
-			"$(calculate "$(median_of_tries under 100000 "$PERF" stat -b "$(id_of plain)" -e "$events") - $ALONE")" 1/3
+	for events in task-clock,faults,cs,migrations faults,minor-faults,major-faults,migrations; do
+		compare "a run's cost of $events" ns \
+			"$(median_of_tries added_by tally stat -b "$(id_of plain)" -e "$events")" \
+			"$(median_of_tries added_by "$PERF" stat -b "$(id_of plain)" -e "$events")" 1/3
 	done
 	exit
 fi
@@ -66,10 +71,11 @@ accuracy statistics 100000
 accuracy sampling 1000000
 unload_programs
 
+# The probed function alone takes a nanosecond or two, so all of a call's time is slowdown.
 for kind in uprobe uretprobe; do
 	load_programs -w 40 "$kind"
 	limit "$kind: program and hook / measured slowdown" ratio \
-		"$(calculate "$(median_of_tries reported "$kind" 20000) / $(median_of_tries alone "$kind" 20000)")" 0.75 1.25
+		"$(median_of_tries reported_over_real "$kind" 20000 0)" 0.75 1.25
 	unload_programs
 done
 
