@@ -36,7 +36,8 @@ load ../e2e/progs
 	watch_in_background -b 'plain_*' -e runs,page-faults -I 200 --summary
 	before=$(find "/proc/$TALLY/fd" | wc -l)
 	load_programs -n 8 plain
-	eventually grep -q "\"prog-id\" : $(($(id_of plain) + 7))," counts
+	has_all() { [ "$(grep -o '"prog-id" : [0-9]*' counts | sort -u | wc -l)" = 8 ]; }
+	eventually has_all
 	between "$(($(find "/proc/$TALLY/fd" | wc -l) - before))" 8 12
 	run_programs 700
 	unload_programs
