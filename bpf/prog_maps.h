@@ -43,5 +43,5 @@ struct prog_totals {
 /* Fixed at load, so that the verifier removes what a run does not use. */
 struct prog_config {
 	__u32 software_end, words;
-	__u32 histogram;
+	__u32 timed, histogram;
 };

@@ -35,6 +35,11 @@ static __always_inline u64 read_event(const struct prog_cpu *state, u32 cpu, u32
 	return count;
 }
 
+static __always_inline u64 read_clock(void)
+{
+	return config.timed ? bpf_ktime_get_ns() : 0;
+}
+
 static __always_inline u32 frame_of(u64 task, const struct prog_totals *total)
 {
 	return (task ^ total->salt) * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
@@ -58,7 +63,7 @@ int tally_probe_in(void *context)
 	frame->start[PROG_WORD_SWITCHES] = 0;
 	for (u32 word = config.words - 1; word >= PROG_FIXED_WORDS; word--)
 		frame->start[word] = read_event(state, cpu, word);
-	frame->start[PROG_WORD_TIME] = bpf_ktime_get_ns();
+	frame->start[PROG_WORD_TIME] = read_clock();
 	barrier();
 	WRITE_ONCE(state->tasks[slot], task);
 	return 0;
@@ -82,7 +87,7 @@ int tally_probe_out(void *context)
 {
 	u64 spent[PROG_MAX_WORDS];
 
-	spent[PROG_WORD_TIME] = bpf_ktime_get_ns();
+	spent[PROG_WORD_TIME] = read_clock();
 	spent[PROG_WORD_SWITCHES] = 0;
 	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
 	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
@@ -126,7 +131,7 @@ __noinline int shift_frame(u32 cpu, u64 slot, s64 sign)
 		return 0;
 	struct prog_frame *frame = &state->frames[slot];
 
-	frame->start[PROG_WORD_TIME] += sign * bpf_ktime_get_ns();
+	frame->start[PROG_WORD_TIME] += sign * read_clock();
 	frame->start[PROG_WORD_SWITCHES] -= sign < 0;
 	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
 		frame->start[word] += sign * read_event(state, cpu, word);

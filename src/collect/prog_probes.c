@@ -122,7 +122,11 @@ static struct error *assign_words(struct prog_probes *probes, const enum count_s
 	for (size_t i = 0; i < layout.events; i++) {
 		if (layout.columns[i].kind == COLUMN_HARDWARE && states[i] == COUNT_MEASURED)
 			probes->words[i] = next++;
-		probes->not_opened[i] = probes->words[i] < PROG_FIXED_WORDS || probes->words[i] == NO_WORD;
+		/* A run cannot change CPU, so its count of migrations is 0 without a read. */
+		probes->not_opened[i] =
+			probes->words[i] < PROG_FIXED_WORDS || probes->words[i] == NO_WORD ||
+			event_is(&list->events.items[i], PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS);
+		probes->config.timed |= probes->words[i] == PROG_WORD_TIME;
 	}
 	probes->config.words = next;
 	if (next > PROG_MAX_WORDS)
@@ -187,7 +191,7 @@ struct error *prog_probes_open(const struct counter_request *request, const enum
 	TRY(feature_error(FEATURE_FENTRY));
 	probes->request = request;
 	probes->model.cpus = libbpf_num_possible_cpus();
-	probes->config.histogram = request->programs->histogram;
+	probes->config.timed = probes->config.histogram = request->programs->histogram;
 	probes->model.totals_bytes =
 		probes->config.histogram ? sizeof(struct prog_totals) : offsetof(struct prog_totals, buckets);
 	TRY(assign_words(probes, states));

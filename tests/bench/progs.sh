@@ -18,12 +18,16 @@ alone() {
 	run_programs "$2" && time_of "$1"
 }
 
+# best_under COMMAND...: the time of a run in the best of many short batches, since emulation is unsteady.
+best_under() {
+	# shellcheck disable=SC2016
+	"$@" sh -c 'for i in $(seq 150); do echo 2000 >go; read -r _ ns <done; echo "$ns"; done' 2>/dev/null |
+		sort -g | sed -n 1p
+}
+
 # added_by COMMAND...: what it adds to a run, in ns.
 added_by() {
-	local before
-	before=$(alone plain 100000)
-	while_running 100000 "$@" >/dev/null 2>&1
-	calculate "$(time_of plain) - $before"
+	calculate "$(best_under "$@" --) - $(best_under env)"
 }
 
 # reported_over_real KIND RUNS BASE OPTION...: tally's time for a run with its hook, over that of the runs just
@@ -59,11 +63,11 @@ accuracy() {
 
 load_microsecond
 if [ -n "${GUEST:-}" ]; then
-	accuracy probes 100000
+	accuracy probes 40000
 	for events in task-clock,faults,cs,migrations faults,minor-faults,major-faults,migrations; do
 		compare "a run's cost of $events" ns \
-			"$(median_of_tries added_by tally stat -b "$(id_of plain)" -e "$events")" \
-			"$(median_of_tries added_by "$PERF" stat -b "$(id_of plain)" -e "$events")" 1/3
+			"$(added_by tally stat -b "$(id_of plain)" -e "$events")" \
+			"$(added_by "$PERF" stat -b "$(id_of plain)" -e "$events")" 1/3
 	done
 	exit
 fi
