@@ -2,6 +2,7 @@
 
 #include <traceevent/event-parse.h>
 
+#include "base/fault.h"
 #include "base/text.h"
 
 #define MAGIC "\027\010\104tracing"
@@ -49,31 +50,53 @@ static bool is_within_reach(const struct tep_format_field *field)
 	return true;
 }
 
+struct parsing {
+	struct tep_handle *tep;
+	const char *system, *text;
+	size_t size;
+	struct tep_event *event;
+};
+
+/* An event whose print format is not understood is still made, and prints its fields. */
+static void parse_format(void *context)
+{
+	struct parsing *job = context;
+
+	tep_parse_format(job->tep, &job->event, job->text, job->size, job->system);
+}
+
 /* A u32 count; then for each a u64 size and the text of its format file. */
 static void read_formats(struct tracing *tracing, struct cursor *cursor, const char *system)
 {
 	for (u32 count = cursor_u32(cursor); count && !cursor->failed; count--) {
 		u64 size = cursor_u64(cursor);
 		const char *text = cursor_take(cursor, size);
-		struct tep_event *event = NULL;
+		struct parsing job = { tracing->tep, system, text, size, NULL };
 
-		/* An event whose print format is not understood is still made, and prints its fields. */
-		if (text && size <= FORMAT_LIMIT)
-			tep_parse_format(tracing->tep, &event, text, size, system);
+		if (text && size <= FORMAT_LIMIT && !fault_survive(parse_format, &job))
+			cursor->failed = true;
+		struct tep_event *event = job.event;
+
 		if (event && is_within_reach(event->format.common_fields) &&
 		    is_within_reach(event->format.fields))
 			map_put(&tracing->events, event->id, event);
 	}
 }
 
+/* Lines of `0xADDRESS : "TEXT"`. The library's own reader goes past the end of any other. */
 static void read_constant_strings(struct tracing *tracing, struct cursor *cursor)
 {
 	u32 size = cursor_u32(cursor);
 	const char *bytes = cursor_take(cursor, size);
-	AUTO_FREE char *text = bytes ? mem_string_n(bytes, size) : NULL;
+	AUTO_FREE char *all = bytes ? mem_string_n(bytes, size) : NULL;
 
-	if (text && *text)
-		tep_parse_printk_formats(tracing->tep, text);
+	for (char *rest = all, *line; (line = strsep(&rest, "\n"));) {
+		u64 address = strtoull(line, &line, 16);
+		const char *quoted = text_after(line, " : ");
+
+		if (quoted && *quoted == '"' && strlen(quoted) >= strlen("\"ab\""))
+			tep_register_print_string(tracing->tep, quoted, address);
+	}
 }
 
 static void read_machine(struct tracing *tracing, struct cursor *cursor)
@@ -97,6 +120,7 @@ struct error *tracing_parse(const void *bytes, size_t size, struct tracing **out
 	struct cursor cursor = cursor_over(bytes, size);
 	const char *magic = cursor_take(&cursor, strlen(MAGIC));
 
+	fault_install_handlers();
 	tep_set_loglevel(TEP_LOG_NONE);
 	tracing->tep = tep_alloc();
 	tracing->sample = mem_alloc(SAMPLE_ROOM, 1);
@@ -190,19 +214,39 @@ static void finish_printing(struct tracing *tracing, struct strbuf *out)
 	strbuf_add_bytes(out, tracing->text.buffer, length);
 }
 
+struct printing {
+	struct tracing *tracing;
+	struct tep_record record;
+	struct tep_format_field *field; /* or NULL for the whole sample */
+};
+
+static void print_with_library(void *context)
+{
+	struct printing *job = context;
+	struct tracing *tracing = job->tracing;
+
+	if (job->field)
+		tep_print_field_content(&tracing->text, job->record.data, job->record.size, job->field);
+	/* The library goes by the id in the sample, which in a group's read is the leader's. */
+	else if (find_event(tracing, tep_data_type(tracing->tep, &job->record)))
+		tep_print_event(tracing->tep, &tracing->text, &job->record, "%s", TEP_PRINT_INFO);
+}
+
+static void print(struct tracing *tracing, const struct record *sample, struct tep_format_field *field,
+		  struct strbuf *out)
+{
+	struct printing job = { tracing, start_printing(tracing, sample), field };
+
+	if (fault_survive(print_with_library, &job))
+		finish_printing(tracing, out);
+	else
+		strbuf_add(out, "[FAILED TO PARSE]");
+}
+
 void tracing_print(struct tracing *tracing, u64 id, const struct record *sample, struct strbuf *out)
 {
-	const struct tep_event *event = find_event(tracing, id);
-
-	if (!event || !sample->sample.raw_size)
-		return;
-	struct tep_record record = start_printing(tracing, sample);
-
-	/* The library goes by the id in the sample, which in a group's read is the leader's. */
-	if (!find_event(tracing, tep_data_type(tracing->tep, &record)))
-		return;
-	tep_print_event(tracing->tep, &tracing->text, &record, "%s", TEP_PRINT_INFO);
-	finish_printing(tracing, out);
+	if (find_event(tracing, id) && sample->sample.raw_size)
+		print(tracing, sample, NULL, out);
 }
 
 /* What follows "NAME=" at the start of a word, or NULL. */
@@ -227,12 +271,8 @@ void tracing_print_field(struct tracing *tracing, u64 id, const struct record *s
 		return;
 	const char *value = field->flags & TEP_FIELD_IS_STRING ? NULL : printed_value(printed, name);
 
-	if (value) {
+	if (value)
 		strbuf_add_bytes(out, value, strcspn(value, " "));
-		return;
-	}
-	struct tep_record record = start_printing(tracing, sample);
-
-	tep_print_field_content(&tracing->text, record.data, record.size, field);
-	finish_printing(tracing, out);
+	else
+		print(tracing, sample, field, out);
 }

@@ -43,23 +43,22 @@ void recorded_set_release(struct dsos *dsos, const char *release)
 	free(MOVE_LEAVING(dsos->recorded.release, *release ? mem_string(release) : NULL));
 }
 
-struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *given)
+struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	const struct recorded *recorded = &dsos->recorded;
-	u32 number = intern_find(&recorded->paths, given->path, strlen(given->path));
+	u32 number = intern_find(&recorded->paths, mapping->path, strlen(mapping->path));
 	/* Its process ids and times mean nothing here. */
-	struct dso_mapping mapping = *given;
+	struct dso_mapping here = *mapping;
 
-	mapping.pid = 0;
-	mapping.root = NULL;
-	mapping.time = 0;
-	if (!mapping.build_id.size && number != INTERN_ABSENT)
-		mapping.build_id = recorded->ids.items[number];
+	here.pid = 0;
+	here.root = NULL;
+	here.time = 0;
+	if (!here.build_id.size && number != INTERN_ABSENT)
+		here.build_id = recorded->ids.items[number];
 	/* Without a build-id, only the inode shows that the file at that path is still the one that ran. */
-	bool is_identified = text_equal(mapping.path, VDSO_OBJECT)
-				     ? !mapping.build_id.size && recorded_runs_here(dsos)
-				     : !dsos->options.symfs && (mapping.build_id.size || mapping.inode);
+	bool is_identified = text_equal(here.path, VDSO_OBJECT)
+				     ? !here.build_id.size && recorded_runs_here(dsos)
+				     : !dsos->options.symfs && (here.build_id.size || here.inode);
 
-	return is_identified ? dsos_open_here(dsos, &mapping)
-			     : dsos_find(dsos, mapping.path, &mapping.build_id);
+	return is_identified ? dsos_open_here(dsos, &here) : dsos_find(dsos, here.path, &here.build_id);
 }
