@@ -69,14 +69,14 @@ same_rows() {
 @test "another machine's kernel is named only from its own symbols, wherever they were loaded" {
 	recording=$SAMPLES/callchain.data
 	[ "$(tally script -f -i "$recording" -G -F ip,sym | awk '{ print $2 }' | sort -u)" = "[unknown]" ]
-	# The kernel was at ffffffff96600198, and the module at ffffffffc00a1000.
+	# The kernel was at ffffffff96600198, and the module at ffffffffc009a000.
 	cat >kallsyms <<-EOF
 		ffffffff81000198 T _stext
 		ffffffff81013ab0 T in_kernel
 		ffffffff81013b00 T _etext
 		ffffffffa0000000 t first	[ath9k_hw]
-		ffffffffa0013950 t in_module	[ath9k_hw]
-		ffffffffa0013a00 t last	[ath9k_hw]
+		ffffffffa001a950 t in_module	[ath9k_hw]
+		ffffffffa001aa00 t last	[ath9k_hw]
 	EOF
 	tally script -f -i "$recording" --kallsyms kallsyms >lines
 	grep -q 'ffffffff96613abf in_kernel+0xf (.kernel.kallsyms.)' lines
