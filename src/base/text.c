@@ -38,6 +38,13 @@ u64 text_field(const char *text, const char *key)
 	return 0;
 }
 
+char *text_lower(char *text)
+{
+	for (char *at = text; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return text;
+}
+
 bool text_to_u64(const char *text, u64 *out)
 {
 	char *end;

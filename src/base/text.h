@@ -21,6 +21,8 @@ static inline bool text_equal(const char *a, const char *b)
 bool text_ends_with(const char *text, const char *suffix);
 /* Cuts white space from both ends, in place, and returns the new start. */
 char *text_trim(char *text);
+/* In place. Returns `text`. */
+char *text_lower(char *text);
 /* The whole of `text` as a decimal or 0x number. False if anything else is there, or if it does not fit. */
 bool text_to_u64(const char *text, u64 *out);
 /* The number on the line "KEY: NUMBER" of a file such as /proc/PID/status, or 0. `text` may be NULL. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "collect/counter.h"
-#include "event/event.h"
+#include "event/metric_plan.h"
 #include "target/target.h"
 
 #define OPTION_SETTINGS struct target_options
@@ -25,6 +25,11 @@ static struct error *add_events(void *field, const char *value, bool negated)
 	return NULL;
 }
 
+static struct error *add_pfm_events(void *field, const char *value, bool negated)
+{
+	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_parse_pfm(field, value);
+}
+
 static struct error *add_filter(void *field, const char *value, bool negated)
 {
 	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_filter(field, value);
@@ -32,9 +37,26 @@ static struct error *add_filter(void *field, const char *value, bool negated)
 
 const struct option event_option_rows[] = {
 	{ OPTION_CALLBACK, 'e', "event", "EVENT,...", "the events; `tally list` shows them",
-	  .parse = add_events, .completer = "list --raw-dump" },
+	  .parse = add_events, .completer = "list --raw-dump hw sw cache pmu tracepoint" },
+	{ OPTION_CALLBACK, 0, "pfm-events", "EVENT,...", "events in the syntax of libpfm4",
+	  .parse = add_pfm_events },
 	{ OPTION_CALLBACK, 0, "filter", "FILTER",
 	  "keep only the hits of the last -e's tracepoints that pass this", .parse = add_filter },
+	OPT_END,
+};
+
+#undef OPTION_SETTINGS
+#define OPTION_SETTINGS struct metric_request
+const struct option metric_option_rows[] = {
+	OPTION_ROW(OPTION_LIST, 'M', "metrics", names, "NAME,...",
+		   "work out these metrics, or groups of them; `tally list metric` shows them",
+		   .completer = "list --raw-dump metric metricgroup"),
+	OPT_LIST(0, "metric", own, "NAME=EXPR", "work out a metric of your own"),
+	OPT_FLAG(0, "topdown", topdown, "show only what the pipeline's slots were spent on"),
+	OPT_INT(0, "td-level", topdown_level, "N", 0, "the level of --topdown; 1 by default"),
+	OPT_FLAG(0, "metric-no-group", no_group, "count the events of a metric apart, not as a group"),
+	OPT_FLAG(0, "metric-no-merge", no_merge, "give each metric hardware events of its own"),
+	OPT_REFUSED(0, "metric-no-threshold", "tally works out no thresholds."),
 	OPT_END,
 };
 

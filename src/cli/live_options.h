@@ -7,6 +7,8 @@
 extern const struct option target_option_rows[];
 /* -e and --filter, for OPT_INCLUDE on a struct event_list. */
 extern const struct option event_option_rows[];
+/* -M and its like, for OPT_INCLUDE on a struct metric_request. */
+extern const struct option metric_option_rows[];
 /* -b and how to measure, for OPT_INCLUDE on a struct prog_request. */
 extern const struct option prog_option_rows[];
 

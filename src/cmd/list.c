@@ -5,7 +5,8 @@
 #include "out/list_print.h"
 
 struct list_settings {
-	bool json, details, names_only, long_descriptions;
+	struct list_style style;
+	bool json, names_only, deprecated;
 	const char *unit, *output;
 };
 
@@ -13,12 +14,14 @@ struct list_settings {
 static const struct option options[] = {
 	OPT_FLAG('j', "json", json, "print JSON"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
-	OPT_FLAG(0, "details", details, "also print how each event is encoded"),
+	OPT_FLAG(0, "details", style.details,
+		 "also print the encodings of events and the expressions of metrics"),
 	OPT_STRING(0, "unit", unit, "PMU", "only the events of the PMUs that this glob matches"),
 	OPT_FLAG(0, "raw-dump", names_only, "print only the names, on one line"),
-	OPT_FLAG('v', "long-desc", long_descriptions, "list each instance of a PMU that has several"),
-	OPT_REFUSED('d', "desc", "The kernel's events have no descriptions."),
-	OPT_REFUSED(0, "deprecated", NULL),
+	OPT_FLAG('v', "long-desc", style.long_descriptions,
+		 "print long descriptions, and each instance of a PMU that has several"),
+	OPT_FLAG('d', "desc", style.descriptions, "print descriptions (the default)"),
+	OPT_FLAG(0, "deprecated", deprecated, "also list the events that their vendor has deprecated"),
 	OPT_REFUSED(0, "debug", NULL),
 	OPT_REFUSED(0, "cputype", "Use --unit."),
 	OPT_END,
@@ -39,12 +42,12 @@ static void print(const struct list_settings *settings, const struct catalog *ca
 	else if (settings->names_only)
 		list_print_names(catalog, out);
 	else
-		list_print_text(catalog, settings->details, out);
+		list_print_text(catalog, settings->style, out);
 }
 
 static struct error *run(struct invocation *call)
 {
-	struct list_settings settings = { 0 };
+	struct list_settings settings = { .style.descriptions = true };
 
 	TRY(options_parse(&list_command, call, &settings));
 	if (call->finished)
@@ -53,8 +56,9 @@ static struct error *run(struct invocation *call)
 	struct catalog catalog = {
 		.opens = opens,
 		.pmu_glob = settings.unit,
-		.encodings = settings.json || settings.details,
-		.each_instance = settings.json || settings.long_descriptions,
+		.encodings = settings.json || settings.style.details,
+		.each_instance = settings.json || settings.style.long_descriptions,
+		.deprecated = settings.deprecated,
 	};
 
 	if (!call->words[0])
@@ -77,10 +81,11 @@ static struct error *run(struct invocation *call)
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "list the events of this machine",
-	.operands = "[hw|sw|cache|pmu|raw|tracepoint|PATTERN]...",
+	.summary = "list the events and metrics of this machine",
+	.operands = "[hw|sw|cache|pmu|raw|tracepoint|metric|metricgroup|pfm|PATTERN]...",
 	.description =
-		"Lists the names that -e takes. A pattern is a glob that matches any part of a name, or with "
+		"Lists the names that -e and -M take. A pattern is a glob that matches any part of a name, "
+		"or with "
 		"a colon the whole name of a tracepoint. Hardware and cache events are listed only if they "
 		"open.\n\n"
 		"    tally list sw\n"

@@ -7,6 +7,8 @@
 struct stat_settings {
 	struct target_options target;
 	struct event_list events;
+	struct metric_request wanted_metrics;
+	struct metric_plan metrics;
 	struct stat_plan plan;
 	struct stat_view view;
 	struct stat_display display;
@@ -20,6 +22,7 @@ struct stat_settings {
 #define OPTION_SETTINGS struct stat_settings
 static const struct option options[] = {
 	OPT_INCLUDE(events, event_option_rows),
+	OPT_INCLUDE(wanted_metrics, metric_option_rows),
 	OPT_COUNT('d', "detailed", detail, "add cache and TLB events; up to three times"),
 	OPT_FLAG('n', "null", null_run, "count nothing, and only time the command"),
 	OPT_INCLUDE(target, target_option_rows),
@@ -48,8 +51,7 @@ static const struct option options[] = {
 	OPT_CHOICE(0, "engine", plan.engine, "bpf|perf", engine_names, "count with this engine, or fail"),
 	OPT_SELECT(0, "bpf-counters", plan.engine, ENGINE_BPF, "the same as --engine bpf"),
 	OPT_VERBOSITY,
-	OPT_REFUSED('M', "metrics", NULL),
-	OPT_REFUSED('T', "transaction", NULL),
+	OPT_REFUSED('T', "transaction", "Use -M transaction, with perf's tables in TALLY_PMU_EVENTS."),
 	OPT_REFUSED(0, "all-kernel", "Add :k to each event."),
 	OPT_REFUSED(0, "all-user", "Add :u to each event."),
 	OPT_REFUSED(0, "bpf-attr-map", "tally shares no counters between runs, and pins nothing."),
@@ -57,17 +59,10 @@ static const struct option options[] = {
 	OPT_REFUSED(0, "hybrid-merge", "tally always sums an event over the kinds of core."),
 	OPT_REFUSED(0, "interval-clear", NULL),
 	OPT_REFUSED(0, "iostat", NULL),
-	OPT_REFUSED(0, "metric-no-group", NULL),
-	OPT_REFUSED(0, "metric-no-merge", NULL),
-	OPT_REFUSED(0, "metric-no-threshold", NULL),
-	OPT_REFUSED(0, "metric-only", NULL),
 	OPT_REFUSED(0, "percore-show-thread", NULL),
-	OPT_REFUSED(0, "pfm-events", NULL),
 	OPT_REFUSED(0, "record-tpebs", NULL),
 	OPT_REFUSED(0, "smi-cost", NULL),
 	OPT_REFUSED(0, "table", NULL),
-	OPT_REFUSED(0, "td-level", NULL),
-	OPT_REFUSED(0, "topdown", NULL),
 	OPT_END,
 };
 
@@ -75,6 +70,8 @@ static void free_settings(struct stat_settings *settings)
 {
 	target_options_free(&settings->target);
 	event_list_free(&settings->events);
+	metric_request_free(&settings->wanted_metrics);
+	metric_plan_free(&settings->metrics);
 	strvec_free(&settings->for_each_cgroup);
 	stat_display_close(&settings->display);
 	strvec_free(&settings->programs.selectors);
@@ -106,6 +103,13 @@ static struct error *check_combination(const struct stat_settings *settings)
 		  "the perf engine cannot count inside BPF programs" },
 		{ !programs && (settings->programs.method || settings->programs.histogram),
 		  "--bpf-method and --histogram are for BPF programs; choose some with -b" },
+		{ metric_request_any(&settings->wanted_metrics) && settings->null_run,
+		  "-n counts nothing, so there can be no metrics" },
+		{ metric_request_any(&settings->wanted_metrics) && target->cgroups.count &&
+			  (target->cgroups.count > 1 || strchr(target->cgroups.items[0], ',')),
+		  "-G gives each event its own cgroup; for metrics in several, use --for-each-cgroup" },
+		{ settings->wanted_metrics.topdown_level && !settings->wanted_metrics.topdown,
+		  "--td-level needs --topdown" },
 		{ settings->plan.interval_count && !settings->plan.interval_ms, "--interval-count needs -I" },
 		{ settings->plan.delay_ms < 0 && !settings->plan.control,
 		  "-D -1 waits for a command, so it needs --control" },
@@ -121,22 +125,43 @@ static struct error *check_combination(const struct stat_settings *settings)
 	return NULL;
 }
 
+static struct error *choose_metrics(struct stat_settings *settings, const struct target *target)
+{
+	const struct counter_request *request = &settings->plan.request;
+	bool everything = target->kind == TARGET_CPUS && !target->has_cpu_list && !request->per_thread &&
+			  !request->per_cgroup && !settings->for_each_cgroup.count &&
+			  !settings->target.cgroups.count && !settings->target.containers.count &&
+			  !settings->display.style.programs;
+	struct metric_scope scope = {
+		.literals = { everything && request->place != PLACE_CPU, request->place == PLACE_SOCKET },
+		.whole_sockets =
+			everything && (request->place == PLACE_MACHINE || request->place == PLACE_SOCKET),
+	};
+
+	settings->display.style.metrics = &settings->metrics;
+	settings->display.style.metric_only |= settings->wanted_metrics.topdown;
+	return metric_plan_make(&settings->metrics, &settings->wanted_metrics, scope, &settings->events);
+}
+
 static struct error *choose_events(struct stat_settings *settings, const struct target *target)
 {
 	if (settings->null_run) {
 		event_list_free(&settings->events);
 		return NULL;
 	}
+	if (!metric_request_any(&settings->wanted_metrics) && !settings->events.events.count)
+		TRY(settings->display.style.programs
+			    ? prog_add_default_events(&settings->events)
+			    : event_list_add_stat_defaults(&settings->events, target->kind == TARGET_CPUS));
+	TRY(event_list_add_stat_detail(&settings->events, settings->detail));
+	if (metric_request_any(&settings->wanted_metrics))
+		TRY(choose_metrics(settings, target));
 	vec_for_each(event, &settings->events.events)
 		if (!settings->display.style.programs &&
 		    (event->tool == EVENT_TOOL_RUNS || event->tool == EVENT_TOOL_RUN_TIME))
 			return error_new(EINVAL, "%s is an event of BPF programs; choose one with -b",
 					 event->name);
-	if (!settings->events.events.count && settings->display.style.programs)
-		TRY(prog_add_default_events(&settings->events));
-	if (!settings->events.events.count)
-		TRY(event_list_add_stat_defaults(&settings->events, target->kind == TARGET_CPUS));
-	return event_list_add_stat_detail(&settings->events, settings->detail);
+	return NULL;
 }
 
 /* What the header says was counted, in perf's words. */
@@ -251,6 +276,7 @@ const struct command stat_command = {
 		       "    tally stat -- make\n"
 		       "    tally stat -a --per-cgroup\n"
 		       "    tally stat -a --for-each-cgroup 'system.slice/.*' -I 1000\n"
+		       "    tally stat -a --per-cgroup -M ipc,Cache --metric-only\n"
 		       "    tally stat -b 254 -I 1000",
 	.options = options,
 	.subcommands = (const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },

@@ -46,6 +46,7 @@ const struct option stat_display_rows[] = {
 	OPT_FLAG('j', "json-output", style.json, "print JSON, one object a line"),
 	OPT_FLAG('B', "big-num", style.big_numbers,
 		 "group the digits of large numbers in text, as the locale does (the default)"),
+	OPT_FLAG(0, "metric-only", style.metric_only, "print no counts, only a table of the metrics"),
 	OPT_FLAG(0, "no-scale", style.no_scale, "print multiplexed counts as they are, not scaled up"),
 	OPT_STRING('o', "output", path, "FILE", "print to this file, not to standard error"),
 	OPT_INT(0, "log-fd", fd, "FD", 0, "print to this open descriptor, not to standard error"),

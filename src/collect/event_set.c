@@ -64,7 +64,8 @@ static struct error *open_part(struct event_set *set, const struct event_set_pla
 		site.group_fd = -1;
 		err = open_in_group(plan, site, open);
 	}
-	if (!err || plan->sampling_attr || !event_open_unsupported(err))
+	if (!err || plan->sampling_attr ||
+	    !(event_open_unsupported(err) || (event->optional && err->code == EINVAL)))
 		return err;
 	log_verbose("%s", err->message);
 	error_free(err);

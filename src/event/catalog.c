@@ -4,12 +4,14 @@
 
 #include "base/text.h"
 #include "event/generic.h"
-#include "event/resolve.h"
+#include "event/pfm.h"
+
+#define NO_GROUP "No_group"
 
 struct search {
 	struct catalog *catalog;
-	struct resolver machine;
 	char *glob; /* or NULL */
+	struct error *failure;
 };
 
 static void entry_free(struct catalog_entry *entry)
@@ -71,7 +73,7 @@ static void add_caches(struct search *search)
 	AUTO_STRVEC strvec names = { 0 };
 
 	generic_cache_names(&names);
-	vec_for_each(pmu, pmu_set_cores(&search->machine.pmus)) {
+	vec_for_each(pmu, pmu_set_cores(&search->catalog->machine.pmus)) {
 		vec_for_each(name, &names) {
 			char *alias = mem_format("%s/%s/", (*pmu)->name, *name);
 
@@ -87,7 +89,7 @@ static void for_each_pmu(struct search *search, void (*add)(struct search *, str
 {
 	AUTO_STRVEC strvec seen = { 0 };
 
-	vec_for_each(each, pmu_set_all(&search->machine.pmus)) {
+	vec_for_each(each, pmu_set_all(&search->catalog->machine.pmus)) {
 		struct pmu *pmu = *each;
 
 		pmu_load(pmu);
@@ -117,6 +119,32 @@ static char *spell_pmu_event(const char *pmu, const char *name, const char *defi
 	return strbuf_take(&text);
 }
 
+static char *spell_scale(double scale, const char *unit)
+{
+	return *unit || scale != 1 ? mem_format("%G%s", scale, unit) : NULL;
+}
+
+static void add_table_event(struct search *search, const struct pmu_event *event, const char *pmu_name)
+{
+	const struct table_event *entry = event->entry;
+
+	if (entry->deprecated && !search->catalog->deprecated)
+		return;
+	offer(search, NULL,
+	      (struct catalog_entry){
+		      .name = mem_string(entry->name),
+		      .pmu = mem_string(pmu_name),
+		      .topic = entry->topic,
+		      .type = "Kernel PMU event",
+		      .scale_unit = spell_scale(entry->scale, entry->unit),
+		      .encoding = search->catalog->encodings ? mem_format("%s/%s/", pmu_name, entry->terms)
+							     : NULL,
+		      .description = entry->description,
+		      .long_description = entry->long_description,
+		      .is_deprecated = entry->deprecated,
+	      });
+}
+
 static void add_events_of(struct search *search, struct pmu *pmu, const char *pmu_name)
 {
 	vec_for_each(name, pmu_event_names(pmu)) {
@@ -124,8 +152,11 @@ static void add_events_of(struct search *search, struct pmu *pmu, const char *pm
 
 		if (!pmu_read_event(pmu, *name, &event))
 			continue;
+		if (event.entry) {
+			add_table_event(search, &event, pmu_name);
+			continue;
+		}
 		char *spelling = spell_pmu_event(pmu_name, *name, event.terms);
-		bool scaled = event.unit || event.scale != 1;
 
 		offer(search, NULL,
 		      (struct catalog_entry){
@@ -133,15 +164,108 @@ static void add_events_of(struct search *search, struct pmu *pmu, const char *pm
 			      .alias = pmu->core ? spelling : NULL,
 			      .pmu = mem_string(pmu_name),
 			      .type = "Kernel PMU event",
-			      .scale_unit = scaled ? mem_format("%G%s", event.scale, event.unit ?: "") : NULL,
+			      .scale_unit = spell_scale(event.scale, event.unit ?: ""),
 			      .encoding = mem_format("%s/%s/", pmu_name, event.terms),
 		      });
 	}
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+	const struct catalog_entry *a = left, *b = right;
+
+	return strcmp(a->topic, b->topic) ?: strcmp(a->name, b->name) ?: strverscmp(a->pmu ?: "", b->pmu ?: "");
+}
+
+/* Those without a topic come first, and keep their order. */
+static void sort_by_topic(struct catalog *catalog, size_t first)
+{
+	AUTO_VEC VEC(struct catalog_entry) sorted = { 0 };
+	struct catalog_entry *entries = catalog->entries.items;
+	size_t kept = first;
+
+	for (size_t i = first; i < catalog->entries.count; i++) {
+		if (entries[i].topic)
+			vec_push(&sorted, entries[i]);
+		else
+			entries[kept++] = entries[i];
+	}
+	vec_sort(&sorted, compare_entries);
+	vec_for_each(entry, &sorted)
+		entries[kept++] = *entry;
+}
+
 static void add_pmu_events(struct search *search)
 {
+	size_t first = search->catalog->entries.count;
+
+	search->failure = search->failure ?: pmu_set_load_tables(&search->catalog->machine.pmus);
 	for_each_pmu(search, add_events_of);
+	sort_by_topic(search->catalog, first);
+}
+
+static const char *keep_group(struct catalog *catalog, const char *name)
+{
+	u32 number = intern_string(&catalog->groups, name);
+
+	return intern_text(&catalog->groups, number);
+}
+
+static void add_metrics(struct search *search)
+{
+	struct catalog *catalog = search->catalog;
+	size_t first = catalog->entries.count;
+
+	search->failure = search->failure ?: pmu_set_load_tables(&catalog->machine.pmus);
+	vec_for_each(metric, &catalog->machine.pmus.tables.metrics) {
+		AUTO_STRVEC strvec groups = { 0 };
+
+		strvec_split(&groups, *metric->groups ? metric->groups : NO_GROUP, ";");
+		vec_for_each(group, &groups)
+			offer(search, NULL,
+			      (struct catalog_entry){ .name = mem_string(metric->name),
+						      .pmu = metric->pmu ? mem_string(metric->pmu) : NULL,
+						      .topic = keep_group(catalog, *group),
+						      .type = "Metric",
+						      .scale_unit = spell_scale(metric->scale, metric->unit),
+						      .description = metric->description,
+						      .long_description = metric->long_description,
+						      .metric = metric });
+	}
+	sort_by_topic(catalog, first);
+}
+
+/* Keeps the first metric of each group, and makes it stand for the group. */
+static void add_metric_groups(struct search *search)
+{
+	struct catalog *catalog = search->catalog;
+	size_t first = catalog->entries.count, kept = first;
+	const char *last = NULL;
+
+	add_metrics(search);
+	for (size_t i = first; i < catalog->entries.count; i++) {
+		const char *group = catalog->entries.items[i].topic;
+
+		entry_free(&catalog->entries.items[i]);
+		if (group != last && !text_equal(group, NO_GROUP))
+			catalog->entries.items[kept++] =
+				(struct catalog_entry){ mem_string(group), .type = "Metric group",
+							.is_group = true };
+		last = group;
+	}
+	catalog->entries.count = kept;
+}
+
+static void offer_pfm_event(void *context, const char *name, const char *description)
+{
+	offer(context, NULL,
+	      (struct catalog_entry){ mem_string(name), .topic = "libpfm4", .type = "libpfm4 event",
+				      .description = description });
+}
+
+static void add_pfm_events(struct search *search)
+{
+	search->failure = pfm_list(offer_pfm_event, search);
 }
 
 static void offer_template(struct search *search, const char *spelling, const char *type)
@@ -183,7 +307,7 @@ static void add_descriptors(struct search *search)
 
 static void add_tracepoints(struct search *search)
 {
-	struct tracefs *tracefs = &search->machine.tracefs;
+	struct tracefs *tracefs = &search->catalog->machine.tracefs;
 	struct catalog *catalog = search->catalog;
 	AUTO_STRVEC strvec names = { 0 };
 	AUTO_VEC tracepoint_ids ids = { 0 };
@@ -206,17 +330,18 @@ static void add_tracepoints(struct search *search)
 static const struct category {
 	const char *name, *other_name;
 	void (*add)(struct search *search); /* NULL for one of perf's that tally lacks */
+	bool only_by_name;
 } categories[] = {
-	{ "hw", "hardware", add_hardware },
-	{ "sw", "software", add_software },
-	{ "cache", "hwcache", add_caches },
-	{ "pmu", "pmu", add_pmu_events },
-	{ "raw", "raw", add_descriptors },
-	{ "tracepoint", "tracepoints", add_tracepoints },
-	{ "metric", "metrics", NULL },
-	{ "metricgroup", "metricgroups", NULL },
-	{ "sdt", "sdt", NULL },
-	{ "pfm", "pfm", NULL },
+	{ "hw", "hardware", add_hardware, false },
+	{ "sw", "software", add_software, false },
+	{ "cache", "hwcache", add_caches, false },
+	{ "pmu", "pmu", add_pmu_events, false },
+	{ "raw", "raw", add_descriptors, false },
+	{ "tracepoint", "tracepoints", add_tracepoints, false },
+	{ "metric", "metrics", add_metrics, false },
+	{ "metricgroup", "metricgroups", add_metric_groups, true },
+	{ "sdt", "sdt", NULL, true },
+	{ "pfm", "pfm", add_pfm_events, true },
 };
 
 static const struct category *find_category(const char *word)
@@ -235,17 +360,17 @@ struct error *catalog_add(struct catalog *catalog, const char *word)
 	if (chosen && !chosen->add)
 		return error_remedy(
 			error_new(ENOTSUP, "'%s' is a category of perf's that tally does not have", word),
-			"The categories are hw, sw, cache, pmu, raw and tracepoint.");
+			"The categories are hw, sw, cache, pmu, raw, tracepoint, metric, metricgroup and "
+			"pfm.");
 	/* As in perf, a word with a colon is a tracepoint's whole name, and any other is part of a name. */
 	if (word && !chosen)
 		search.glob =
 			mem_format(strchr(word, ':') && !text_ends_with(word, ":") ? "%s" : "*%s*", word);
 	for (const struct category *each = categories; each < categories + ARRAY_SIZE(categories); each++)
-		if (each->add && (!chosen || each == chosen))
+		if (chosen ? each == chosen : !each->only_by_name)
 			each->add(&search);
 	free(search.glob);
-	resolver_free(&search.machine);
-	return NULL;
+	return search.failure;
 }
 
 void catalog_free(struct catalog *catalog)
@@ -254,4 +379,6 @@ void catalog_free(struct catalog *catalog)
 		entry_free(entry);
 	vec_free(&catalog->entries);
 	error_free(catalog->no_tracepoints);
+	resolver_free(&catalog->machine);
+	intern_free(&catalog->groups);
 }

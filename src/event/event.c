@@ -78,6 +78,24 @@ void event_restrict_to_user(struct event *event)
 		part->attr.exclude_kernel = part->attr.exclude_hv = 1;
 }
 
+void event_keep_part(struct event *event, size_t part)
+{
+	struct event_part kept = event->parts.items[part];
+
+	for (size_t i = 0; i < event->parts.count; i++)
+		if (i != part)
+			event_part_free(&event->parts.items[i]);
+	event->parts.items[0] = kept;
+	event->parts.count = 1;
+	if (strchr(event->name, '/') || event_is_software(event))
+		return;
+	AUTO_FREE char *bare = event->name;
+	char *modifiers = bare;
+
+	strsep(&modifiers, ":");
+	event->name = mem_format("%s/%s/%s", kept.pmu, bare, modifiers ?: "");
+}
+
 bool event_is(const struct event *event, u32 type, u64 config)
 {
 	if (!event->parts.count)
@@ -94,10 +112,38 @@ bool event_is_named(const struct event *event, const char *name)
 	struct generic_event generic;
 
 	if (!generic_find(name, &generic))
-		return false;
+		return event->stands_for && text_equal(event->stands_for, name);
 	if (event->stands_for && generic.name)
 		return text_equal(event->stands_for, generic.name);
 	return generic.tool ? event->tool == generic.tool : event_is(event, generic.type, generic.config);
+}
+
+bool event_same_modes(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+	       a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
+	       a->exclude_idle == b->exclude_idle;
+}
+
+bool event_same_pmus(const struct event *a, const struct event *b)
+{
+	if (a->parts.count != b->parts.count)
+		return false;
+	for (size_t i = 0; i < a->parts.count; i++)
+		if (!text_equal(a->parts.items[i].pmu ?: "", b->parts.items[i].pmu ?: ""))
+			return false;
+	return true;
+}
+
+bool event_same(const struct event *a, const struct event *b)
+{
+	if (a->tool != b->tool || a->filter || b->filter || !event_same_pmus(a, b))
+		return false;
+	for (size_t i = 0; i < a->parts.count; i++)
+		if (memcmp(&a->parts.items[i].attr, &b->parts.items[i].attr,
+			   sizeof(struct perf_event_attr)) != 0)
+			return false;
+	return true;
 }
 
 bool event_is_software(const struct event *event)

@@ -30,7 +30,8 @@ struct event {
 	char *unit;   /* "" if it has none */
 	double scale; /* a count times this is in `unit` */
 	enum event_tool tool;
-	const char *stands_for; /* for cpu/instructions/ and the like, the generic name; else NULL */
+	const char
+		*stands_for; /* for cpu/instructions/ and the like, the generic or top-down name; else NULL */
 	/* None for a tool event, which is never in a group. Every member of a group has its leader's number.
 	 */
 	VEC(struct event_part) parts;
@@ -44,6 +45,7 @@ struct event {
 	bool sample_read;	     /* :S */
 	bool weak_group;	     /* :W */
 	bool prefers_bpf;	     /* :b */
+	bool optional; /* nobody asked for it, so if the kernel rejects it, it is just not supported */
 };
 
 /* All zero is an empty list. A group's members follow its leader. */
@@ -54,6 +56,8 @@ struct event_list {
 
 /* Appends the events of one -e. On failure the list is unchanged. */
 MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *text);
+/* The same for --pfm-events, whose names are in the syntax of libpfm4. */
+MUST_CHECK struct error *event_list_parse_pfm(struct event_list *list, const char *text);
 /* Applies --filter to the events of the latest event_list_parse(), joined with && to any that they have. */
 MUST_CHECK struct error *event_list_filter(struct event_list *list, const char *filter);
 /* Appends what `stat` counts without -e: cpu-clock first if `per_cpu`, else task-clock. */
@@ -66,10 +70,17 @@ void event_part_free(struct event_part *part);
 void event_free(struct event *event);
 /* Makes the event count user mode only, and adds ":u" to its name, once. */
 void event_restrict_to_user(struct event *event);
+/* Narrows it to one of its parts, whose PMU then shows in its name. */
+void event_keep_part(struct event *event, size_t part);
 /* Whether it is this generic event, such as (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK). */
 bool event_is(const struct event *event, u32 type, u64 config);
 /* Whether it is the generic or tool event of this name, whatever its modifiers, alias or PMU. */
 bool event_is_named(const struct event *event, const char *name);
+/* Whether they count in the same modes, such as user and kernel. */
+bool event_same_modes(const struct perf_event_attr *a, const struct perf_event_attr *b);
+bool event_same_pmus(const struct event *a, const struct event *b);
+/* Whether they count the same thing, whatever their names. */
+bool event_same(const struct event *a, const struct event *b);
 /* cpu-clock or task-clock. */
 bool event_is_clock(const struct event *event);
 /* Whether the kernel counts it without a PMU: a software event, a tracepoint or a breakpoint. */

@@ -372,9 +372,12 @@ static double evaluate(const struct evaluation *evaluation, u32 index)
 	case OP_IF:
 		return evaluate_choice(evaluation, node->operands);
 	default:
-		return apply(node->op, evaluate(evaluation, node->operands[0]),
-			     evaluate(evaluation, node->operands[1]));
+		break;
 	}
+	/* Names are looked up from left to right. */
+	double left = evaluate(evaluation, node->operands[0]);
+
+	return apply(node->op, left, evaluate(evaluation, node->operands[1]));
 }
 
 double expr_evaluate(const struct expr *expr, expr_lookup *lookup, const void *context)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "event/modifiers.h"
 #include "event/resolve.h"
+#include "event/topdown.h"
 
 static void truncate_list(struct event_list *list, size_t count)
 {
@@ -33,16 +34,6 @@ static bool fits_any_group(const struct event *event)
 	return event->parts.count == 1 && !event->parts.items[0].cpus;
 }
 
-static bool on_same_pmus(const struct event *a, const struct event *b)
-{
-	if (a->parts.count != b->parts.count)
-		return false;
-	for (size_t i = 0; i < a->parts.count; i++)
-		if (!text_equal(a->parts.items[i].pmu, b->parts.items[i].pmu))
-			return false;
-	return true;
-}
-
 /* Gives a software event a part beside each of `model`'s, on the same CPUs. */
 static void spread_like(struct event *event, const struct event *model)
 {
@@ -66,7 +57,7 @@ static struct error *align_parts(struct token group, struct event *members, size
 	for (size_t i = 0; i < count; i++) {
 		if (fits_any_group(&members[i]))
 			continue;
-		if (model && !on_same_pmus(model, &members[i]))
+		if (model && !event_same_pmus(model, &members[i]))
 			return token_hint(token_error(group, "%s and %s are not counted by the same PMUs",
 						      model->name, members[i].name),
 					  "Put them in separate groups.");
@@ -104,26 +95,28 @@ static struct error *add_item(struct resolver *resolver, const struct item_synta
 	return item->group_name.text ? form_group(item, list, first) : NULL;
 }
 
-static struct error *add_items(struct resolver *resolver, const char *text, struct event_list *list)
+struct error *resolve_text(struct resolver *resolver, const char *text, struct event_list *list)
 {
 	AUTO_VALUE(syntax_free) struct syntax syntax = { 0 };
 
 	TRY(syntax_parse_events(&syntax, text));
 	vec_for_each(item, &syntax.items)
-		TRY(add_item(resolver, item, list));
+		TRY(resolver_blame_tables(resolver, add_item(resolver, item, list)));
 	return NULL;
 }
 
 static struct error *parse(struct resolver *resolver, const char *text, struct event_list *list)
 {
 	size_t before = list->events.count;
-	struct error *err = add_items(resolver, text, list);
+	struct error *err = resolve_text(resolver, text, list);
 
-	if (err)
+	if (err) {
 		truncate_list(list, before);
-	else
-		list->last_parsed = before;
-	return err;
+		return err;
+	}
+	list->last_parsed = before;
+	topdown_regroup(&resolver->pmus, list, before);
+	return NULL;
 }
 
 struct error *event_list_parse(struct event_list *list, const char *text)
@@ -133,12 +126,26 @@ struct error *event_list_parse(struct event_list *list, const char *text)
 	return parse(&resolver, text, list);
 }
 
+struct error *event_list_parse_pfm(struct event_list *list, const char *text)
+{
+	AUTO_VALUE(resolver_free) struct resolver resolver = { 0 };
+	AUTO_STRVEC strvec names = { 0 };
+
+	if (strpbrk(text, "{}"))
+		return error_remedy(error_new(EINVAL, "it takes no groups"),
+				    "Give the group to -e, with each name as EVENT.UMASK.");
+	strvec_split(&names, text, ", ");
+	vec_for_each(name, &names)
+		TRY(resolve_pfm(&resolver, *name, list));
+	return NULL;
+}
+
 static void add_if_counted(struct resolver *resolver, const char *name, struct strbuf *text)
 {
 	const pmu_refs *cores = pmu_set_cores(&resolver->pmus);
 
 	vec_for_each(pmu, cores)
-		if (!pmu_has_event(*pmu, name))
+		if (!pmu_has_kernel_event(*pmu, name))
 			return;
 	if (cores->count)
 		strbuf_format(text, ",%s", name);
@@ -154,7 +161,16 @@ struct error *event_list_add_stat_defaults(struct event_list *list, bool per_cpu
 	add_if_counted(&resolver, "stalled-cycles-frontend", &text);
 	add_if_counted(&resolver, "stalled-cycles-backend", &text);
 	strbuf_add(&text, ",instructions,branches,branch-misses");
-	return parse(&resolver, text.text, list);
+	TRY(parse(&resolver, text.text, list));
+	strbuf_truncate(&text, 0);
+	topdown_add_default(&resolver.pmus, &text);
+	if (!text.length)
+		return NULL;
+	TRY(parse(&resolver, text.text, list));
+	/* A virtual machine may list these and yet lack the register. */
+	for (size_t i = list->last_parsed; i < list->events.count; i++)
+		list->events.items[i].optional = true;
+	return NULL;
 }
 
 struct error *event_list_add_stat_detail(struct event_list *list, int level)

@@ -23,6 +23,7 @@ const pmu_refs *pmu_set_all(struct pmu_set *set)
 	vec_for_each(name, &names) {
 		struct pmu *pmu = NEW(struct pmu);
 
+		pmu->set = set;
 		pmu->folder = mem_format("%s/bus/event_source/devices/%s", sysfs_root(), *name);
 		pmu->name = MOVE(*name);
 		vec_push(&set->all, pmu);
@@ -96,6 +97,14 @@ const pmu_refs *pmu_set_cores(struct pmu_set *set)
 	return &set->cores;
 }
 
+bool pmu_set_is_core(struct pmu_set *set, const char *name)
+{
+	vec_for_each(pmu, pmu_set_cores(set))
+		if (text_equal((*pmu)->name, name))
+			return true;
+	return false;
+}
+
 struct pmu *pmu_set_find_type(struct pmu_set *set, u32 type)
 {
 	pmu_set_all(set);
@@ -123,9 +132,10 @@ size_t pmu_family_length(const struct pmu *pmu)
 	return last && is_instance_number(last + 1) ? (size_t)(last - pmu->name) : strlen(pmu->name);
 }
 
-static bool name_matches(const char *name, const char *typed)
+bool pmu_matches(const struct pmu *pmu, const char *typed)
 {
-	name = text_after(name, "uncore_") ?: name;
+	const char *name = text_after(pmu->name, "uncore_") ?: pmu->name;
+
 	typed = text_after(typed, "uncore_") ?: typed;
 	const char *suffix = text_after(name, typed);
 
@@ -148,7 +158,7 @@ void pmu_set_match(struct pmu_set *set, const char *name, pmu_refs *out)
 		}
 	}
 	vec_for_each(pmu, &set->all)
-		if (name_matches((*pmu)->name, name))
+		if (pmu_matches(*pmu, name))
 			vec_push(out, *pmu);
 }
 
@@ -158,61 +168,14 @@ void pmu_set_free(struct pmu_set *set)
 		free((*pmu)->name);
 		free((*pmu)->folder);
 		free((*pmu)->cpus);
+		strvec_free(&(*pmu)->kernel_events);
 		strvec_free(&(*pmu)->events);
 		free(*pmu);
 	}
 	vec_free(&set->all);
 	vec_free(&set->cores);
-}
-
-const strvec *pmu_event_names(struct pmu *pmu)
-{
-	AUTO_STRVEC strvec files = { 0 };
-
-	if (pmu->events_listed)
-		return &pmu->events;
-	pmu->events_listed = true;
-	file_list(&files, "%s/events", pmu->folder);
-	vec_for_each(file, &files)
-		if (!text_ends_with(*file, ".scale") && !text_ends_with(*file, ".unit") &&
-		    !text_ends_with(*file, ".per-pkg") && !text_ends_with(*file, ".snapshot"))
-			vec_push(&pmu->events, MOVE(*file));
-	return &pmu->events;
-}
-
-static const char *find_event_file(struct pmu *pmu, const char *name)
-{
-	pmu_event_names(pmu);
-	vec_for_each(file, &pmu->events)
-		if (strcasecmp(*file, name) == 0)
-			return *file;
-	return NULL;
-}
-
-bool pmu_has_event(struct pmu *pmu, const char *name)
-{
-	return find_event_file(pmu, name) != NULL;
-}
-
-bool pmu_read_event(struct pmu *pmu, const char *name, struct pmu_event *out)
-{
-	const char *file = find_event_file(pmu, name);
-	char *terms = file ? file_read("%s/events/%s", pmu->folder, file) : NULL;
-
-	if (!terms)
-		return false;
-	AUTO_FREE char *scale = file_read("%s/events/%s.scale", pmu->folder, file);
-
-	*out = (struct pmu_event){ .terms = terms,
-				   .unit = file_read("%s/events/%s.unit", pmu->folder, file),
-				   .scale = scale ? strtod(scale, NULL) : 1 };
-	return true;
-}
-
-void pmu_event_free(struct pmu_event *event)
-{
-	free(event->terms);
-	free(event->unit);
+	tables_free(&set->tables);
+	error_free(set->tables_failure);
 }
 
 void pmu_format_names(const struct pmu *pmu, strvec *out)

@@ -2,9 +2,11 @@
 
 #include <linux/hw_breakpoint.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "event/generic.h"
 #include "event/modifiers.h"
+#include "event/pfm.h"
 #include "event/terms.h"
 
 /* The only length that the kernel takes for a breakpoint on an instruction. */
@@ -176,6 +178,54 @@ static struct error *unknown_name(struct resolver *resolver, const struct event_
 			     "`tally list` shows the events of this machine.");
 }
 
+/*
+ * libpfm4 answers for one kind of core, or for one instance of an uncore PMU, so a bare name is taken from it
+ * only for the one core PMU. NULL if that is not the case.
+ */
+static struct pmu *find_in_libpfm(struct resolver *resolver, const char *name, struct perf_event_attr *attr)
+{
+	const pmu_refs *cores = pmu_set_cores(&resolver->pmus);
+
+	if (cores->count != 1)
+		return NULL;
+	AUTO(error_free) struct error *err = pfm_encode(name, attr);
+
+	if (err)
+		log_verbose("%s", err->message);
+	return !err && (attr->type == PERF_TYPE_RAW || attr->type == cores->items[0]->type) ? cores->items[0]
+											    : NULL;
+}
+
+static struct error *resolve_in_libpfm(struct resolver *resolver, const struct event_syntax *syntax,
+				       struct event *event)
+{
+	struct perf_event_attr encoded = { 0 };
+	struct pmu *core = find_in_libpfm(resolver, syntax->name.text, &encoded);
+
+	if (!core)
+		return unknown_name(resolver, syntax);
+	add_pmu_part(resolver, event, core, core->type, encoded.config);
+	vec_last(&event->parts).attr.config1 = encoded.config1;
+	return terms_apply(&syntax->terms, core, event);
+}
+
+struct error *resolve_pfm(struct resolver *resolver, const char *name, struct event_list *list)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .exclude_guest = 1 };
+
+	TRY(pfm_encode(name, &attr));
+	struct pmu *pmu = pmu_set_find_type(&resolver->pmus, attr.type);
+	struct event *event = add_event(list, name);
+
+	if (pmu)
+		add_pmu_part(resolver, event, pmu, 0, 0);
+	else
+		add_part(event, "cpu", 0, 0);
+	vec_last(&event->parts).attr = attr;
+	event->has_privilege_modifier = attr.exclude_user || attr.exclude_kernel;
+	return NULL;
+}
+
 /* PMU/terms/, or the name of an event of any PMU's. */
 static struct error *resolve_in_sysfs(struct resolver *resolver, const struct event_syntax *syntax,
 				      struct event *event)
@@ -190,7 +240,7 @@ static struct error *resolve_in_sysfs(struct resolver *resolver, const struct ev
 		vec_push(&terms, (struct term){ .key = syntax->name });
 	}
 	if (!pmus.count)
-		return unknown_name(resolver, syntax);
+		return resolve_in_libpfm(resolver, syntax, event);
 	pmu_load_in_order(&pmus);
 	vec_for_each(term, &syntax->terms)
 		vec_push(&terms, *term);
@@ -212,15 +262,16 @@ static struct error *unknown_tracepoint(struct resolver *resolver, const struct 
 			     "`tally list tracepoint` shows the tracepoints of this kernel.");
 }
 
-/* Whether NAME:WORD, which is no tracepoint, is rather an event with a mistyped modifier. */
-static bool names_an_event(struct resolver *resolver, const char *name)
+bool resolver_knows(struct resolver *resolver, const char *name)
 {
 	AUTO_VEC pmu_refs pmus = { 0 };
 	struct generic_event generic;
 	u64 raw;
 
+	if (generic_find(name, &generic) || generic_parse_raw(name, &raw))
+		return true;
 	find_pmus_with_event(resolver, name, &pmus);
-	return pmus.count || generic_find(name, &generic) || generic_parse_raw(name, &raw);
+	return pmus.count;
 }
 
 static struct error *resolve_tracepoints(struct resolver *resolver, const struct event_syntax *syntax,
@@ -232,7 +283,8 @@ static struct error *resolve_tracepoints(struct resolver *resolver, const struct
 
 	if (!no_tracefs)
 		tracefs_match(&resolver->tracefs, syntax->name.text, syntax->second.text, &tracepoints, &ids);
-	if (!tracepoints.count && names_an_event(resolver, syntax->name.text))
+	/* NAME:WORD may rather be an event with a mistyped modifier. */
+	if (!tracepoints.count && resolver_knows(resolver, syntax->name.text))
 		TRY(modifiers_check(syntax->second));
 	TRY(error_prefix(MOVE(no_tracefs), "%s", syntax->typed));
 	if (!tracepoints.count)
@@ -291,6 +343,11 @@ struct error *resolve_event(struct resolver *resolver, const struct event_syntax
 	else if (event->tool && event->tool != EVENT_TOOL_RUNS)
 		set_unit(event, "ns", 1);
 	return NULL;
+}
+
+struct error *resolver_blame_tables(struct resolver *resolver, struct error *err)
+{
+	return error_first(MOVE(resolver->pmus.tables_failure), err);
 }
 
 void resolver_free(struct resolver *resolver)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "event/generic.h"
+#include "event/topdown.h"
 
 static const char *const common_terms[] = { "name", "period", "freq", "config", "config1", "config2" };
 
@@ -160,8 +161,9 @@ static struct error *apply_named_event(struct encoder *encoder, struct token nam
 		encoder->event->unit = MOVE(named.unit);
 	}
 	encoder->event->scale = named.scale;
-	if (encoder->pmu->core && generic_find(name.text, &generic))
-		encoder->event->stands_for = generic.name;
+	if (encoder->pmu->core)
+		encoder->event->stands_for =
+			generic_find(name.text, &generic) ? generic.name : topdown_name(name.text);
 	return error_prefix(apply_definition(encoder, name, named.terms), "%s/%s/", encoder->pmu->name,
 			    name.text);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "event/table_files.h"
 
 /* In an expression, stands for any event that has no figure of its own, in that event's unit. */
 #define THIS_EVENT "this_event"
@@ -11,27 +12,12 @@
 static const struct {
 	const char *name;
 	int decimals;
-} default_groups[] = { { "StatRate", 3 }, { "StatRatio", 2 } };
+} default_groups[] = { { "StatRate", 3 }, { "StatRatio", 2 }, { "StatShare", 1 } };
 
 /* Either clock is CPU time. */
 static bool answers_to(const struct event *event, const char *name)
 {
 	return text_equal(name, "task-clock") ? event_is_clock(event) : event_is_named(event, name);
-}
-
-static bool same_modifiers(const struct perf_event_attr *a, const struct perf_event_attr *b)
-{
-	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
-	       a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
-	       a->exclude_idle == b->exclude_idle;
-}
-
-/* On a hybrid CPU, one kind of core's instructions are not divided by another's cycles. */
-static bool same_pmus(const struct event *a, const struct event *b)
-{
-	const char *a_pmu = a->parts.items[0].pmu, *b_pmu = b->parts.items[0].pmu;
-
-	return a->parts.count == b->parts.count && text_equal(a_pmu ?: "", b_pmu ?: "");
 }
 
 static bool is_grouped(const struct event_list *list, size_t index)
@@ -52,9 +38,10 @@ static bool can_pair(const struct event_list *list, size_t shown, const struct e
 	if (!other->parts.count)
 		return false;
 	if (!event->parts.count)
-		return same_modifiers(&(struct perf_event_attr){}, &other->parts.items[0].attr);
-	return same_modifiers(&event->parts.items[0].attr, &other->parts.items[0].attr) &&
-	       (event_is_clock(other) || same_pmus(event, other));
+		return event_same_modes(&(struct perf_event_attr){}, &other->parts.items[0].attr);
+	/* On a hybrid CPU, one kind of core's instructions are not divided by another's cycles. */
+	return event_same_modes(&event->parts.items[0].attr, &other->parts.items[0].attr) &&
+	       (event_is_clock(other) || event_same_pmus(event, other));
 }
 
 static struct metric_input bind_name(const struct event_list *list, size_t shown, const char *name)
@@ -88,7 +75,7 @@ static double assume_counted(const void *context, size_t name)
 
 static void free_metric(struct metric *metric)
 {
-	for (size_t i = 0; i < metric->expr->names.count; i++)
+	for (size_t i = 0; metric->expr && i < metric->expr->names.count; i++)
 		vec_free(&metric->inputs[i].events);
 	free(metric->inputs);
 }
@@ -114,7 +101,7 @@ static int default_decimals(const struct metric_definition *definition)
 	for (size_t i = 0; i < ARRAY_SIZE(default_groups); i++)
 		if (metric_in_group(definition, default_groups[i].name))
 			return default_groups[i].decimals;
-	return -1;
+	return 0;
 }
 
 static bool uses_runs(const struct expr *expr)
@@ -125,20 +112,20 @@ static bool uses_runs(const struct expr *expr)
 	return false;
 }
 
-struct error *metrics_add_defaults(struct metrics *metrics, const struct event_list *events)
+/* For the events before `end`. */
+static struct error *add_defaults(struct metrics *metrics, const struct event_list *events, size_t end)
 {
 	AUTO_VEC VEC(struct metric) unbound = {};
 
-	for (size_t i = 0; i < common_metrics.count; i++) {
-		struct metric metric = { .definition = &common_metrics.items[i] };
+	TRY(table_files_add_built_in(&metrics->defaults, "common/stat-figures", NULL));
+	vec_for_each(definition, &metrics->defaults.metrics) {
+		struct metric metric = { .definition = definition, .decimals = default_decimals(definition) };
 
-		if ((metric.decimals = default_decimals(metric.definition)) < 0)
-			continue;
 		TRY(expr_parse(metric.definition->expression, &metric.expr));
 		vec_push(&metrics->expressions, metric.expr);
 		vec_push(&unbound, metric);
 	}
-	for (size_t i = 0; i < events->events.count; i++) {
+	for (size_t i = 0; i < end; i++) {
 		const struct event *event = &events->events.items[i];
 		/* Either kind of general figure gives way to one of the event's own. */
 		bool has_figure = event->tool == EVENT_TOOL_RUNS, has_figure_of_runs = event->tool;
@@ -157,6 +144,19 @@ struct error *metrics_add_defaults(struct metrics *metrics, const struct event_l
 	return NULL;
 }
 
+struct error *metrics_add(struct metrics *metrics, const struct event_list *events,
+			  const struct metric_plan *plan)
+{
+	if (!plan)
+		return add_defaults(metrics, events, events->events.count);
+	TRY(add_defaults(metrics, events, plan->first_event));
+	vec_for_each(planned, &plan->metrics)
+		vec_push(&metrics->list, (struct metric){ .definition = planned->definition,
+							  .event = planned->events.items[0],
+							  .planned = planned });
+	return NULL;
+}
+
 void metrics_free(struct metrics *metrics)
 {
 	vec_for_each(metric, &metrics->list)
@@ -165,6 +165,7 @@ void metrics_free(struct metrics *metrics)
 	vec_for_each(expr, &metrics->expressions)
 		expr_free(*expr);
 	vec_free(&metrics->expressions);
+	tables_free(&metrics->defaults);
 }
 
 struct row_lookup {
@@ -174,6 +175,15 @@ struct row_lookup {
 	bool unscaled;
 };
 
+static double count_of(const struct row_lookup *lookup, size_t event)
+{
+	const struct count *count = &lookup->row->values[event];
+
+	if (counts_state(lookup->row, event) != COUNT_MEASURED)
+		return NAN;
+	return (double)(lookup->unscaled ? count->raw.value : count->scaled);
+}
+
 static double input_value(const struct row_lookup *lookup, const struct metric_input *input)
 {
 	if (input->is_duration)
@@ -181,10 +191,10 @@ static double input_value(const struct row_lookup *lookup, const struct metric_i
 	if (input->is_runs && lookup->row->cost)
 		return lookup->row->cost->runs;
 	vec_for_each(event, &input->events) {
-		const struct count *count = &lookup->row->values[*event];
+		double count = count_of(lookup, *event);
 
-		if (counts_state(lookup->row, *event) == COUNT_MEASURED)
-			return (double)(lookup->unscaled ? count->raw.value : count->scaled) * input->scale;
+		if (!isnan(count))
+			return count * input->scale;
 	}
 	return NAN;
 }
@@ -197,11 +207,65 @@ static double look_up_in_row(const void *context, size_t name)
 	return lookup->metric->expr->names.items[name].kind == EXPR_HAS_EVENT ? !isnan(value) : value;
 }
 
+struct formula_lookup {
+	const struct row_lookup *row;
+	const struct formula *formula;
+	const double *earlier; /* the values of the formulas before it */
+};
+
+static double look_up_in_formula(const void *context, size_t name)
+{
+	const struct formula_lookup *lookup = context;
+	const struct formula_input *input = &lookup->formula->inputs[name];
+
+	switch (input->kind) {
+	case INPUT_CONSTANT:
+		return input->value;
+	case INPUT_DURATION:
+		return lookup->row->seconds;
+	case INPUT_EVENT:
+		return count_of(lookup->row, lookup->row->metric->planned->events.items[input->index]) *
+		       input->value;
+	case INPUT_FORMULA:
+		return lookup->earlier[input->index];
+	default:
+		return NAN;
+	}
+}
+
+static double evaluate_planned(const struct row_lookup *row)
+{
+	const struct planned_metric *planned = row->metric->planned;
+	AUTO_FREE double *values = NEW_ARRAY(double, planned->formulas.count);
+
+	for (size_t i = 0; i < planned->formulas.count; i++) {
+		struct formula_lookup lookup = { row, &planned->formulas.items[i], values };
+
+		values[i] = expr_evaluate(lookup.formula->expr, look_up_in_formula, &lookup);
+	}
+	return values[planned->formulas.count - 1];
+}
+
+int metric_decimals(const struct metric *metric, double value)
+{
+	int decimals = 2;
+
+	if (!metric->planned)
+		return metric->decimals;
+	if (metric->definition->unit[0] == '%')
+		return 1;
+	for (value = fabs(value); value > 0 && value < 1 && decimals < 9; decimals++)
+		value *= 10;
+	return decimals;
+}
+
 bool metrics_evaluate(const struct metrics *metrics, const struct metric *metric, const struct counts *counts,
 		      const struct counts_row *row, double *value)
 {
 	struct row_lookup lookup = { metric, row, (double)counts->elapsed_ns / 1e9, metrics->unscaled };
 
-	*value = expr_evaluate(metric->expr, look_up_in_row, &lookup) * metric->definition->scale;
+	*value = metric->planned ? evaluate_planned(&lookup)
+				 : expr_evaluate(metric->expr, look_up_in_row, &lookup);
+	*value *= metric->definition->scale;
 	return isfinite(*value);
 }

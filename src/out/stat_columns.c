@@ -49,9 +49,11 @@ static bool add_figure(const struct stat_page *page, const struct stat_column *c
 	if (!metrics_evaluate(page->metrics, column->metric, page->counts, row, &value))
 		return false;
 	if (!is_text(page))
-		return add_fixed(page, value, MACHINE_DECIMALS, "");
-	if (unit[0] != '/')
-		return add_fixed(page, value, column->metric->decimals, unit[0] == '%' ? "%" : "");
+		return add_fixed(page, value, MAX(metric_decimals(column->metric, value), MACHINE_DECIMALS),
+				 "");
+	if (unit[0] != '/' || column->metric->planned)
+		return add_fixed(page, value, metric_decimals(column->metric, value),
+				 unit[0] == '%' ? "%" : "");
 	const char *prefix = number_shorten(&value);
 
 	return add_fixed(page, value, value == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, prefix);
@@ -121,8 +123,10 @@ static bool add_pressure(const struct stat_page *page, const struct stat_column 
 
 static bool has_key(const stat_columns *columns, const char *key)
 {
-	static const char *const owner_keys[] = { "interval",	  "cgroup", "container",
-						  "container-id", "pod",    "namespace" };
+	static const char *const owner_keys[] = { "interval", "cgroup",	   "container", "container-id",
+						  "pod",      "namespace", "cpu",	"cpus",
+						  "core",     "cache",	   "cluster",	"die",
+						  "socket",   "node",	   "thread",	"prog" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(owner_keys); i++)
 		if (text_equal(key, owner_keys[i]))
@@ -161,31 +165,45 @@ static void add_broken_title(struct strbuf *title, const char *text)
 	strbuf_add(title, text);
 }
 
-static void add_count_column(stat_columns *columns, const struct event *event, struct stat_column column)
+static void add_named_column(stat_columns *columns, const char *key, const char *unit,
+			     struct stat_column column)
 {
 	AUTO_STRBUF struct strbuf name = {};
 	AUTO_STRBUF struct strbuf title = {};
 
-	escape_terminal(&name, event->name);
-	if (*event->unit) {
+	escape_terminal(&name, key);
+	if (*unit) {
 		strbuf_format(&title, "%s\n", strbuf_text(&name));
-		escape_terminal(&title, event->unit);
+		escape_terminal(&title, unit);
 	} else {
 		add_broken_title(&title, strbuf_text(&name));
 	}
-	column.add_cell = add_count;
-	add_column(columns, event->name, strbuf_text(&title), column);
+	add_column(columns, key, strbuf_text(&title), column);
 }
 
-static void add_figure_column(stat_columns *columns, const struct event *event, struct stat_column column)
+static void add_figure_column(stat_columns *columns, const struct stat_page *page, struct stat_column column)
 {
+	const struct event *event = &page->counts->events->events.items[column.metric->event];
 	const struct metric_definition *definition = column.metric->definition;
+
+	column.add_cell = add_figure;
+	if (column.metric->planned) {
+		/* Each cell has its own percent sign. */
+		add_named_column(columns, column.metric->planned->name,
+				 text_equal(definition->unit, "%") ? "" : definition->unit, column);
+		return;
+	}
 	AUTO_FREE char *key = definition->unit[0] == '/' ? mem_format("%s%s", event->name, definition->unit)
 							 : mem_string(definition->name);
 	AUTO_STRBUF struct strbuf title = {};
 
-	add_broken_title(&title, text_after(definition->unit, "% ") ?: definition->unit);
-	column.add_cell = add_figure;
+	/* A rate says what it is of only by standing beside its count. */
+	if (page->style->metric_only &&
+	    (definition->unit[0] == '/' || text_equal(definition->name, "per_run"))) {
+		escape_terminal(&title, event->name);
+		strbuf_format(&title, "\n%s", definition->unit);
+	} else
+		add_broken_title(&title, text_after(definition->unit, "% ") ?: definition->unit);
 	add_column(columns, key, strbuf_text(&title), column);
 }
 
@@ -195,7 +213,8 @@ static void add_event_columns(stat_columns *columns, const struct stat_page *pag
 	struct stat_column column = { .event = index,
 				      .is_idle = stat_columns_unsupported(page->counts, index) };
 
-	add_count_column(columns, event, column);
+	column.add_cell = add_count;
+	add_named_column(columns, event->name, event->unit, column);
 	if (page->style->runs > 1) {
 		AUTO_FREE char *key = mem_format("%s variance", event->name);
 
@@ -204,8 +223,24 @@ static void add_event_columns(stat_columns *columns, const struct stat_page *pag
 	}
 	vec_for_each(metric, &page->metrics->list) {
 		column.metric = metric;
-		if (metric->event == index)
-			add_figure_column(columns, event, column);
+		if (metric->event == index && !metric->planned)
+			add_figure_column(columns, page, column);
+	}
+}
+
+/* Those that were asked for, or under --metric-only without any, those that `stat` shows unasked. */
+static void add_metric_columns(stat_columns *columns, const struct stat_page *page)
+{
+	bool wants_unasked = page->style->metric_only && !page->style->metrics;
+
+	vec_for_each(metric, &page->metrics->list) {
+		struct stat_column column = {
+			.metric = metric,
+			.is_idle = wants_unasked && stat_columns_unsupported(page->counts, metric->event),
+		};
+
+		if (metric->planned || wants_unasked)
+			add_figure_column(columns, page, column);
 	}
 }
 
@@ -221,10 +256,13 @@ stat_columns stat_columns_new(const struct stat_page *page)
 {
 	stat_columns columns = {};
 
-	for (size_t i = 0; i < page->counts->events->events.count; i++)
+	for (size_t i = 0; i < page->counts->events->events.count && !page->style->metric_only; i++)
 		add_event_columns(&columns, page, i);
+	add_metric_columns(&columns, page);
 	add_column(&columns, "pcnt-running", "time\ncounted",
 		   (struct stat_column){ .add_cell = add_running, .is_idle = !is_multiplexed(page->counts) });
+	if (page->style->metric_only)
+		return columns;
 	add_column(&columns, "waiting-ns", "waiting\nmsec", (struct stat_column){ .add_cell = add_waiting });
 	add_column(&columns, "limit-cpus", "limit\nCPUs", (struct stat_column){ .add_cell = add_limit });
 	add_column(&columns, "throttled-ns", "throttled\nmsec",

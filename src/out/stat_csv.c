@@ -1,6 +1,5 @@
 /* stat's lines as CSV, with perf's fields. Any field that holds the separator is quoted, numbers too. */
 #include "base/escape.h"
-#include "base/text.h"
 #include "out/stat_format.h"
 
 void stat_csv_seal_field(const struct stat_page *page, size_t start)
@@ -95,11 +94,10 @@ static void add_figure(const struct stat_page *page, const struct stat_figure *f
 	size_t start = next_field(page);
 
 	if (figure)
-		number_add_fixed(page->out, figure->value, figure->decimals, NULL);
+		stat_add_figure_value(page->out, figure, figure->decimals, NULL);
 	start = end_field(page, start);
 	if (figure) {
-		strbuf_add(page->out, figure->prefix);
-		strbuf_add(page->out, text_after(figure->unit, "% ") ?: figure->unit);
+		stat_add_figure_label(page->out, figure);
 		stat_csv_seal_field(page, start);
 	}
 	strbuf_add_char(page->out, '\n');

@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include <math.h>
+
+#include "base/text.h"
 #include "model/metrics.h"
 #include "out/number.h"
 #include "out/stat_print.h"
@@ -28,6 +31,7 @@ struct stat_figure {
 	int decimals;
 	const char *prefix;
 	const char *unit;
+	const char *name; /* of a metric that was asked for, whose value is NAN if it is unknown; else NULL */
 };
 
 /* Bytes that a format has prepared. */
@@ -75,13 +79,32 @@ void stat_csv_seal_field(const struct stat_page *page, size_t start);
 
 /* perf's layout: a line for each owner and event. */
 void stat_lines_add(const struct stat_page *page);
-/* --per-cgroup's: a row for each owner, and a column for each event. `is_first` adds what is said only once.
+/* A row for each owner, for --per-cgroup and --metric-only. `is_first` adds what is not said on every page.
  */
 void stat_table_add(const struct stat_page *page, bool is_first);
 
 static inline void stat_add_piece(const struct stat_page *page, struct stat_piece piece)
 {
 	strbuf_add_bytes(page->out, piece.text, piece.size);
+}
+
+static inline void stat_add_figure_value(struct strbuf *out, const struct stat_figure *figure, int decimals,
+					 const struct number_style *numbers)
+{
+	if (isnan(figure->value))
+		strbuf_add(out, "nan");
+	else
+		number_add_fixed(out, figure->value, decimals, numbers);
+}
+
+/* The "metric-unit" of CSV and JSON, as perf spells it, and not yet escaped. */
+static inline void stat_add_figure_label(struct strbuf *out, const struct stat_figure *figure)
+{
+	strbuf_add(out, figure->prefix);
+	if (figure->name)
+		strbuf_format(out, "%s%s%s", figure->unit, *figure->unit ? "  " : "", figure->name);
+	else
+		strbuf_add(out, text_after(figure->unit, "% ") ?: figure->unit);
 }
 
 static inline double stat_running_percent(const struct count *count)

@@ -1,6 +1,5 @@
 /* stat's lines as JSON objects, with perf's keys, and perf's choice of which numbers are strings. */
 #include "base/escape.h"
-#include "base/text.h"
 #include "out/stat_prog.h"
 
 #define JSON_DECIMALS 6
@@ -92,13 +91,17 @@ static void add_group(const struct stat_page *page, const struct owner *owner)
 static void add_figure(struct strbuf *out, const struct stat_figure *figure)
 {
 	strbuf_add(out, "\"metric-value\" : \"");
-	number_add_fixed(out, figure ? figure->value : 0, JSON_DECIMALS, NULL);
-	strbuf_add(out, "\", \"metric-unit\" : \"");
-	if (figure) {
-		strbuf_add(out, figure->prefix);
-		strbuf_add(out, text_after(figure->unit, "% ") ?: figure->unit);
+	if (!figure) {
+		strbuf_add(out, "0.000000\", \"metric-unit\" : \"\"}\n");
+		return;
 	}
-	strbuf_add(out, "\"}\n");
+	AUTO_STRBUF struct strbuf label = { 0 };
+
+	stat_add_figure_value(out, figure, MAX(figure->decimals, JSON_DECIMALS), NULL);
+	strbuf_add(out, "\", \"metric-unit\" : ");
+	stat_add_figure_label(&label, figure);
+	escape_json(out, strbuf_text(&label));
+	strbuf_add(out, "}\n");
 }
 
 static void add_line(const struct stat_page *page, const struct stat_line *line)

@@ -9,8 +9,7 @@ struct span {
 
 struct line_event {
 	struct span name;
-	const struct metric *metrics;
-	size_t metric_count;
+	VEC(const struct metric *) metrics;
 };
 
 struct line_row {
@@ -47,12 +46,8 @@ static void prepare_events(struct lines *lines)
 		page->format->add_event(&lines->piece_page, event);
 		vec_push(&lines->events, (struct line_event){ .name = span_since(lines, start) });
 	}
-	vec_for_each(metric, &page->metrics->list) {
-		struct line_event *event = &lines->events.items[metric->event];
-
-		if (!event->metric_count++)
-			event->metrics = metric;
-	}
+	vec_for_each(metric, &page->metrics->list)
+		vec_push(&lines->events.items[metric->event].metrics, metric);
 }
 
 static void prepare_row(struct lines *lines, const struct counts_row *row)
@@ -71,14 +66,20 @@ static void prepare_row(struct lines *lines, const struct counts_row *row)
 	vec_push(&lines->block, prepared);
 }
 
+/* A metric that was asked for is shown even if it is unknown. */
 static bool work_out_figure(const struct stat_page *page, const struct metric *metric,
-			    const struct counts_row *row, struct stat_figure *figure)
+			    const struct stat_line *line, struct stat_figure *figure)
 {
-	if (!metrics_evaluate(page->metrics, metric, page->counts, row, &figure->value))
+	double value;
+	bool known = metrics_evaluate(page->metrics, metric, page->counts, line->row, &value);
+
+	if (!metric->planned && (!known || line->state != COUNT_MEASURED))
 		return false;
-	figure->decimals = metric->decimals;
-	figure->unit = metric->definition->unit;
-	figure->prefix = figure->unit[0] == '/' ? number_shorten(&figure->value) : "";
+	*figure = (struct stat_figure){ known ? value : NAN, metric_decimals(metric, value), "",
+					metric->definition->unit,
+					metric->planned ? metric->planned->name : NULL };
+	if (!metric->planned && figure->unit[0] == '/')
+		figure->prefix = number_shorten(&figure->value);
 	return true;
 }
 
@@ -100,10 +101,10 @@ static void add_count(const struct lines *lines, const struct line_row *row, siz
 
 	if (line.state == COUNT_ABSENT || (page->style->skip_zero_counts && !line.count->raw.value))
 		return;
-	for (size_t i = 0; i < event->metric_count && line.state == COUNT_MEASURED; i++) {
+	vec_for_each(metric, &event->metrics) {
 		bool is_first = !line.figure;
 
-		if (!work_out_figure(page, &event->metrics[i], row->row, &figure))
+		if (!work_out_figure(page, *metric, &line, &figure))
 			continue;
 		line.figure = &figure;
 		(is_first ? page->format->add_line : page->format->add_figure_line)(page, &line);
@@ -168,6 +169,8 @@ void stat_lines_add(const struct stat_page *page)
 	if (lines.block.count)
 		add_block(&lines);
 	vec_free(&lines.block);
+	vec_for_each(event, &lines.events)
+		vec_free(&event->metrics);
 	vec_free(&lines.events);
 	strbuf_free(&lines.pieces);
 }

@@ -51,10 +51,25 @@ static int unit_width(const struct event_list *events)
 }
 
 /* The header's shape comes from a row, so it waits for an interval that has one. */
-static void add_interval_header_if_due(struct stat_printer *printer, const struct stat_page *page)
+static bool is_header_due(struct stat_printer *printer, const struct stat_page *page)
 {
-	if (page->counts->rows.count && printer->pages_under_header++ % INTERVALS_PER_HEADER == 0)
-		stat_text_add_interval_header(page, &page->counts->rows.items[0]->owner);
+	return page->counts->rows.count && printer->pages_under_header++ % INTERVALS_PER_HEADER == 0;
+}
+
+static void add_body(struct stat_printer *printer, const struct stat_page *page)
+{
+	bool is_text = printer->format == &stat_text_format;
+
+	if (printer->style->per_cgroup) {
+		stat_table_add(page, printer->pages == 0);
+	} else if (printer->style->metric_only) {
+		stat_table_add(page, is_text ? !page->is_interval || is_header_due(printer, page)
+					     : !printer->pages);
+	} else {
+		if (is_text && page->is_interval && is_header_due(printer, page))
+			stat_text_add_interval_header(page, &page->counts->rows.items[0]->owner);
+		stat_lines_add(page);
+	}
 }
 
 static struct error *write_text(struct stat_printer *printer)
@@ -71,7 +86,7 @@ static struct error *print_page(struct stat_printer *printer, struct stat_page p
 	bool is_text = printer->format == &stat_text_format;
 
 	if (!printer->pages)
-		TRY(metrics_add_defaults(&printer->metrics, printer->events));
+		TRY(metrics_add(&printer->metrics, printer->events, printer->style->metrics));
 	page.out = &printer->text;
 	page.style = printer->style;
 	page.format = printer->format;
@@ -81,12 +96,7 @@ static struct error *print_page(struct stat_printer *printer, struct stat_page p
 
 	if (is_text && !page.is_interval)
 		stat_text_add_header(&page);
-	if (is_text && page.is_interval && !printer->style->per_cgroup)
-		add_interval_header_if_due(printer, &page);
-	if (printer->style->per_cgroup)
-		stat_table_add(&page, printer->pages == 0);
-	else
-		stat_lines_add(&page);
+	add_body(printer, &page);
 	if (is_text && !page.is_interval)
 		stat_text_add_footer(&page);
 	printer->pages++;

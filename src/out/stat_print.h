@@ -1,6 +1,7 @@
 /* Prints counts as `perf stat` does, in text, CSV or JSON, and as tally's table of cgroups. */
 #pragma once
 
+#include "event/metric_plan.h"
 #include "model/counts.h"
 
 struct stat_style {
@@ -16,6 +17,8 @@ struct stat_style {
 	bool launched;	       /* the text footer has the command's user and system time */
 	bool programs;	       /* -b */
 	bool histogram;	       /* --histogram */
+	bool metric_only;      /* one row an owner, with a column for each metric */
+	const struct metric_plan *metrics; /* those that were asked for, or NULL */
 	bool verbose;	     /* in text, programs' counts also show with the cost of the measuring left in */
 	int runs;	     /* -r; above 1, values are means and have a spread */
 	const char *subject; /* what follows "Performance counter stats for ", with its quotes */

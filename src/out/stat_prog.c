@@ -110,7 +110,7 @@ void stat_prog_add_keys(const struct stat_page *page, const struct stat_line *li
 static void add_figure(const struct stat_page *page, struct stat_line line, double value, int decimals,
 		       const char *unit)
 {
-	line.figure = &(struct stat_figure){ value, decimals, "", unit };
+	line.figure = &(struct stat_figure){ value, decimals, "", unit, NULL };
 	page->format->add_figure_line(page, &line);
 }
 

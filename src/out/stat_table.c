@@ -1,9 +1,12 @@
-/* The --per-cgroup table: one row for each cgroup, busiest first, as text, CSV or JSON. */
+/* The tables of --per-cgroup, busiest first, and of --metric-only: a row for each owner, as text, CSV or
+ * JSON. */
 #include "base/escape.h"
 #include "out/align.h"
 #include "out/stat_columns.h"
 
-#define LEAST_WIDTH 5 /* holds any rate, so that columns seldom move between intervals */
+/* These hold any rate and most metrics, so that columns seldom move between intervals. */
+#define LEAST_WIDTH 5
+#define LEAST_METRIC_WIDTH 10
 
 struct ranked_row {
 	u64 load;
@@ -13,6 +16,7 @@ struct ranked_row {
 struct table {
 	const struct stat_page *page;
 	stat_columns columns;
+	struct owner shape; /* has the parts that the rows' owners have */
 	VEC(struct ranked_row) rows;
 };
 
@@ -42,18 +46,29 @@ static int busiest_first(const void *left, const void *right)
 									    place_compare(&a->row->owner.place, &b->row->owner.place);
 }
 
+/* As the lines of --per-thread -a do, leaves out the threads that did nothing. */
+static bool is_shown(const struct stat_page *page, const struct counts_row *row)
+{
+	bool counted = !page->style->skip_zero_counts;
+
+	for (size_t i = 0; !counted && i < page->counts->events->events.count; i++)
+		counted = row->values[i].raw.value && !page->counts->events->events.items[i].tool;
+	return counted && !row->hidden;
+}
+
 static void rank_rows(struct table *table)
 {
 	const struct counts *counts = table->page->counts;
 	size_t event = ranking_event(counts);
 
 	vec_for_each(row, &counts->rows)
-		if (!(*row)->hidden)
+		if (is_shown(table->page, *row))
 			vec_push(&table->rows, (struct ranked_row){ event < counts->events->events.count
 									    ? (*row)->values[event].scaled
 									    : 0,
 								    *row });
-	vec_sort(&table->rows, busiest_first);
+	if (table->page->style->per_cgroup)
+		vec_sort(&table->rows, busiest_first);
 }
 
 static void add_json(const struct table *table)
@@ -63,7 +78,8 @@ static void add_json(const struct table *table)
 	vec_for_each(ranked, &table->rows) {
 		page->format->add_time(page);
 		page->format->add_owner(page, &ranked->row->owner);
-		page->format->add_group(page, &ranked->row->owner);
+		if (table->shape.cgroup || table->shape.prog)
+			page->format->add_group(page, &ranked->row->owner);
 		vec_for_each(column, &table->columns) {
 			escape_json(page->out, column->key);
 			strbuf_add(page->out, " : ");
@@ -83,8 +99,7 @@ static void add_csv_field(const struct stat_page *page, const char *text, bool i
 static void add_csv_header(const struct table *table)
 {
 	const struct stat_page *page = table->page;
-	const struct counts *counts = page->counts;
-	enum place_kind kind = counts->rows.count ? counts->rows.items[0]->owner.place.kind : PLACE_MACHINE;
+	enum place_kind kind = table->shape.place.kind;
 
 	if (page->style->intervals)
 		add_csv_field(page, "interval", false);
@@ -92,8 +107,14 @@ static void add_csv_header(const struct table *table)
 		add_csv_field(page, stat_place_name(kind), false);
 	if (kind != PLACE_MACHINE && kind != PLACE_CPU)
 		add_csv_field(page, "cpus", false);
-	add_csv_field(page, "cgroup", false);
-	add_csv_field(page, "container", false);
+	if (table->shape.comm)
+		add_csv_field(page, "thread", false);
+	if (table->shape.prog)
+		add_csv_field(page, "prog", false);
+	if (table->shape.cgroup) {
+		add_csv_field(page, "cgroup", false);
+		add_csv_field(page, "container", false);
+	}
 	vec_for_each(column, &table->columns)
 		add_csv_field(page, column->key, column == &vec_last(&table->columns));
 }
@@ -108,10 +129,15 @@ static void add_csv(const struct table *table)
 
 		page->format->add_time(page);
 		page->format->add_owner(page, owner);
-		add_csv_field(page, owner->cgroup, false);
-		escape_csv(page->out, name ?: "", page->style->separator);
+		if (table->shape.prog)
+			add_csv_field(page, owner->prog ?: "", false);
+		if (table->shape.cgroup) {
+			add_csv_field(page, owner->cgroup ?: "", false);
+			add_csv_field(page, name ?: "", false);
+		}
 		vec_for_each(column, &table->columns) {
-			strbuf_add(page->out, page->style->separator);
+			if (column != table->columns.items)
+				strbuf_add(page->out, page->style->separator);
 			size_t start = page->out->length;
 
 			column->add_cell(page, column, ranked->row);
@@ -146,12 +172,12 @@ static void add_cells(const struct table *table, struct strbuf *cells)
 	}
 }
 
-static void measure_cells(const char *cell, long *widths, size_t columns)
+static void measure_cells(const char *cell, long *widths, size_t columns, long least)
 {
 	for (size_t i = 0; *cell; i = i + 1 < columns ? i + 1 : 0) {
 		const char *end = strchr(cell, '\n');
 
-		widths[i] = MAX(MAX(widths[i], LEAST_WIDTH), align_width(cell, end - cell));
+		widths[i] = MAX(MAX(widths[i], least), align_width(cell, end - cell));
 		cell = end + 1;
 	}
 }
@@ -176,33 +202,64 @@ static const char *add_text_row(const struct table *table, const char *cell, con
 /* The name comes last, where it can be of any length. */
 static void add_text_name(struct strbuf *out, const struct owner *owner)
 {
-	AUTO_FREE char *title = cgroup_title(owner->cgroup, owner->container);
+	AUTO_FREE char *title = owner->cgroup ? cgroup_title(owner->cgroup, owner->container) : NULL;
 
-	strbuf_add(out, "  ");
-	if (owner->place.kind != PLACE_MACHINE) {
-		place_format(&owner->place, out);
-		strbuf_add_char(out, ' ');
+	if (title || owner->prog) {
+		strbuf_add(out, "  ");
+		escape_terminal(out, title ?: owner->prog);
 	}
-	escape_terminal(out, title);
 	strbuf_add_char(out, '\n');
 }
 
-static void add_text(const struct table *table)
+/* --metric-only starts a row as perf does: with the time, and the place or the thread. */
+static void add_text_lead(const struct stat_page *page, const struct owner *owner)
+{
+	if (!page->style->per_cgroup)
+		page->format->add_time(page);
+	page->format->add_owner(page, owner);
+}
+
+/* Returns the first row's cells. */
+static const char *add_text_titles(const struct table *table, const char *cell, const long *widths)
 {
 	struct strbuf *out = table->page->out;
+	size_t start = out->length;
+
+	add_text_lead(table->page, &table->shape);
+	long indent = align_width(strbuf_text(out) + start, out->length - start);
+
+	strbuf_truncate(out, start);
+	for (int line = 0; line < 2; line++) {
+		bool is_comment = indent && table->page->is_interval;
+
+		strbuf_format(out, "%-*s", (int)indent, is_comment ? "#" : "");
+		cell = add_text_row(table, cell, widths);
+		strbuf_add(out, !line		      ? "\n"
+				: table->shape.cgroup ? "  cgroup\n"
+				: table->shape.prog   ? "  program\n"
+						      : "\n");
+	}
+	return cell;
+}
+
+static void add_text(const struct table *table, bool with_titles)
+{
+	const struct stat_page *page = table->page;
 	AUTO_STRBUF struct strbuf cells = {};
 	AUTO_FREE long *widths = NEW_ARRAY(long, table->columns.count);
+	size_t start = page->out->length;
 
 	add_cells(table, &cells);
-	measure_cells(cells.text, widths, table->columns.count);
-	const char *next = add_text_row(table, cells.text, widths);
+	measure_cells(cells.text, widths, table->columns.count,
+		      page->style->metric_only ? LEAST_METRIC_WIDTH : LEAST_WIDTH);
+	const char *next = add_text_titles(table, cells.text, widths);
 
-	strbuf_add_char(out, '\n');
-	next = add_text_row(table, next, widths);
-	strbuf_add(out, "  cgroup\n");
+	if (!with_titles)
+		strbuf_truncate(page->out, start);
 	vec_for_each(ranked, &table->rows) {
+		add_text_lead(page, &ranked->row->owner);
 		next = add_text_row(table, next, widths);
-		add_text_name(out, &ranked->row->owner);
+		add_text_name(page->out, &ranked->row->owner);
 	}
 }
 
@@ -225,6 +282,10 @@ void stat_table_add(const struct stat_page *page, bool is_first)
 {
 	struct table table = { .page = page, .columns = stat_columns_new(page) };
 
+	if (page->counts->rows.count)
+		table.shape = page->counts->rows.items[0]->owner;
+	if (page->style->per_cgroup)
+		table.shape.cgroup = "";
 	rank_rows(&table);
 	if (page->format == &stat_json_format) {
 		add_json(&table);
@@ -233,13 +294,13 @@ void stat_table_add(const struct stat_page *page, bool is_first)
 			add_csv_header(&table);
 		add_csv(&table);
 	} else {
-		if (page->is_interval) {
+		if (page->is_interval && page->style->per_cgroup) {
 			strbuf_add(page->out, is_first ? "# time " : "\n# time ");
 			number_add_seconds(page->out, page->timestamp_ns, NULL);
 			strbuf_add_char(page->out, '\n');
 		}
-		add_text(&table);
-		if (is_first)
+		add_text(&table, is_first || page->style->per_cgroup);
+		if (is_first && (page->style->per_cgroup || !page->is_interval))
 			add_unsupported_note(page);
 	}
 	stat_columns_free(&table.columns);

@@ -103,15 +103,31 @@ static void add_group(const struct stat_page *page, const struct owner *owner)
 	add_left(page->out, owner->prog ?: title ?: owner->cgroup ?: "", MAX(GROUP_WIDTH, page->program_width));
 }
 
+static void add_named_figure(const struct stat_page *page, const struct stat_figure *figure)
+{
+	AUTO_STRBUF struct strbuf label = { 0 };
+
+	strbuf_add(page->out, " # ");
+	size_t start = page->out->length;
+
+	stat_add_figure_value(page->out, figure, figure->decimals, page->numbers);
+	align_right(page->out, start, FIGURE_VALUE_WIDTH);
+	strbuf_add_char(page->out, ' ');
+	stat_add_figure_label(&label, figure);
+	escape_terminal(page->out, strbuf_text(&label));
+}
+
 static void add_figure(const struct stat_page *page, const struct stat_figure *figure)
 {
 	struct strbuf *out = page->out;
 	size_t start = out->length;
 
-	if (figure) {
+	if (figure && figure->name) {
+		add_named_figure(page, figure);
+	} else if (figure) {
 		const char *after_percent = text_after(figure->unit, "% ");
 		/* Decimal points line up, so two decimals leave a place for a percent sign. */
-		bool has_sign_place = figure->decimals == 2;
+		bool has_sign_place = figure->decimals <= 2;
 
 		strbuf_add(out, " # ");
 		add_fixed(page, figure->value, figure->decimals, FIGURE_VALUE_WIDTH - has_sign_place);
