@@ -196,10 +196,18 @@ static struct pmu *find_in_libpfm(struct resolver *resolver, const char *name, s
 											    : NULL;
 }
 
-static struct error *resolve_in_libpfm(struct resolver *resolver, const struct event_syntax *syntax,
+/* A name that none of the PMUs has. */
+static struct error *resolve_elsewhere(struct resolver *resolver, const struct event_syntax *syntax,
 				       struct event *event)
 {
+	const struct table_event *listed = tables_find_event(&resolver->pmus.tables, syntax->name.text);
 	struct perf_event_attr encoded = { 0 };
+
+	if (listed)
+		return error_remedy(error_new(ENOENT,
+					      "%s is an event of the %s PMU, which this machine lacks",
+					      syntax->name.text, listed->pmu ?: "core"),
+				    "A virtual machine may hide it, or its driver may not be loaded.");
 	struct pmu *core = find_in_libpfm(resolver, syntax->name.text, &encoded);
 
 	if (!core)
@@ -240,7 +248,7 @@ static struct error *resolve_in_sysfs(struct resolver *resolver, const struct ev
 		vec_push(&terms, (struct term){ .key = syntax->name });
 	}
 	if (!pmus.count)
-		return resolve_in_libpfm(resolver, syntax, event);
+		return resolve_elsewhere(resolver, syntax, event);
 	pmu_load_in_order(&pmus);
 	vec_for_each(term, &syntax->terms)
 		vec_push(&terms, *term);

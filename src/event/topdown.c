@@ -88,8 +88,10 @@ static void move_group(struct pmu_set *pmus, struct event_list *list, size_t ind
 		event_free(&out->events.items[start]);
 		out->events.items[start] = events[i];
 	}
-	char *name = events[event->leader].group_name ?: mem_string("");
+	char *name = events[event->leader].group_name;
 
+	if (!name && out->events.count > start + 1)
+		name = mem_string("");
 	for (size_t i = start; i < out->events.count; i++) {
 		out->events.items[i].leader = start;
 		out->events.items[i].group_name = i == start ? name : NULL;

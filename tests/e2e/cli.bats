@@ -52,7 +52,7 @@ complete_words() {
 	[ "$(tally list -j --no-json sw)" = "$(tally list sw)" ]
 	run -1 tally list --jsno
 	contains "$output" "Did you mean --json?"
-	run -1 tally list --deprecated
+	run -1 tally list --cputype atom
 	contains "$output" "an option of perf list that tally does not have"
 }
 
