@@ -1,5 +1,5 @@
 /* The sampling programs: unwind, find the stack's row, add the period. docs/stacks.md has the whole story. */
-#include "bpf/sample_waits.h"
+#include "bpf/sample_hits.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -35,7 +35,7 @@ static __always_inline u16 event_index(struct bpf_perf_event_data *ctx)
 }
 
 /* Returns whether it passes through a BPF program or a module. */
-static __always_inline bool add_kernel_stack(struct bpf_perf_event_data *ctx, struct walk *walk, u64 address)
+static __always_inline bool add_kernel_stack(void *ctx, struct walk *walk, u64 address)
 {
 	long size =
 		settings.stacks ? bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0) : 0;
@@ -45,6 +45,23 @@ static __always_inline bool add_kernel_stack(struct bpf_perf_event_data *ctx, st
 		size = bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 1);
 	walk->frames[0] = address;
 	return take_kernel_frames(walk, size > 0 ? size : (long)sizeof(u64));
+}
+
+static __always_inline void add_stacks(void *ctx, struct walk *walk, struct task_struct *task, u64 address)
+{
+	struct sample_message *message = &walk->message;
+	bool has_loaded_code = is_kernel_address(address) && add_kernel_stack(ctx, walk, address);
+
+	if (settings.stacks || !is_kernel_address(address))
+		add_user_stack(ctx, walk, task);
+	if (!is_kernel_address(address) && message->user_depth) {
+		walk->frames[0] = address;
+		message->key = sample_mix(message->key, address);
+	}
+	/* Loaded and generated code comes and goes, and a row that spans two owners of an address gets no
+	 * name. */
+	if (has_loaded_code || (message->user_depth && walk->unlisted_address))
+		message->key = sample_mix(message->key, message->time >> PASSING_CODE_TIME_BITS);
 }
 
 SEC("perf_event")
@@ -67,19 +84,49 @@ int tally_sample(struct bpf_perf_event_data *ctx)
 	describe_task(walk, task, event_index(ctx));
 	message->period = ctx->sample_period;
 
-	bool has_loaded_code = is_kernel_address(address) && add_kernel_stack(ctx, walk, address);
-
-	if (settings.stacks || !is_kernel_address(address))
-		add_user_stack(ctx, walk, task);
-	if (!is_kernel_address(address) && message->user_depth) {
-		walk->frames[0] = address;
-		message->key = sample_mix(message->key, address);
-	}
-	/* Loaded and generated code comes and goes, and a row that spans two owners of an address gets no
-	 * name. */
-	if (has_loaded_code || (message->user_depth && walk->unlisted_address))
-		message->key = sample_mix(message->key, message->time >> PASSING_CODE_TIME_BITS);
-	count_sample(walk);
+	add_stacks(ctx, walk, task, address);
+	if (!count_in_row(message))
+		send_sample(walk);
 	set_busy(CONTEXT_EVENT, false);
 	return 0;
+}
+
+/* The record starts with the address of the registers. Returning 0 would hide the hit from every other user.
+ */
+SEC("tracepoint")
+int tally_hit(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 event = bpf_get_attach_cookie(ctx);
+	const struct hit_plan *plan = item_at(&hit_plans, event);
+	struct sample_books *counts = books_of(event);
+	struct walk *walk = item_at(&walks, CONTEXT_EVENT);
+	struct hit *hit = item_at(&hits, 0);
+	const struct saved_registers *registers = NULL;
+	u64 address = 0;
+
+	if (!counts)
+		return 1;
+	counts->hits++;
+	if (!plan || !plan->enabled || !walk || !is_target(task) || !hit)
+		return 1;
+	hit->record = (u64)ctx;
+	if (!passes_filter(hit, plan))
+		return 1;
+	counts->wanted_hits++;
+	set_busy(CONTEXT_EVENT, true);
+	describe_task(walk, task, event);
+	walk->message.period = 1;
+	add_keys(hit, plan, &walk->message);
+	bpf_probe_read_kernel(&registers, sizeof(void *), ctx);
+	bpf_probe_read_kernel(&address, sizeof(address), &registers->pc);
+	add_stacks(ctx, walk, task, address);
+	if (!count_in_row(&walk->message)) {
+		if (send_values(hit))
+			send_sample(walk);
+		else
+			count_loss(event);
+	}
+	set_busy(CONTEXT_EVENT, false);
+	return 1;
 }

@@ -32,8 +32,9 @@ struct sample_settings {
 	bool cgroups_v1;
 	bool in_pid_namespace;
 
-	/* Whose waits are timed. */
+	/* Whose waits are timed, and whose hits of tracepoints count. */
 	bool waits;
+	bool hits;
 	bool all_tasks;
 	bool by_chosen_cpu;
 	bool inherit;
@@ -56,6 +57,8 @@ struct sample_cpu {
 struct sample_books {
 	u64 ring_full;
 	u64 outside, outside_period; /* of the chosen cgroups */
+	u64 hits, wanted_hits; /* of a tracepoint, in a row or not: all, and the target's that pass its filter
+				*/
 };
 
 /* There are two tables of these: the programs add to one while the other is drained. */
@@ -157,6 +160,7 @@ enum message_kind {
 	MESSAGE_SAMPLE,	    /* one sample, which is in no row. Later ones may be in the row `key`. */
 	MESSAGE_WAIT_STACK, /* what `key` stands for from now on */
 	MESSAGE_WAIT,	    /* a wait of `period` ns that is in no row; `key` includes its state */
+	MESSAGE_VALUES,	    /* see bpf/hit.h */
 };
 
 /*

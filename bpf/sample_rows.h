@@ -135,15 +135,19 @@ static __always_inline u64 finish_key(const struct sample_message *message)
 	return (sample_mix(message->key, message->result) | WAIT_STATE_COUNT) & -WAIT_STATE_COUNT;
 }
 
+/* False if the sample has no row yet. */
+static __always_inline bool count_in_row(struct sample_message *message)
+{
+	message->key = message->missed ? 0 : finish_key(message);
+	message->table = READ_ONCE(current_table);
+	return message->key && message->period && add_to_row(message, message->key, message->period, false);
+}
+
 /* A row is made only once its stack has left, and the sample that took it out is not counted in it. */
-static __always_inline void count_sample(struct walk *walk)
+static __always_inline void send_sample(struct walk *walk)
 {
 	struct sample_message *message = &walk->message;
 
-	message->key = message->missed ? 0 : finish_key(message);
-	message->table = READ_ONCE(current_table);
-	if (message->key && message->period && add_to_row(message, message->key, message->period, false))
-		return;
 	if (!send_message(walk))
 		count_loss(message->event);
 	else if (message->key)

@@ -66,10 +66,14 @@ static __always_inline struct wait *follow(struct task_struct *task)
 	return wait;
 }
 
+static __always_inline bool is_in_chosen_place(struct task_struct *task, u32 cpu)
+{
+	return (!settings.by_chosen_cpu || is_chosen(CHOSEN_CPU, cpu)) && in_chosen_cgroup(task);
+}
+
 static __always_inline bool is_timed(const struct wait *wait, struct task_struct *task, u32 cpu)
 {
-	return wait->held_exec_id != task->self_exec_id + 1 &&
-	       (!settings.by_chosen_cpu || is_chosen(CHOSEN_CPU, cpu)) && in_chosen_cgroup(task);
+	return wait->held_exec_id != task->self_exec_id + 1 && is_in_chosen_place(task, cpu);
 }
 
 static __always_inline void become_runnable(struct wait *wait, struct task_struct *task, u64 time)

@@ -26,6 +26,7 @@ static void settings_free(struct record_settings *settings)
 {
 	target_options_free(&settings->target);
 	event_list_free(&settings->events);
+	strvec_free(&settings->sampling.keys);
 }
 
 static struct error *parse_positive(void *field, const char *value, bool negated)
@@ -60,6 +61,22 @@ static struct error *parse_delay(void *field, const char *value, bool negated)
 	if (strchr(value, '-'))
 		return error_new(ENOTSUP, "tally takes one delay, not perf's ranges of time");
 	return error_new(EINVAL, "'%s' is not a number of milliseconds", value);
+}
+
+static struct error *add_keys(void *field, const char *value, bool negated)
+{
+	AUTO_STRVEC strvec named = { 0 };
+	strvec *keys = field;
+
+	if (negated) {
+		strvec_free(keys);
+		return NULL;
+	}
+	strvec_split(&named, value, ", ");
+	vec_for_each(key, &named)
+		if (!strvec_has(keys, *key))
+			vec_push(keys, mem_string(*key));
+	return named.count ? NULL : error_new(EINVAL, "it names no field");
 }
 
 /* A filter cannot name a process, and tally's threads come and go, so those go by name. */
@@ -154,6 +171,8 @@ static const struct option options[] = {
 	OPT_INCLUDE(events, event_option_rows),
 	OPT_CALLBACK(0, "exclude-perf", events, NULL, exclude_own_hits,
 		     "leave out tally's own hits of the last -e's tracepoints"),
+	OPT_CALLBACK(0, "key", sampling.keys, "FIELD,...", add_keys,
+		     "add tracepoints up in the kernel, by these fields and the stack"),
 	OPT_CALLBACK('F', "freq", sampling.frequency, "HZ|max", parse_frequency,
 		     "take this many samples a second (default 4000)"),
 	OPT_CALLBACK('c', "count", sampling.period, "PERIOD", parse_positive,
@@ -193,11 +212,17 @@ static struct error *choose_mode(struct record_settings *settings, const struct 
 		return error_new(EINVAL, "-D -1 waits for a command, so it needs --control");
 	if (settings->stream.switch_output.keep && !switches)
 		return error_new(EINVAL, "--switch-max-files needs --switch-output");
-	if (stream->on && (settings->off_cpu || settings->engine == ENGINE_BPF))
+	if (settings->sampling.keys.count && settings->engine == ENGINE_PERF)
+		return error_new(EINVAL, "--key needs the BPF engine");
+	if (stream->on &&
+	    (settings->off_cpu || settings->sampling.keys.count || settings->engine == ENGINE_BPF))
 		return error_remedy(
 			error_new(EINVAL, "%s adds up in the kernel, and cannot give a stream of each sample",
-				  settings->off_cpu ? "--off-cpu" : "--engine bpf"),
-			"Tracepoints, :S, `-o -` and the options marked so in `tally record -h` imply "
+				  settings->off_cpu		  ? "--off-cpu"
+				  : settings->sampling.keys.count ? "--key"
+								  : "--engine bpf"),
+			"Tracepoints without --key, :S, `-o -` and the options marked so in `tally record "
+			"-h` imply "
 			"--stream.");
 	return NULL;
 }

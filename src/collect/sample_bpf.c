@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/engine.h"
+#include "collect/sample_bpf_hits.h"
 #include "collect/sample_bpf_waits.h"
 #include "records/machine.h"
 
@@ -21,6 +22,7 @@ struct bpf_sampler {
 	struct sample_kernel kernel;
 	struct sample_finisher finisher;
 	struct sample_waits waits;
+	struct sample_hits hits;
 	struct ring_buffer *ring;
 	struct table tables[2];
 	struct sample_books *reported; /* by event */
@@ -37,7 +39,8 @@ static struct bpf_sampler *engine_of(struct sampler *sampler)
 static void take_sample(struct bpf_sampler *engine, const struct sample_stack *stack, struct table *table)
 {
 	const struct sample_message *message = &stack->message;
-	u32 row = sample_stack_row(&engine->finisher, stack, message->time, NULL, table->batch);
+	u32 row = sample_stack_row(&engine->finisher, stack, message->time, engine->hits.labels,
+				   sample_hits_label(&engine->hits, message), table->batch);
 
 	batch_count(table->batch, row, message->event, 1, message->period, message->time);
 	if (message->key)
@@ -59,6 +62,10 @@ static int take_message(void *context, void *bytes, size_t size)
 	/* libbpf would go on for as long as messages come. */
 	int verdict = engine->left_to_read < 0 ? -EAGAIN : 0;
 
+	if (message->kind == MESSAGE_VALUES) {
+		sample_hits_remember(&engine->hits, message, size);
+		return verdict;
+	}
 	if (message->kind == MESSAGE_WAIT) {
 		sample_waits_add(&engine->waits,
 				 &(struct sample_row){ message->key, 1, message->period, message->time },
@@ -102,6 +109,7 @@ static void add_books(struct bpf_sampler *engine, struct batch *batch)
 		*reported = total;
 	}
 	sample_waits_add_losses(&engine->waits, batch);
+	sample_hits_add_losses(&engine->hits, batch);
 }
 
 static void add_row(struct bpf_sampler *engine, struct table *table, const struct sample_row *row)
@@ -214,6 +222,7 @@ static struct error *start(struct sampler *sampler)
 	bool wanted = memchr(host->enabled, true, host->request->events->events.count);
 
 	TRY(choose_cgroups(engine));
+	sample_hits_switch(&engine->hits, host->enabled);
 	if (!engine->kernel.settings.waits ||
 	    wanted == (engine->kernel.skeleton->bss->wait_phase == WAITS_TIMED))
 		return NULL;
@@ -225,6 +234,8 @@ static struct error *drain(struct sampler *sampler, bool last)
 	struct bpf_sampler *engine = engine_of(sampler);
 	bool ends_waits = last && engine->kernel.settings.waits;
 
+	if (last)
+		sample_hits_switch(&engine->hits, NULL);
 	if (ends_waits)
 		sample_waits_stop(&engine->waits);
 
@@ -240,6 +251,11 @@ static struct error *drain(struct sampler *sampler, bool last)
 	return err;
 }
 
+static const strvec *labels_of(struct sampler *sampler, size_t event)
+{
+	return sampler->keyed ? &engine_of(sampler)->hits.events.items[event].labels : NULL;
+}
+
 static void close_sampler(struct sampler *sampler)
 {
 	struct bpf_sampler *engine = engine_of(sampler);
@@ -250,6 +266,7 @@ static void close_sampler(struct sampler *sampler)
 		batch_free(engine->tables[i].batch);
 		map_free(&engine->tables[i].rows);
 	}
+	sample_hits_free(&engine->hits);
 	sample_waits_free(&engine->waits);
 	sample_finisher_free(&engine->finisher);
 	sample_kernel_close(&engine->kernel);
@@ -263,6 +280,7 @@ static const struct sampler_ops ops = {
 	.shape = shape,
 	.attach = attach,
 	.start = start,
+	.labels = labels_of,
 	.drain = drain,
 	.close = close_sampler,
 };
@@ -272,8 +290,7 @@ static struct error *check_events(const struct event_list *list)
 	vec_for_each(event, &list->events) {
 		const struct event_part *part = &event->parts.items[0];
 
-		if (part->attr.type == PERF_TYPE_TRACEPOINT || text_equal(part->pmu, "kprobe") ||
-		    text_equal(part->pmu, "uprobe"))
+		if (text_equal(part->pmu, "kprobe") || text_equal(part->pmu, "uprobe"))
 			return error_new(EOPNOTSUPP,
 					 "the BPF engine cannot sample %s, which is a trace event",
 					 event->name);
@@ -286,7 +303,10 @@ static struct error *open_engine(struct bpf_sampler *engine)
 	struct sampler_host *host = engine->base.host;
 
 	TRY(check_events(host->request->events));
-	TRY(sample_kernel_load(&engine->kernel, host));
+	if (host->request->options.keys.count)
+		TRY(sample_hits_plan(&engine->hits));
+	engine->base.keyed = engine->hits.is_keyed;
+	TRY(sample_kernel_load(&engine->kernel, host, engine->hits.tests.count));
 
 	int ring_fd = bpf_map__fd(engine->kernel.skeleton->maps.ring);
 
@@ -295,17 +315,20 @@ static struct error *open_engine(struct bpf_sampler *engine)
 	if (!engine->ring)
 		return engine_bpf_error(errno, "map the ring of stacks");
 	loop_watch(&host->loop, ring_fd, on_ring, engine);
-	return engine->kernel.settings.waits ? sample_waits_attach(&engine->waits) : NULL;
+	if (engine->kernel.settings.waits || engine->kernel.settings.hits)
+		TRY(sample_waits_attach(&engine->waits));
+	return engine->kernel.settings.hits ? sample_hits_attach(&engine->hits, &engine->kernel) : NULL;
 }
 
 struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out)
 {
 	struct bpf_sampler *engine = NEW(struct bpf_sampler);
 
-	engine->base = (struct sampler){ &ops, host };
+	engine->base = (struct sampler){ .ops = &ops, .host = host };
 	engine->finisher.host = host;
 	engine->finisher.cache =
 		(struct sample_cache){ .kernel = &engine->kernel, .unwinder = host->machine->unwinder };
+	engine->hits.host = host;
 	engine->waits.finisher = &engine->finisher;
 	for (size_t i = 0; i < ARRAY_SIZE(engine->tables); i++)
 		engine->tables[i].batch = batch_new();

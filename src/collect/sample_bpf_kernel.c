@@ -10,7 +10,8 @@
 #include <sample.skel.h>
 
 enum {
-	ASSUMED_RATE = 4000, /* a second on each CPU, for an event with a period and for waits */
+	ASSUMED_RATE = 4000,  /* a second on each CPU, for an event with a period and for waits */
+	NEW_HIT_RATE = 16000, /* a second on each CPU, of hits with --key that have no row yet */
 	RING_BYTES_PER_SAMPLE = 400,
 	CHOSEN_CGROUP_LIMIT = 1 << 14,
 };
@@ -28,7 +29,7 @@ static u32 clamped(u64 wanted, u32 least, u32 most)
 /* Memory follows the most samples that a second can bring, so a slow profiler is small on any machine. */
 static struct sizes choose_sizes(const struct sampler_request *request)
 {
-	u64 rate = request->off_cpu ? ASSUMED_RATE : 0;
+	u64 rate = (request->off_cpu ? ASSUMED_RATE : 0) + (request->options.keys.count ? NEW_HIT_RATE : 0);
 
 	if (getenv("TALLY_SMALLEST_TABLES"))
 		return (struct sizes){ 8, 4 << 20, 128, 256, 1 << RANGE_BITS };
@@ -72,6 +73,7 @@ static struct sample_settings choose_settings(const struct sampler_host *host, s
 		.cgroups_v1 = host->cgroups_v1,
 		.in_pid_namespace = !host->machine->sees_all_tasks,
 		.waits = request->off_cpu,
+		.hits = request->options.keys.count,
 		.all_tasks = target->kind == TARGET_CPUS,
 		.by_chosen_cpu = target->has_cpu_list,
 		.inherit = target->inherit,
@@ -83,6 +85,14 @@ static struct sample_settings choose_settings(const struct sampler_host *host, s
 	return settings;
 }
 
+static bool has_sampled_event(const struct event_list *list)
+{
+	vec_for_each(event, &list->events)
+		if (!event_is_tracepoint(event))
+			return true;
+	return false;
+}
+
 static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_request *request,
 			   struct sizes sizes)
 {
@@ -91,6 +101,7 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	u32 cpus = libbpf_num_possible_cpus();
 	u32 chosen = 1 + target->pids.count + target->tids.count + cpus +
 		     (settings->by_cgroup ? CHOSEN_CGROUP_LIMIT : 0);
+	bool follows_tasks = settings->waits || (settings->hits && !settings->all_tasks);
 
 	bpf_map__set_max_entries(skeleton->maps.cpus, cpus);
 	bpf_map__set_max_entries(skeleton->maps.books, cpus * settings->event_count);
@@ -100,18 +111,21 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	bpf_map__set_max_entries(skeleton->maps.entries, sizes.entries / ENTRY_BLOCK);
 	bpf_map__set_max_entries(skeleton->maps.ring, sizes.ring);
 	bpf_map__set_max_entries(skeleton->maps.walks, settings->waits ? CONTEXT_COUNT : 1);
+	bpf_map__set_max_entries(skeleton->maps.hit_plans, settings->event_count);
 	bpf_map__set_max_entries(skeleton->maps.chosen, chosen);
 
-	bpf_program__set_autoload(skeleton->progs.tally_sample, request->events->events.count);
+	bpf_program__set_autoload(skeleton->progs.tally_sample, has_sampled_event(request->events));
+	bpf_program__set_autoload(skeleton->progs.tally_hit, settings->hits);
 	bpf_program__set_autoload(skeleton->progs.tally_prepare,
 				  settings->waits || settings->in_pid_namespace);
 	bpf_program__set_autoload(skeleton->progs.tally_switch, settings->waits);
 	bpf_program__set_autoload(skeleton->progs.tally_wakeup, settings->waits);
-	bpf_program__set_autoload(skeleton->progs.tally_fork, settings->waits);
-	bpf_program__set_autoload(skeleton->progs.tally_tasks, settings->waits);
-	bpf_map__set_autocreate(skeleton->maps.waits, settings->waits);
+	bpf_program__set_autoload(skeleton->progs.tally_fork, follows_tasks);
+	bpf_program__set_autoload(skeleton->progs.tally_tasks, follows_tasks);
+	bpf_map__set_autocreate(skeleton->maps.waits, settings->waits || settings->hits);
+	bpf_map__set_autocreate(skeleton->maps.hits, settings->hits);
 	bpf_map__set_autocreate(skeleton->maps.announced, settings->waits);
-	bpf_map__set_autocreate(skeleton->maps.iterator_walk, settings->waits);
+	bpf_map__set_autocreate(skeleton->maps.iterator_walk, follows_tasks);
 }
 
 /* NULL with errno set. */
@@ -129,7 +143,8 @@ static void *map_array(const struct bpf_map *map, size_t *count)
 	((kernel)->name.items = map_array((kernel)->skeleton->maps.name, &(kernel)->name.count))
 #define UNMAP_ARRAY(array) ((array).items ? munmap((array).items, (array).count * sizeof(*(array).items)) : 0)
 
-struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host)
+struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
+				 size_t hit_tests)
 {
 	struct sizes sizes = choose_sizes(host->request);
 
@@ -140,10 +155,12 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 		return engine_bpf_error(errno, "open the sampling programs");
 	kernel->skeleton->rodata->settings = kernel->settings;
 	shape_skeleton(kernel->skeleton, host->request, sizes);
+	bpf_map__set_max_entries(kernel->skeleton->maps.hit_tests, MAX(hit_tests, 1));
 	if (sample_bpf__load(kernel->skeleton))
 		return engine_bpf_error(errno, "load the sampling programs");
 	if (!MAP_ARRAY(kernel, cpus) || !MAP_ARRAY(kernel, books) || !MAP_ARRAY(kernel, rows) ||
-	    !MAP_ARRAY(kernel, directory) || !MAP_ARRAY(kernel, mappings) || !MAP_ARRAY(kernel, entries))
+	    !MAP_ARRAY(kernel, directory) || !MAP_ARRAY(kernel, mappings) || !MAP_ARRAY(kernel, entries) ||
+	    !MAP_ARRAY(kernel, hit_plans) || !MAP_ARRAY(kernel, hit_tests))
 		return engine_bpf_error(errno, "map the sampling tables");
 
 	struct bpf_program *prepare = kernel->skeleton->progs.tally_prepare;
@@ -162,6 +179,8 @@ void sample_kernel_close(struct sample_kernel *kernel)
 	UNMAP_ARRAY(kernel->directory);
 	UNMAP_ARRAY(kernel->mappings);
 	UNMAP_ARRAY(kernel->entries);
+	UNMAP_ARRAY(kernel->hit_plans);
+	UNMAP_ARRAY(kernel->hit_tests);
 	sample_bpf__destroy(kernel->skeleton);
 }
 

@@ -5,6 +5,8 @@
 
 #include "bpf/sample.h"
 
+#include "bpf/hit.h"
+
 struct sample_bpf;
 
 #define SHARED(type)          \
@@ -22,10 +24,13 @@ struct sample_kernel {
 	SHARED(struct directory_slot) directory;
 	SHARED(struct cached_mapping) mappings;
 	SHARED(struct entry_block) entries;
+	SHARED(struct hit_plan) hit_plans;
+	SHARED(struct hit_test) hit_tests;
 };
 
-/* `kernel` starts all zero, and must be closed even after a failure. */
-MUST_CHECK struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host);
+/* `kernel` starts all zero, and must be closed even after a failure. `hit_tests` is for --key's filters. */
+MUST_CHECK struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
+					    size_t hit_tests);
 void sample_kernel_close(struct sample_kernel *kernel);
 
 /* Returns once every program that was running at the call has ended. What we wrote before, later ones see. */

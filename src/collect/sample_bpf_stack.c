@@ -54,7 +54,7 @@ const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 }
 
 u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
-		     const char *state, struct batch *batch)
+		     const struct batch_label *labels, size_t label_count, struct batch *batch)
 {
 	const struct sample_settings *settings = &finisher->cache.kernel->settings;
 	const struct sample_message *message = &stack->message;
@@ -76,8 +76,8 @@ u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack
 				 .user_frames = stack->frames + message->kernel_depth,
 				 .user_depth = message->user_depth,
 				 .unfinished = settings->stacks ? unwind_result_text(result) : NULL,
-				 .labels = &(struct batch_label){ "state", .text = state },
-				 .label_count = state != NULL,
+				 .labels = labels,
+				 .label_count = label_count,
 			 });
 }
 

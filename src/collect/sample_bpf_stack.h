@@ -37,7 +37,7 @@ struct sample_finisher {
 const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 					       const struct sample_stack *stack, const void *bytes,
 					       size_t size);
-/* Its row, as of `time`. `state` is a label, or NULL. */
+/* Its row, as of `time`. */
 u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
-		     const char *state, struct batch *batch);
+		     const struct batch_label *labels, size_t label_count, struct batch *batch);
 void sample_finisher_free(struct sample_finisher *finisher);

@@ -58,7 +58,7 @@ struct error *sample_waits_attach(struct sample_waits *waits)
 	TRY(choose_target(kernel_of(waits), waits->finisher->host->request->target));
 	if (sample_bpf__attach(kernel_of(waits)->skeleton))
 		return engine_bpf_error(errno, "attach to the scheduler");
-	return visit_tasks(waits, &nothing);
+	return kernel_of(waits)->skeleton->links.tally_tasks ? visit_tasks(waits, &nothing) : NULL;
 }
 
 /* A program cannot read another task's memory. Returns how much of it there is. */
@@ -150,7 +150,8 @@ void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, 
 		return;
 	}
 	/* The stack may have been sent long ago, but its process is known while any thread of it waits. */
-	u32 index = sample_stack_row(waits->finisher, stack, row->last_time, state_names[state], batch);
+	u32 index = sample_stack_row(waits->finisher, stack, row->last_time,
+				     &(struct batch_label){ "state", .text = state_names[state] }, 1, batch);
 
 	batch_count(batch, index, wait_event(waits), row->samples, row->period, row->last_time);
 }

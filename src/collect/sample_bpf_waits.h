@@ -10,7 +10,7 @@ struct sample_waits {
 	u64 reported_untracked;
 };
 
-/* Starts to follow the target's tasks and their children. */
+/* Starts to follow the target's tasks and their children, for --key too. */
 MUST_CHECK struct error *sample_waits_attach(struct sample_waits *waits);
 /* Starts timing, also of the tasks that are waiting now. */
 MUST_CHECK struct error *sample_waits_start(struct sample_waits *waits);

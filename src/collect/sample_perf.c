@@ -49,7 +49,7 @@ struct error *sample_perf_open(struct sampler_host *host, struct sampler **out)
 		return error_new(ENOTSUP, "--off-cpu needs the BPF engine");
 	struct perf_sampler *engine = NEW(struct perf_sampler);
 
-	*engine = (struct perf_sampler){ { &perf_sampler_ops, host }, batch_new() };
+	*engine = (struct perf_sampler){ { .ops = &perf_sampler_ops, .host = host }, batch_new() };
 	*out = &engine->sampler;
 	return NULL;
 }

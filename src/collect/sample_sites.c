@@ -56,6 +56,7 @@ static struct sampling_plan plan_for(const struct sample_sites *sites, const str
 	return (struct sampling_plan){ { .events = request_of(sites)->events,
 					 .first = part->first_event,
 					 .end = part->end_event,
+					 .skip = sites->engine->keyed,
 					 .context = context_of(request_of(sites)),
 					 .sampling_attr = planned_attr },
 				       sites };

@@ -275,7 +275,7 @@ struct error *sample_stream_open(struct sampler_host *host, struct sampler **out
 	const struct sampler_request *request = host->request;
 	struct stream_sampler *engine = NEW(struct stream_sampler);
 
-	engine->base = (struct sampler){ &ops, host };
+	engine->base = (struct sampler){ .ops = &ops, .host = host };
 	engine->queue = request->stream;
 	engine->event_count = request->events->events.count;
 	engine->totals = NEW_ARRAY(struct event_totals, engine->event_count);

@@ -62,6 +62,8 @@ struct sampler_ops {
 	void (*sample)(struct sampler *sampler, const struct record *record);
 	/* Optional. Takes every other record of the kernel's, after the machine has. */
 	void (*follow)(struct sampler *sampler, const struct record *record);
+	/* Optional. The labels that an event's rows have beyond the usual ones, or NULL. */
+	const strvec *(*labels)(struct sampler *sampler, size_t event);
 	/*
 	 * Submits all that was sampled before the call: about once a second, and `last` after the events have
 	 * been disabled. What ended before one drain is forgotten after the next.
@@ -75,6 +77,7 @@ struct sampler_ops {
 struct sampler {
 	const struct sampler_ops *ops;
 	struct sampler_host *host;
+	const bool *keyed; /* by event, or NULL: the tracepoints that it attaches to itself, for --key */
 };
 
 /* No event is open yet. If the BPF engine fails here or in `attach`, the perf engine may take over. */

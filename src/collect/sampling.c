@@ -178,7 +178,7 @@ static struct error *choose_engine(struct sampling *sampling, enum engine asked)
 		return open_engine(sampling, ENGINE_PERF);
 	AUTO(error_free) struct error *bpf_failure = open_engine(sampling, ENGINE_BPF);
 
-	if (!bpf_failure || asked == ENGINE_BPF)
+	if (!bpf_failure || asked == ENGINE_BPF || sampling->host.request->options.keys.count)
 		return MOVE(bpf_failure);
 	if (sampling->host.request->off_cpu)
 		return error_prefix(MOVE(bpf_failure), "--off-cpu needs the BPF engine");
@@ -290,6 +290,14 @@ struct perf_event_attr sampling_attr(const struct sampling *sampling, size_t eve
 	return request->stream ? attr_as_streamed(attr, event ? NULL : &side_band) : attr;
 }
 
+static u32 field_labels(struct sampler *engine, size_t event, struct profile *profile)
+{
+	const strvec *labels = engine->ops->labels ? engine->ops->labels(engine, event) : NULL;
+	AUTO_FREE char *list = labels ? strvec_join(labels, ",") : NULL;
+
+	return profile_string(profile, list ?: "");
+}
+
 struct profile *sampling_new_profile(const struct sampling *sampling)
 {
 	const struct sampler_request *request = sampling->host.request;
@@ -302,6 +310,7 @@ struct profile *sampling_new_profile(const struct sampling *sampling)
 		profile_add_event(profile, event->name, &attr);
 		profile->events.items[i].leader = event->leader;
 		profile->events.items[i].group_name = profile_string(profile, event->group_name ?: "");
+		profile->events.items[i].field_labels = field_labels(sampling->engine, i, profile);
 		profile->events.items[i].has_stacks = request->options.call_graph != CALL_GRAPH_NONE;
 	}
 	if (request->off_cpu) {

@@ -86,6 +86,11 @@ bool event_is_clock(const struct event *event);
 /* Whether the kernel counts it without a PMU: a software event, a tracepoint or a breakpoint. */
 bool event_is_software(const struct event *event);
 
+static inline bool event_is_tracepoint(const struct event *event)
+{
+	return event->parts.count && event->parts.items[0].attr.type == PERF_TYPE_TRACEPOINT;
+}
+
 /* In a BPF program, either clock is its run time. */
 static inline bool event_is_program_time(const struct event *event)
 {

@@ -34,8 +34,9 @@ static void set_period(struct perf_event_attr *attr, const struct sampling_optio
 	if (attr->sample_period)
 		return;
 	bool takes_each_hit = attr->type == PERF_TYPE_BREAKPOINT || attr->type == PERF_TYPE_TRACEPOINT;
+	bool is_keyed = attr->type == PERF_TYPE_TRACEPOINT && options->keys.count;
 
-	attr->freq = !options->period && (options->frequency || !takes_each_hit);
+	attr->freq = !options->period && !is_keyed && (options->frequency || !takes_each_hit);
 	attr->sample_period = attr->freq ? options->frequency ?: SAMPLING_DEFAULT_FREQUENCY : options->period ?: 1;
 }
 

@@ -30,6 +30,7 @@ struct sampling_options {
 	bool sample_cpu;
 	u64 ring_bytes; /* -m */
 	bool build_id_mmap;
+	strvec keys; /* --key: the fields by which tracepoints are added up */
 	struct stream_options stream;
 };
 

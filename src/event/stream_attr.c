@@ -1,17 +1,12 @@
 #include "event/stream_attr.h"
 
-static bool is_tracepoint(const struct event *event)
-{
-	return event->parts.count && event->parts.items[0].attr.type == PERF_TYPE_TRACEPOINT;
-}
-
 void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_options *options)
 {
 	struct stream_options *stream = &options->stream;
 	bool needs_cpu = stream->raw || stream->switch_events;
 
 	vec_for_each(event, &list->events)
-		needs_cpu |= event->sample_read || is_tracepoint(event);
+		needs_cpu |= event->sample_read || (event_is_tracepoint(event) && !options->keys.count);
 	stream->on |= needs_cpu || stream->timestamps || stream->has_clock || stream->addresses ||
 		      stream->weights || stream->unbuffered || stream->all_build_ids;
 	/* On all events or none, so that every record ends alike and may stand as the first event's. */

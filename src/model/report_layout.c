@@ -53,6 +53,17 @@ static struct error *parse_sort(const struct report_style *style, const struct p
 	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
 }
 
+/* Those of `record --key`. A field that is empty in every sample is no label. */
+static void add_recorded_keys(const struct profile *profile, const struct profile_event *event,
+			      sort_keys *out)
+{
+	AUTO_STRVEC strvec fields = { 0 };
+
+	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
+	vec_for_each(field, &fields)
+		error_free(sort_keys_parse(profile, *field, out));
+}
+
 /* The shares that lead a report, unless the user has placed them. */
 static struct error *add_shares(const struct profile *profile, const sort_keys *named, bool children,
 				sort_keys *out)
@@ -127,7 +138,10 @@ struct error *report_layout_of(const struct report_style *style, const struct pr
 	bool off_cpu = text_equal(profile_text(profile, described->name), OFF_CPU_EVENT);
 	AUTO_VEC sort_keys sorted = { 0 };
 
-	TRY(parse_sort(style, profile, off_cpu, &sorted));
+	if (!style->sort && !style->fields && !style->show_parent)
+		add_recorded_keys(profile, described, &sorted);
+	if (!sorted.count)
+		TRY(parse_sort(style, profile, off_cpu, &sorted));
 	out->by_thread = off_cpu && sorted.count && text_equal(sorted.items[0].name, "pid");
 	out->children = described->has_stacks &&
 			(style->children ? style->children == CHOICE_ON : !out->by_thread && !style->memory);

@@ -1,6 +1,6 @@
 /* perfdata_add_tracing(): makes from tracefs what store/tracing.c parses. */
 #include "base/file.h"
-#include "event/tracefs.h"
+#include "event/trace_format.h"
 #include "records/encode.h"
 #include "store/perfdata_features.h"
 
@@ -26,29 +26,14 @@ static void put_name(struct strbuf *out, const char *name)
 	strbuf_add_bytes(out, name, strlen(name) + 1);
 }
 
-/* An event is mostly named after its tracepoint, which saves a search of them all. */
-static char *find_tracepoint(const struct tracefs *tracefs, const struct perfdata_event *event)
-{
-	AUTO_STRVEC strvec parts = { 0 };
-
-	strvec_split(&parts, event->name, ":/");
-	if (parts.count >= 2 && (u64)file_read_number(-1, "%s/%s/%s/id", tracefs->events, parts.items[0],
-						      parts.items[1]) == event->attr.config)
-		return mem_format("%s:%s", parts.items[0], parts.items[1]);
-	return tracefs_name(tracefs, event->attr.config);
-}
-
 /* Each as a system of its own, which the format allows. */
 static struct error *put_tracepoint(struct strbuf *out, const struct tracefs *tracefs,
 				    const struct perfdata_event *event)
 {
-	AUTO_FREE char *system = find_tracepoint(tracefs, event);
-	char *name = system, *format = NULL;
+	AUTO_FREE char *system = NULL;
+	char *format;
 
-	if (strsep(&name, ":"))
-		format = file_read("%s/%s/%s/format", tracefs->events, system, name);
-	if (!format)
-		return error_system(system ? errno : ENOENT, "cannot read the format of %s", event->name);
+	TRY(trace_format_read(tracefs, event->name, event->attr.config, &system, &format));
 	put_name(out, system);
 	encode_u32(out, 1);
 	put_file(out, format, sizeof(u64));

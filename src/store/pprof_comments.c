@@ -28,6 +28,9 @@ static void format_event(const struct profile *profile, u32 index, u64 kept, str
 		format_attr(&event->attr, &line);
 	}
 	vec_push(out, strbuf_take(&line));
+	if (event->field_labels)
+		vec_push(out,
+			 mem_format("# fields %u %s", index, profile_text(profile, event->field_labels)));
 	if (event->group_name)
 		vec_push(out, mem_format("# group %u %s", index, profile_text(profile, event->group_name)));
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
@@ -130,6 +133,8 @@ void pprof_comment_parse(struct profile *profile, const char *comment)
 		parse_event(profile, event, rest);
 	else if ((event = event_after(profile, comment, "# lost ", &rest)))
 		parse_loss(event, rest);
+	else if ((event = event_after(profile, comment, "# fields ", &rest)) && *rest)
+		event->field_labels = profile_string(profile, rest + 1);
 	else if ((event = event_after(profile, comment, "# group ", &rest)) && *rest)
 		event->group_name = profile_string(profile, rest + 1);
 }
