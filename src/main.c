@@ -31,6 +31,9 @@ int main(int argc, char **argv)
 	AUTO(error_free) struct error *output_err = pager_finish(&call);
 
 	strvec_free(&call.configured);
+	/* Leaving the pager early is no failure. */
+	if (call.pager)
+		err = error_unless(err, EPIPE);
 	if (!err && !output_err)
 		return call.exit_status;
 	error_print(err ?: output_err);

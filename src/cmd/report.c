@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
@@ -231,6 +232,7 @@ static struct error *report(struct report_settings *settings, struct invocation 
 	const char *input = settings->input ?: load_default_path();
 
 	TRY(load_stored(input, settings->force, &stored));
+	interrupt_ends_input(&stored);
 	if (!stored.stream && (settings->dump || settings->stream.replay.times))
 		return error_remedy(
 			error_new(EINVAL, "-D and --time need each sample, and %s holds only sums", input),

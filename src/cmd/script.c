@@ -1,6 +1,7 @@
 #include "out/script.h"
 
 #include "cli/filter_options.h"
+#include "cli/interrupt.h"
 #include "cli/pager.h"
 #include "cmd/commands.h"
 #include "out/record_text.h"
@@ -125,6 +126,7 @@ static struct error *script(struct script_settings *settings, struct invocation 
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
 
 	TRY(load_stored(settings->input ?: load_default_path(), settings->force, &stored));
+	interrupt_ends_input(&stored);
 	if (settings->dump && !stored.stream)
 		return error_remedy(
 			error_new(EINVAL, "the recording holds only sums, and no records to dump"),
@@ -153,8 +155,7 @@ static struct error *run(struct invocation *call)
 	if (!err && !call->finished)
 		err = check_settings(&settings, call->words[0]) ?: script(&settings, call);
 	filter_free(&settings.style.filter);
-	/* Leaving the pager early is no failure. */
-	return call->pager ? error_unless(err, EPIPE) : err;
+	return err;
 }
 
 const struct command script_command = {

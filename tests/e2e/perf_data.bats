@@ -147,6 +147,18 @@ same_script() {
 	diff lines <(tally script -i piped)
 }
 
+@test "Ctrl-C on a pipe ends the input, not the report" {
+	peer_record -e cpu-clock -F 1000 -o - -- "$SPINNER" work 30 >piped
+	mkfifo pipe
+	background sh -c 'exec tally report -i - <pipe >report'
+	exec 7>pipe
+	cat piped >&7
+	eventually grep -Eq '^SigCgt:.*[2367abef]$' "/proc/$PID/status"
+	kill -INT "$PID"
+	wait "$PID"
+	diff report <(tally report -i piped)
+}
+
 @test "a recording whose writer was killed is read, with names" {
 	background "$PERF" record -q -N --no-bpf-event --no-buffering -e cpu-clock -F 5000 -o killed -- "$SPINNER" work 1000
 	eventually sh -c 'tally script -q -i killed | grep -q " work+0x"'
