@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "collect/engine.h"
+#include "collect/kernel_types.h"
 #include "records/machine.h"
 
 #include <sample.skel.h>
@@ -148,9 +149,14 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 {
 	struct sizes sizes = choose_sizes(host->request);
 
+	size_t size;
+	const void *object = sample_bpf__elf_bytes(&size);
+	AUTO_VALUE(kernel_types_close) struct kernel_types types;
+
 	engine_prepare_libbpf();
+	kernel_types_select(&types, object, size);
 	kernel->settings = choose_settings(host, sizes);
-	kernel->skeleton = sample_bpf__open();
+	kernel->skeleton = sample_bpf__open_opts(&types.options);
 	if (!kernel->skeleton)
 		return engine_bpf_error(errno, "open the sampling programs");
 	kernel->skeleton->rodata->settings = kernel->settings;
