@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "collect/side_band.h"
 
 enum {
@@ -83,10 +84,13 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 	struct sampling_plan plan = plan_for(sites, part);
 	struct sampler *engine = sites->engine;
 	struct sample_site site = { .cpu = where.cpu,
+				    .tid = where.is_cgroup ? 0 : MAX(where.pid, 0),
+				    .opening = clock_now(),
 				    .cgroup = where.is_cgroup ? part->cgroup->id : 0,
 				    .first_event = part->first_event };
 
 	TRY(event_set_open(&site.set, &plan.plan, where));
+	site.opened = clock_now();
 	site.lost = NEW_ARRAY(u64, site.set.events.count);
 	vec_push(&sites->sites, site);
 	vec_for_each(open, &site.set.events) {
@@ -99,6 +103,13 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 	return sites->enabled ? switch_site(sites, &site) : NULL;
 }
 
+struct error *sample_sites_add_thread(struct sample_sites *sites, pid_t tid, int cpu)
+{
+	return error_unless(
+		add_site(sites, sites->scope->parts.items, (struct event_site){ .pid = tid, .cpu = cpu }),
+		ESRCH);
+}
+
 static struct error *open_threads(struct sample_sites *sites, const struct cpuset *cpus, size_t descriptors)
 {
 	AUTO_VEC thread_list threads = { 0 };
@@ -107,9 +118,7 @@ static struct error *open_threads(struct sample_sites *sites, const struct cpuse
 	TRY(event_open_reserve(threads.count * descriptors));
 	vec_for_each(thread, &threads)
 		cpuset_for_each(cpu, cpus)
-			TRY(error_unless(add_site(sites, sites->scope->parts.items,
-						  (struct event_site){ .pid = thread->tid, .cpu = cpu }),
-					 ESRCH));
+			TRY(sample_sites_add_thread(sites, thread->tid, cpu));
 	return NULL;
 }
 
@@ -243,18 +252,25 @@ static bool is_in_scope(const struct scope *scope, const struct sample_site *sit
 	return !site->cgroup;
 }
 
-/* Those on `cpu`, and those whose cgroup is no longer wanted. */
-static void retire_sites(struct sample_sites *sites, int cpu)
+void sample_sites_close_unwanted(struct sample_sites *sites)
 {
 	size_t kept = 0;
 
 	vec_for_each(site, &sites->sites) {
-		if (site->cpu == cpu || !is_in_scope(sites->scope, site))
+		if (site->unwanted)
 			retire_site(sites, site);
 		else
 			sites->sites.items[kept++] = *site;
 	}
 	sites->sites.count = kept;
+}
+
+/* Those on `cpu`, and those whose cgroup is no longer wanted. */
+static void retire_sites(struct sample_sites *sites, int cpu)
+{
+	vec_for_each(site, &sites->sites)
+		site->unwanted = site->cpu == cpu || !is_in_scope(sites->scope, site);
+	sample_sites_close_unwanted(sites);
 }
 
 struct error *sample_sites_reopen_cpu(struct sample_sites *sites, int cpu)

@@ -10,6 +10,9 @@ struct sample_site {
 	struct event_set set;
 	u64 *lost; /* so far, for each of its events */
 	int cpu;
+	pid_t tid;	     /* or 0 */
+	u64 opening, opened; /* the times before and after */
+	bool unwanted;
 	u64 cgroup; /* its id, or 0 */
 	size_t first_event;
 };
@@ -39,6 +42,9 @@ void sample_sites_disable(struct sample_sites *sites);
 /* For a target of CPUs: after one has come online, and after the scope has changed. */
 MUST_CHECK struct error *sample_sites_reopen_cpu(struct sample_sites *sites, int cpu);
 MUST_CHECK struct error *sample_sites_follow_scope(struct sample_sites *sites);
+/* For a target of tasks. A thread that has gone is no error. */
+MUST_CHECK struct error *sample_sites_add_thread(struct sample_sites *sites, pid_t tid, int cpu);
+void sample_sites_close_unwanted(struct sample_sites *sites);
 void sample_sites_close(struct sample_sites *sites);
 
 /* The books, in sample_books.c. */

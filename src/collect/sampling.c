@@ -5,7 +5,7 @@
 #include "base/loop_thread.h"
 #include "collect/batch_queue.h"
 #include "collect/hotplug.h"
-#include "collect/sample_sites.h"
+#include "collect/sample_newborn.h"
 #include "collect/side_band.h"
 #include "event/stream_attr.h"
 #include "sym/kernel.h"
@@ -34,6 +34,7 @@ struct sampling {
 	struct side_band side_band;
 	struct scope scope;
 	struct sample_sites sites;
+	struct newborn newborn;
 	struct hotplug *hotplug;
 	u64 last_drain, next_bookkeeping;
 	bool *enabled;
@@ -73,6 +74,7 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		scope_notice(&sampling->scope, record->cgroup.id);
 	if (sampling->sites.books)
 		sample_sites_follow(&sampling->sites, ring, record);
+	newborn_follow(&sampling->newborn, record);
 	machine_follow(sampling->host.machine, record);
 	if (engine && engine->ops->follow && record->bytes)
 		engine->ops->follow(engine, record);
@@ -241,6 +243,8 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	log_verbose("using the %s engine", engine_names[sampling->engine_kind]);
 	error_free(event_open_reserve(FILES_TO_NAME));
 	side_band_read_earlier(&sampling->side_band, host->tasks);
+	sampling->newborn = (struct newborn){ .side_band = &sampling->side_band, .sites = &sampling->sites };
+	TRY(newborn_adopt(&sampling->newborn));
 	u64 read_period =
 		sampling->engine->ops->sample || sampling->scope.tree ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
 

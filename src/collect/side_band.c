@@ -65,10 +65,17 @@ static struct error *open_one(struct side_band *side_band, pid_t tid, int cpu)
 	int fd;
 
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = tid, .cpu = cpu, .group_fd = -1 }, &fd));
-	vec_push(&side_band->events, (struct side_band_event){ fd, cpu });
+	vec_push(&side_band->events, (struct side_band_event){ fd, cpu, tid });
 	TRY(ring_set_add_event(side_band->rings, RING_SIDE_BAND, cpu, fd, side_band->format));
 	if (!attr.enable_on_exec && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 		return error_system(errno, "cannot start following tasks");
+	return NULL;
+}
+
+struct error *side_band_add_thread(struct side_band *side_band, pid_t tid, const struct cpuset *cpus)
+{
+	cpuset_for_each(cpu, cpus)
+		TRY(error_unless(open_one(side_band, tid, cpu), ESRCH));
 	return NULL;
 }
 
@@ -106,8 +113,7 @@ static struct error *open_threads(struct side_band *side_band, const struct cpus
 	}
 	TRY(event_open_reserve(threads.count * cpuset_count(cpus)));
 	vec_for_each(thread, &threads)
-		cpuset_for_each(cpu, cpus)
-			TRY(error_unless(open_one(side_band, thread->tid, cpu), ESRCH));
+		TRY(side_band_add_thread(side_band, thread->tid, cpus));
 	return NULL;
 }
 

@@ -151,6 +151,21 @@ one_thread() {
 	on_both_engines one_thread
 }
 
+born_meanwhile() {
+	background "$SPINNER" births 3 >born
+	local pid=$PID
+	eventually is_running "$pid" spinner
+	start_recording -e page-faults:u -c 1 -p "$pid"
+	kill -USR1 "$pid"
+	wait "$pid"
+	finish_recording
+	[ "$(rows pid -S touch | grep -c '^3|')" = "$(<born)" ]
+}
+
+@test "-p samples, once each, the threads that are born while it opens its events" {
+	on_both_engines born_meanwhile
+}
+
 until_it_ends() {
 	background "$SPINNER" work 60000
 	local pid=$PID

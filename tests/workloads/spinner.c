@@ -5,6 +5,7 @@
  *   spinner shares MS      three quarters in heavy(), then a quarter in light()
  *   spinner late MS        in late_work(), on a thread that outlives the main one
  *   spinner names MS       in work(), on three threads with awkward names
+ *   spinner births PAGES   starts threads, from the last of many, until SIGUSR1; then each does `faults`
  *   spinner moved MS       in work(), in a copy of its mapping that mremap() has moved
  *   spinner faults PAGES   faults on that many pages in touch()
  *   spinner remaps COUNT   maps executable memory that many times
@@ -12,6 +13,8 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -91,6 +94,46 @@ OWN_FRAME static void touch(size_t pages)
 		((volatile char *)memory)[i * page] = 1;
 }
 
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+static volatile sig_atomic_t told;
+static size_t pages_each;
+
+static void *run_faults(void *unused)
+{
+	pthread_rwlock_rdlock(&gate);
+	touch(pages_each);
+	return NULL;
+}
+
+static void on_signal(int number)
+{
+	told = true;
+}
+
+static void *give_births(void *unused)
+{
+	int count = 0;
+
+	pthread_rwlock_wrlock(&gate);
+	for (; !told && count < 4000; count++) {
+		start_thread(run_faults, NULL);
+		usleep(count < 200 ? 0 : 700);
+	}
+	while (!told)
+		usleep(1000);
+	printf("%d\n", count);
+	pthread_rwlock_unlock(&gate);
+	return NULL;
+}
+
+/* Makes way for give_births(), so that a profiler comes to that thread late. */
+static void *run_idle(void *unused)
+{
+	while (!told)
+		usleep(100000);
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	u64 amount;
@@ -110,6 +153,13 @@ int main(int argc, char **argv)
 		start_thread(run_named, "[io pool 3]");
 		start_thread(run_named, "a;b");
 		start_thread(run_named, "x) 1 (y");
+		pthread_exit(NULL);
+	} else if (text_equal(argv[1], "births")) {
+		pages_each = amount;
+		signal(SIGUSR1, on_signal);
+		for (int i = 0; i < 100; i++)
+			start_thread(run_idle, NULL);
+		start_thread(give_births, NULL);
 		pthread_exit(NULL);
 	} else if (text_equal(argv[1], "moved")) {
 		work_elsewhere();
