@@ -16,6 +16,8 @@ enum {
 enum section {
 	NOTE = 1,
 	TEXT,
+	EH_FRAME,
+	EH_FRAME_HDR,
 	SYMTAB,
 	STRTAB,
 	DEBUG_ABBREV,
@@ -57,6 +59,8 @@ void code_free(struct code *code)
 {
 	free(MOVE(code->name));
 	strbuf_free(&code->bytes);
+	strbuf_free(&code->eh_frame);
+	strbuf_free(&code->eh_frame_hdr);
 	vec_free(&code->lines);
 	strvec_free(&code->files);
 }
@@ -90,6 +94,16 @@ static void write_nothing(const struct code *code, struct strbuf *out)
 static void write_text(const struct code *code, struct strbuf *out)
 {
 	strbuf_add_bytes(out, code->bytes.text, code->bytes.length);
+}
+
+static void write_rules(const struct code *code, struct strbuf *out)
+{
+	strbuf_add_bytes(out, code->eh_frame.text, code->eh_frame.length);
+}
+
+static void write_rule_index(const struct code *code, struct strbuf *out)
+{
+	strbuf_add_bytes(out, code->eh_frame_hdr.text, code->eh_frame_hdr.length);
 }
 
 static void write_symbols(const struct code *code, struct strbuf *out)
@@ -198,11 +212,11 @@ static const struct section_kind {
 		     .sh_offset = offsetof(struct front, note),
 		     .sh_size = sizeof(struct note),
 		     .sh_addralign = 4 } },
-	[TEXT] = { ".text",
-		   write_text,
-		   { .sh_type = SHT_PROGBITS,
-		     .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
-		     .sh_addr = CODE_ELF_START } },
+	[TEXT] = { ".text", write_text, { .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR } },
+	[EH_FRAME] = { ".eh_frame", write_rules, { .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC } },
+	[EH_FRAME_HDR] = { ".eh_frame_hdr",
+			   write_rule_index,
+			   { .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC } },
 	[SYMTAB] = { ".symtab",
 		     write_symbols,
 		     { .sh_type = SHT_SYMTAB,
@@ -237,9 +251,13 @@ static u64 write_sections(const struct code *code, struct strbuf *out)
 		name += strlen(sections[i].name) + 1;
 		if (i > NOTE) {
 			headers[i].sh_offset = start;
+			headers[i].sh_addr = headers[i].sh_flags & SHF_ALLOC ? start : 0;
 			headers[i].sh_size = out->length - start;
+			if (!headers[i].sh_size)
+				headers[i] = (Elf64_Shdr){ .sh_type = SHT_NULL };
 		}
-		strbuf_repeat(out, 0, (long)(-out->length % 8));
+		if (i != EH_FRAME) /* its index counts on following at once */
+			strbuf_repeat(out, 0, (long)(-out->length % 8));
 	}
 	strbuf_add_bytes(out, headers, sizeof(headers));
 	return out->length - sizeof(headers);
@@ -249,6 +267,8 @@ struct build_id code_elf_write(const struct code *code, struct strbuf *out)
 {
 	strbuf_repeat(out, 0, CODE_ELF_START);
 	u64 section_headers = write_sections(code, out), size = code->bytes.length;
+	u64 rules = code->eh_frame.length + code->eh_frame_hdr.length;
+	u64 loaded = rules ? roundup(size, 8) + rules : size;
 	const struct front front = {
 		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 					 EV_CURRENT },
@@ -267,8 +287,8 @@ struct build_id code_elf_write(const struct code *code, struct strbuf *out)
 			  .p_flags = PF_R | PF_X,
 			  .p_offset = CODE_ELF_START,
 			  .p_vaddr = CODE_ELF_START,
-			  .p_filesz = size,
-			  .p_memsz = size },
+			  .p_filesz = loaded,
+			  .p_memsz = loaded },
 		.notes = { .p_type = PT_NOTE,
 			   .p_flags = PF_R,
 			   .p_offset = offsetof(struct front, note),

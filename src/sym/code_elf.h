@@ -23,6 +23,9 @@ struct code {
 	struct strbuf bytes;
 	VEC(struct code_line) lines; /* in order of offset */
 	strvec files;
+	struct strbuf eh_frame,
+		eh_frame_hdr; /* made to follow the code in this order, from a multiple of 8 */
+	u64 mapped_rules;     /* how much of those two follows it in memory as well */
 };
 
 void code_add_line(struct code *code, u32 offset, const char *file, u32 line);

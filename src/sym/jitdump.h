@@ -1,4 +1,4 @@
-/* Reads a JIT's jit-PID.dump, which has each function's name, code and lines, and when it came or moved. */
+/* Names sampled JIT code from its process's jit-PID.dump. */
 #pragma once
 
 #include "sym/inquiry.h"
