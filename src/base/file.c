@@ -127,3 +127,31 @@ int file_reopen_regular(int path_fd)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
+
+int file_open_regular(const char *path)
+{
+	AUTO_CLOSE int path_fd = open(path, O_PATH | O_CLOEXEC);
+
+	return path_fd < 0 ? -1 : file_reopen_regular(path_fd);
+}
+
+int file_own_folder(int parent, const char *name, int flags)
+{
+	struct stat status;
+
+	if (mkdirat(parent, name, 0700) && errno != EEXIST)
+		return -1;
+	AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
+
+	if (fd < 0 || fstat(fd, &status))
+		return -1;
+	errno = EPERM;
+	return status.st_uid == geteuid() ? MOVE_FD(fd) : -1;
+}
+
+int file_direct_folder(int parent, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
+
+	return (int)syscall(SYS_openat2, parent, path, &how, sizeof(how));
+}

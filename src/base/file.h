@@ -32,3 +32,12 @@ int file_open_in_root(int root_fd, const char *path);
 /* Opens for reading what the O_PATH descriptor `path_fd` names, if it is a regular file. -1 with errno set.
  */
 int file_reopen_regular(int path_fd);
+/* As that, by a path. */
+int file_open_regular(const char *path);
+/*
+ * Opens a folder to write in, with `flags` added, and makes it if need be. Another user's is refused: that
+ * user must not steer where root writes. -1 with errno set.
+ */
+int file_own_folder(int parent, const char *name, int flags);
+/* Opens a folder by a path in which no part is a symlink. -1 with errno set. */
+int file_direct_folder(int parent, const char *path);

@@ -1,7 +1,5 @@
 #include "collect/stream_context.h"
 
-#include <sys/sysmacros.h>
-
 #include "records/encode.h"
 #include "records/proc_scan.h"
 #include "sym/root.h"
@@ -31,24 +29,17 @@ static void add_record(void *argument, const struct record *record)
 static void add_mapping(struct stream_context *context, const struct process *process,
 			struct mapping *mapping, const struct build_id *id, u64 time)
 {
-	const struct image *image = mapping->image;
+	struct record record = { .type = PERF_RECORD_MMAP2,
+				 .time = time,
+				 .pid = process->pid,
+				 .tid = process->pid,
+				 .mmap = process_describe_mapping(mapping) };
 
-	id = id ?: &image->build_id;
-	add_record(context, &(struct record){ .type = PERF_RECORD_MMAP2,
-					      .time = time,
-					      .pid = process->pid,
-					      .tid = process->pid,
-					      .mmap = { .start = mapping->start,
-							.length = mapping->end - mapping->start,
-							.offset = mapping->offset,
-							.major = major(image->device),
-							.minor = minor(image->device),
-							.inode = image->inode,
-							.inode_generation = image->inode_generation,
-							.build_id = id->bytes,
-							.build_id_size = id->size,
-							.executable = true,
-							.path = image->path } });
+	if (id) {
+		record.mmap.build_id = id->bytes;
+		record.mmap.build_id_size = id->size;
+	}
+	add_record(context, &record);
 	mapping->streamed = context->generation;
 }
 
@@ -101,6 +92,14 @@ static bool lists_all_files(const struct stream_context *context)
 	return options_of(context)->stream.all_build_ids && !options_of(context)->stream.no_build_ids;
 }
 
+static void pass_on_jitdump(struct stream_context *context, const struct process *process,
+			    const struct mapping *mapping)
+{
+	if (process->jit && dso_path_is_jitdump(mapping->image->path) &&
+	    is_first_sight(&context->files, dso_number(process->jit)))
+		vec_push(&context->piece->files, (struct stream_file){ dso_hold(process->jit), NULL });
+}
+
 static void add_process(struct stream_context *context, struct process *process)
 {
 	const struct sampling_options *options = options_of(context);
@@ -113,6 +112,7 @@ static void add_process(struct stream_context *context, struct process *process)
 			    wants_id ? real_id(process_dso(process, mapping)) : NULL, 0);
 		if (lists_all_files(context))
 			identify(context, process, mapping, 0);
+		pass_on_jitdump(context, process, mapping);
 	}
 	if (options->stream.addresses && process->mappings.count)
 		proc_scan_data(process->pid, add_record, context);
@@ -145,6 +145,7 @@ void stream_context_follow_mmap(struct stream_context *context, const struct rec
 		return;
 	mapping->streamed = context->generation;
 	mapping->identified = 0;
+	pass_on_jitdump(context, process, mapping);
 	if (lists_all_files(context))
 		identify(context, process, mapping, record->time);
 }

@@ -33,6 +33,15 @@ struct error *perfdata_output_create(struct perfdata_output *output)
 	return output->to.fd < 0 ? record_file_create(&output->file, &output->to.fd) : NULL;
 }
 
+void perfdata_output_undo(struct perfdata_output *output)
+{
+	const struct record_file *file = &output->file;
+
+	if (file->real_path && file->written &&
+	    (!file->has_moved_earlier || rename(file->old_path, file->real_path)))
+		unlink(file->real_path);
+}
+
 void perfdata_output_close(struct perfdata_output *output)
 {
 	if (output->to.name)

@@ -17,4 +17,6 @@ struct perfdata_output {
 MUST_CHECK struct error *perfdata_output_open(struct perfdata_output *output, const char *path);
 /* Puts an empty file in place. `to` is then ready for a writer. */
 MUST_CHECK struct error *perfdata_output_create(struct perfdata_output *output);
+/* After a failure: removes the file, and puts the earlier one back. */
+void perfdata_output_undo(struct perfdata_output *output);
 void perfdata_output_close(struct perfdata_output *output);

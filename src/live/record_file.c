@@ -113,12 +113,14 @@ struct error *record_file_open(struct record_file *file, const char *path)
 }
 
 /* An empty file, as mktemp makes, is not worth keeping. */
-static bool keep_earlier(const struct record_file *file)
+static bool keep_earlier(struct record_file *file)
 {
 	struct stat status;
 
-	return stat(file->real_path, &status) || !status.st_size ||
-	       rename(file->real_path, file->old_path) == 0;
+	if (stat(file->real_path, &status) || !status.st_size)
+		return true;
+	file->has_moved_earlier = rename(file->real_path, file->old_path) == 0;
+	return file->has_moved_earlier;
 }
 
 static struct error *put_in_place(struct record_file *file, struct draft *draft)

@@ -10,8 +10,9 @@ struct record_file {
 	const char *path; /* borrowed */
 	char *real_path;  /* NULL for a device, a FIFO or a mounted file, which can be written only once */
 	char *old_path, *folder;
-	int in_place_fd; /* of such a file */
-	bool written;	 /* so any earlier file has moved to .old */
+	int in_place_fd;	/* of such a file */
+	bool written;		/* so any earlier file has moved to .old */
+	bool has_moved_earlier; /* there was one */
 	size_t size;
 };
 

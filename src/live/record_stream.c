@@ -22,6 +22,7 @@ struct record_stream {
 	struct dso *kernel; /* NULL if no event samples it */
 	struct perfdata_header header;
 	struct perfdata_writer *writer; /* NULL between files */
+	VEC(struct dso *) jits;		/* whose jitdumps may still grow */
 	bool cut_asked, has_failed;
 	u64 *lost; /* by event: what has been written of its losses */
 	u64 size;  /* of the finished files */
@@ -55,6 +56,9 @@ void record_stream_close(struct record_stream *stream)
 	close_fd(&stream->signal_fd);
 	if (stream->kernel)
 		dso_release(stream->kernel);
+	vec_for_each(jit, &stream->jits)
+		dso_release(*jit);
+	vec_free(&stream->jits);
 	free(stream->lost);
 	free(stream);
 }
@@ -185,8 +189,21 @@ static struct error *begin_file(struct record_stream *stream)
 	return stream->kernel ? write_kernel(stream) : NULL;
 }
 
+/* A container's jitdump goes when it does, so it is copied once its process has ended, or the file does. */
+static void keep_jitdumps(struct record_stream *stream, bool file_ends)
+{
+	vec_for_each(jit, &stream->jits) {
+		if (!file_ends && dso_is_shared(*jit))
+			continue;
+		dso_keep_jitdump(*jit);
+		dso_release(MOVE(*jit));
+	}
+	vec_remove_value(&stream->jits, NULL);
+}
+
 static struct error *end_file(struct record_stream *stream)
 {
+	keep_jitdumps(stream, true);
 	TRY(perfdata_writer_finish(stream->writer));
 	stream->size += perfdata_writer_size(stream->writer);
 	stream->cut_asked = false;
@@ -207,7 +224,10 @@ static struct error *write_piece(struct record_stream *stream, const struct stre
 
 	TRY(begin_file(stream));
 	vec_for_each(file, &piece->files) {
-		dso_keep(file->dso);
+		if (dso_kind(file->dso) == DSO_JIT)
+			vec_push(&stream->jits, dso_hold(file->dso));
+		else
+			dso_keep(file->dso);
 		if (file->path)
 			TRY(add_build_id(stream, file->path, *dso_id(file->dso), PERF_RECORD_MISC_USER));
 	}
@@ -247,6 +267,7 @@ static struct error *write_waiting(struct record_stream *stream, const struct pr
 		stream_queue_release(&stream->queue, piece);
 	}
 	TRY(err);
+	keep_jitdumps(stream, false);
 	TRY(begin_file(stream));
 	TRY(write_losses(stream, books));
 	return perfdata_writer_flush(stream->writer);
@@ -271,5 +292,6 @@ struct error *record_stream_finish(struct record_stream *stream, const struct pr
 void record_stream_summary(const struct record_stream *stream, struct strbuf *out)
 {
 	record_status_size(stream->size, out);
-	strbuf_format(out, " to %s%s", stream->output.to.name, stream->series.last_stamp ? ".<timestamp>" : "");
+	strbuf_format(out, " to %s%s", stream->output.to.name,
+		      stream->series.last_stamp ? ".<timestamp>" : "");
 }

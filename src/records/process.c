@@ -1,5 +1,7 @@
 #include "records/process.h"
 
+#include <sys/sysmacros.h>
+
 static struct mapping mapping_copy(const struct mapping *mapping)
 {
 	image_hold(mapping->image);
@@ -198,6 +200,23 @@ struct mapping *process_mapping(const struct process *process, u64 address, u64 
 		if (holds(&process->replaced.items[i], address, time))
 			return &process->replaced.items[i];
 	return NULL;
+}
+
+struct record_mmap process_describe_mapping(const struct mapping *mapping)
+{
+	const struct image *image = mapping->image;
+
+	return (struct record_mmap){ .start = mapping->start,
+				     .length = mapping->end - mapping->start,
+				     .offset = mapping->offset,
+				     .major = major(image->device),
+				     .minor = minor(image->device),
+				     .inode = image->inode,
+				     .inode_generation = image->inode_generation,
+				     .build_id = image->build_id.bytes,
+				     .build_id_size = image->build_id.size,
+				     .executable = true,
+				     .path = image->path };
 }
 
 void process_forget(struct process *process, u64 time)

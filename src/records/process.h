@@ -50,6 +50,8 @@ struct mapping *process_mapping(const struct process *process, u64 address, u64 
 size_t process_first_past(const struct process *process, u64 address);
 /* The mapping's file or JIT code, which the first call opens. Borrowed. */
 struct dso *process_dso(struct process *process, struct mapping *mapping);
+/* As its record would. It borrows from the mapping. */
+struct record_mmap process_describe_mapping(const struct mapping *mapping);
 /* Drops the mappings that were replaced before `time`. */
 void process_forget(struct process *process, u64 time);
 

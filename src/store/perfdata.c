@@ -232,8 +232,7 @@ static struct error *open_folder(struct perfdata *file, const char *folder)
 		if (!number || !*number || number[strspn(number, "0123456789")])
 			continue;
 		AUTO_FREE char *path = mem_format("%s/%s", folder, *name);
-		AUTO_CLOSE int found = open(path, O_PATH | O_CLOEXEC);
-		int fd = found < 0 ? -1 : file_reopen_regular(found);
+		int fd = file_open_regular(path);
 
 		if (fd < 0)
 			return error_system(errno, "%s", *name);

@@ -228,6 +228,12 @@ static struct error *play(struct replay *replay, struct cursor bytes)
 		return unreadable(replay,
 				  error_new(EBADMSG, "a %s record of %zu bytes does not fit its event",
 					    perfdata_type_name(record.type) ?: "unknown", bytes.size));
+	bool drop = false;
+
+	if (sink->due)
+		TRY(sink->due(sink->context, &record, bytes, &drop));
+	if (drop)
+		return NULL;
 	if (record.time != UINT64_MAX)
 		replay->now = MAX(replay->now, record.time);
 	if (record.type == PERF_RECORD_SAMPLE)
@@ -337,6 +343,7 @@ struct error *replay_run(struct replay *replay, const struct replay_sink *sink)
 		TRY(take_record(replay, &record));
 	}
 	TRY(play_until(replay, UINT64_MAX));
-	note_what_was_skipped(replay);
+	if (!replay->state->options.is_quiet)
+		note_what_was_skipped(replay);
 	return NULL;
 }

@@ -12,6 +12,7 @@ struct replay_options {
 	const char *times;  /* --time */
 	const strvec *cpus; /* --cpu, as numbers below CPUSET_LIMIT */
 	bool no_itrace;	    /* hardware traces are skipped without a note */
+	bool is_quiet;	    /* and so is all else that only concerns the numbers */
 	bool in_file_order; /* for counting and dumping: no task or mapping is followed */
 };
 
@@ -19,6 +20,8 @@ struct replay_options {
 struct replay_sink {
 	/* Each record as it is read, before any is put in order. */
 	struct error *(*raw)(void *context, const struct perfdata_record *record);
+	/* Each of the kernel's records in order of time, before it is played; or dropped, if *drop is set. */
+	struct error *(*due)(void *context, const struct record *record, struct cursor bytes, bool *drop);
 	/* One that carries a read of counters is given for each counter that has risen, with that as its
 	 * period. */
 	struct error *(*sample)(void *context, const struct record *record);

@@ -1,11 +1,8 @@
-#include "sym/cache.h"
-
 #include <sys/sendfile.h>
 
 #include "base/file.h"
 #include "base/log.h"
-
-#define OWN_FOLDER "[tally]"
+#include "sym/cache_private.h"
 
 /* The least that an entry counts for, which bounds their number too. */
 enum {
@@ -18,7 +15,7 @@ struct entry {
 	time_t used;
 };
 
-static char *cache_path(void)
+char *cache_path(void)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 
@@ -56,26 +53,28 @@ char *cache_kallsyms_path(const struct build_id *id)
 	return path ? mem_format("%s/[kernel.kallsyms]/%s/kallsyms", path, build_id_format(id).text) : NULL;
 }
 
-/* Makes it if need be. Under sudo, HOME can be another user's, who must not steer where root writes. */
-static int open_folder(int parent, const char *name, int flags)
+int cache_open_other(const struct build_id *id, const char *role)
 {
-	struct stat status;
+	AUTO_FREE char *path = cache_path();
+	AUTO_FREE char *own = mem_format(OWN_FOLDER "/%s/%s", build_id_format(id).text, role);
+	AUTO_CLOSE int folder = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 
-	mkdirat(parent, name, 0700);
-	AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
-
-	if (fd < 0 || fstat(fd, &status))
-		return -1;
-	errno = EPERM;
-	return status.st_uid == geteuid() ? MOVE_FD(fd) : -1;
+	return folder < 0 ? -1 : file_open_in_root(folder, own);
 }
 
-static int open_link_folder(int top, const char *hex)
+int cache_make_top(void)
 {
-	AUTO_CLOSE int links = open_folder(top, ".build-id", O_NOFOLLOW);
+	AUTO_FREE char *path = cache_path();
+
+	return file_own_folder(AT_FDCWD, path ?: "", 0);
+}
+
+int cache_link_folder(int top, const char *hex)
+{
+	AUTO_CLOSE int links = file_own_folder(top, ".build-id", O_NOFOLLOW);
 	const char name[] = { hex[0], hex[1], '\0' };
 
-	return links < 0 ? -1 : open_folder(links, name, O_NOFOLLOW);
+	return links < 0 ? -1 : file_own_folder(links, name, O_NOFOLLOW);
 }
 
 /* A link of perf's that still leads somewhere is left alone. */
@@ -87,7 +86,7 @@ static void remove_dangling_link(int folder, const char *hex)
 
 static bool link_entry(int top, const char *hex)
 {
-	AUTO_CLOSE int folder = open_link_folder(top, hex);
+	AUTO_CLOSE int folder = cache_link_folder(top, hex);
 	AUTO_FREE char *target = mem_format("../../" OWN_FOLDER "/%s", hex);
 
 	if (folder < 0)
@@ -96,7 +95,7 @@ static bool link_entry(int top, const char *hex)
 	return !symlinkat(target, folder, hex + 2) || errno == EEXIST;
 }
 
-static bool list_folder(int fd, strvec *names)
+bool cache_list_folder(int fd, strvec *names)
 {
 	return fd >= 0 && file_list(names, "/proc/self/fd/%d", fd);
 }
@@ -108,7 +107,7 @@ static struct entry measure_entry(int own, char *name)
 	struct entry entry = { .name = name };
 	struct stat status;
 
-	list_folder(folder, &files);
+	cache_list_folder(folder, &files);
 	vec_for_each(file, &files) {
 		if (fstatat(folder, *file, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
@@ -118,16 +117,22 @@ static struct entry measure_entry(int own, char *name)
 	return entry;
 }
 
-static void remove_entry(int top, int own, const char *hex)
+bool cache_remove_folder(int parent, const char *name)
 {
-	AUTO_CLOSE int folder = openat(own, hex, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	AUTO_CLOSE int links = open_link_folder(top, hex);
+	AUTO_CLOSE int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_STRVEC strvec files = { 0 };
 
-	list_folder(folder, &files);
+	cache_list_folder(folder, &files);
 	vec_for_each(file, &files)
 		unlinkat(folder, *file, 0);
-	unlinkat(own, hex, AT_REMOVEDIR);
+	return !unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static void remove_entry(int top, int own, const char *hex)
+{
+	AUTO_CLOSE int links = cache_link_folder(top, hex);
+
+	cache_remove_folder(own, hex);
 	remove_dangling_link(links, hex);
 }
 
@@ -147,7 +152,7 @@ static void make_room(struct cache *cache, int top, int own, u64 size)
 		return;
 	cache->is_measured = true;
 	cache->used = size;
-	list_folder(own, &names);
+	cache_list_folder(own, &names);
 	vec_for_each(name, &names) {
 		if (build_id_parse(*name).size < 2)
 			continue;
@@ -165,16 +170,17 @@ static void make_room(struct cache *cache, int top, int own, u64 size)
 	}
 }
 
-static bool copy_file(int folder, const char *role, const struct elf_file *file)
+bool cache_copy(int folder, const char *role, struct cache_source source)
 {
 	AUTO_FREE char *draft = mem_format("%s.%d", role, gettid());
 	AUTO_CLOSE int fd =
 		openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-	off_t done = 0, size = file->status.st_size;
+	off_t done = 0, size = source.size;
 
-	while (fd >= 0 && done < size && sendfile(fd, file->fd, &done, size - done) > 0)
+	while (fd >= 0 && done < size && sendfile(fd, source.fd, &done, size - done) > 0)
 		continue;
-	if (done == size && elf_file_is_unchanged(file) && !renameat(folder, draft, folder, role))
+	if (done == size && (!source.file || elf_file_is_unchanged(source.file)) &&
+	    !renameat(folder, draft, folder, role))
 		return true;
 	int cause = errno;
 
@@ -183,21 +189,20 @@ static bool copy_file(int folder, const char *role, const struct elf_file *file)
 	return false;
 }
 
-static bool store(struct cache *cache, const char *hex, const char *role, const struct elf_file *file)
+static bool store(struct cache *cache, const char *hex, const char *role, struct cache_source source)
 {
-	AUTO_FREE char *path = cache_path();
-	AUTO_CLOSE int top = open_folder(AT_FDCWD, path ?: "", 0);
-	AUTO_CLOSE int own = top < 0 ? -1 : open_folder(top, OWN_FOLDER, O_NOFOLLOW);
+	AUTO_CLOSE int top = cache_make_top();
+	AUTO_CLOSE int own = top < 0 ? -1 : file_own_folder(top, OWN_FOLDER, O_NOFOLLOW);
 
 	if (own < 0)
 		return false;
 	errno = EFBIG;
-	if ((u64)file->status.st_size > cache->limit / 2)
+	if ((u64)source.size > cache->limit / 2)
 		return false;
-	make_room(cache, top, own, MAX(file->status.st_size, ENTRY_FLOOR));
-	AUTO_CLOSE int folder = open_folder(own, hex, O_NOFOLLOW);
+	make_room(cache, top, own, MAX(source.size, ENTRY_FLOOR));
+	AUTO_CLOSE int folder = file_own_folder(own, hex, O_NOFOLLOW);
 
-	return folder >= 0 && copy_file(folder, role, file) && link_entry(top, hex);
+	return folder >= 0 && cache_copy(folder, role, source) && (!source.file || link_entry(top, hex));
 }
 
 void cache_store(struct cache *cache, const struct build_id *id, const char *role,
@@ -210,7 +215,15 @@ void cache_store(struct cache *cache, const struct build_id *id, const char *rol
 		/* Entries leave in order of atime, which reading alone may not move. */
 		futimens(present->fd,
 			 (struct timespec[]){ { .tv_nsec = UTIME_NOW }, { .tv_nsec = UTIME_OMIT } });
-	} else if (id->size >= 2 && !store(cache, hex.text, role, file)) {
+	} else if (id->size >= 2 && !store(cache, hex.text, role, cache_source_of(file))) {
 		log_verbose("cannot keep %s in ~/.debug: %s", hex.text, strerror(errno));
 	}
+}
+
+bool cache_store_other(struct cache *cache, const struct build_id *id, const char *role, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && store(cache, build_id_format(id).text, role,
+					    (struct cache_source){ fd, status.st_size, NULL });
 }

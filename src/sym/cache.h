@@ -23,3 +23,8 @@ char *cache_kallsyms_path(const struct build_id *id);
 /* Copies a file in, unless one as large is there already. Failure is only logged, with -v. */
 void cache_store(struct cache *cache, const struct build_id *id, const char *role,
 		 const struct elf_file *file);
+
+/* For what is no ELF file, and may still be growing: copies as much as there is. False with errno set. */
+bool cache_store_other(struct cache *cache, const struct build_id *id, const char *role, int fd);
+/* -1 if absent. */
+int cache_open_other(const struct build_id *id, const char *role);

@@ -107,6 +107,11 @@ void dso_release(struct dso *dso)
 	free(dso);
 }
 
+bool dso_is_shared(const struct dso *dso)
+{
+	return __atomic_load_n(&dso->references, __ATOMIC_RELAXED) > 1;
+}
+
 enum dso_kind dso_kind(const struct dso *dso)
 {
 	return dso->kind;

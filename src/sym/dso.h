@@ -86,12 +86,18 @@ struct dso *dsos_kernel(struct dsos *dsos);
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping);
 /* For a JIT dso: opens and holds the jitdump that `mapping` announces. */
 void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping);
+/* For the naming thread: with `fill_cache`, copies a jitdump that will be out of reach later to the cache. */
+void dso_keep_jitdump(struct dso *dso);
+/* The jitdump that `mapping` announces, or -1. Sets *is_here if that path leads to it for us too. */
+int dsos_open_jitdump(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here);
 /* How to make this process's runtime name its code, as a constant sentence. For when places stay unnamed. */
 const char *dso_jit_advice(const struct dso *dso);
 
 struct dso *dso_hold(struct dso *dso);
 void dso_release(struct dso *dso);
 DEFINE_AUTO(struct dso, dso_release)
+/* Whether it has another reference than the caller's. */
+bool dso_is_shared(const struct dso *dso);
 
 enum dso_kind dso_kind(const struct dso *dso);
 /* Counts from 1 and is never used again in this table, so it can key a cache of unwind rules. */

@@ -10,6 +10,7 @@
 
 /* File times come from a clock that is only as fine as the tick. */
 #define FILE_TIME_SLACK (20 * NS_PER_MS)
+#define DUMP_ROLE "jitdump"
 #define ANY_OWNER ((uid_t)-1)
 
 struct jit {
@@ -20,7 +21,9 @@ struct jit {
 	const char *advice;
 	int map_fd; /* the naming thread's, once the dso is made */
 	struct growth *map_growth;
-	int dump_fd; /* under the table's lock */
+	int dump_fd; /* under the table's lock; the next two are set with it, once */
+	struct build_id dump_id;
+	bool dump_is_foreign;
 };
 
 #define NODE_ADVICE \
@@ -154,19 +157,78 @@ struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 	return dso;
 }
 
-void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping)
+/* Its name in the cache, from what a recording says of its mapping. */
+static struct build_id jitdump_id(const struct dso_mapping *mapping)
+{
+	const u64 process[] = { mapping->pid, mapping->start }, file[] = { mapping->device, mapping->inode };
+	const u64 id[] = { hash_bytes(process, sizeof(process)), hash_bytes(file, sizeof(file)) };
+
+	return build_id_from(id, sizeof(id));
+}
+
+/* The first page has times in it, which tell one run from another. */
+static bool starts_with(int fd, int copy)
+{
+	char own[4096], copied[sizeof(own)];
+	ssize_t size = pread(copy, copied, sizeof(copied), 0);
+
+	return size >= 0 && pread(fd, own, size, 0) == size && !memcmp(own, copied, size);
+}
+
+int dsos_open_jitdump(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here)
 {
 	AUTO_FREE char *path = mapped_file_path(mapping->path);
 	AUTO(root_release) struct root *root = NULL;
+	const struct build_id id = jitdump_id(mapping);
 	struct dso_mapping bare = *mapping;
 
 	bare.path = path;
-	AUTO_CLOSE int fd = mapped_file_open(&dso->dsos->roots, &bare, &root);
+	AUTO_CLOSE int copy = dsos->options.recorded ? cache_open_other(&id, DUMP_ROLE) : -1;
+	AUTO_CLOSE int fd = mapped_file_open(&dsos->roots, &bare, &root);
+
+	*is_here = false;
+	/* The original may have grown since it was copied; but its inode's number may also be another file's.
+	 */
+	if (copy >= 0 && !starts_with(fd, copy))
+		return MOVE_FD(copy);
+	*is_here = root && root_is_own(root);
+	/* Under --symfs the path alone must do, since a copy has another inode. */
+	return fd < 0 && dsos->options.symfs ? file_open_in_root(dsos->symfs_fd, path) : MOVE_FD(fd);
+}
+
+void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping)
+{
+	bool is_here;
+	AUTO_CLOSE int fd = dsos_open_jitdump(dso->dsos, mapping, &is_here);
 
 	pthread_mutex_lock(&dso->dsos->lock);
-	if (dso->jit->dump_fd < 0)
+	if (dso->jit->dump_fd < 0) {
 		dso->jit->dump_fd = MOVE_FD(fd);
+		dso->jit->dump_id = jitdump_id(mapping);
+		dso->jit->dump_is_foreign = !is_here;
+	}
 	pthread_mutex_unlock(&dso->dsos->lock);
+}
+
+static int held_dump(struct dso *dso)
+{
+	pthread_mutex_lock(&dso->dsos->lock);
+	int fd = dso->jit->dump_fd;
+
+	pthread_mutex_unlock(&dso->dsos->lock);
+	return fd;
+}
+
+void dso_keep_jitdump(struct dso *dso)
+{
+	int fd = held_dump(dso);
+	struct stat status;
+
+	if (!dso->dsos->options.fill_cache || fd < 0 || fstat(fd, &status) ||
+	    (status.st_nlink && !dso->jit->dump_is_foreign))
+		return;
+	if (!cache_store_other(&dso->dsos->cache, &dso->jit->dump_id, DUMP_ROLE, fd))
+		log_note("cannot keep the jitdump of %s in ~/.debug: %s", dso->path, strerror(errno));
 }
 
 const char *dso_jit_advice(const struct dso *dso)
@@ -177,11 +239,8 @@ const char *dso_jit_advice(const struct dso *dso)
 void jit_name(struct dso *dso, struct inquiry *inquiry)
 {
 	struct dsos *dsos = dso->dsos;
+	int dump_fd = held_dump(dso);
 
-	pthread_mutex_lock(&dsos->lock);
-	int dump_fd = dso->jit->dump_fd;
-
-	pthread_mutex_unlock(&dsos->lock);
 	if (dump_fd >= 0)
 		jitdump_name(dump_fd, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
 	look_for_map(dso->jit, dsos);

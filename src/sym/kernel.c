@@ -47,13 +47,27 @@ void kernel_free(struct kernel *kernel)
 	free(kernel);
 }
 
-struct build_id kernel_running_id(void)
+static struct build_id read_notes(const char *path)
 {
-	AUTO_CLOSE int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_STRBUF struct strbuf notes = { 0 };
 
 	file_read_fd(fd, NOTES_LIMIT, &notes);
 	return build_id_in_notes(notes.text, notes.length, 4, false);
+}
+
+struct build_id kernel_running_id(void)
+{
+	return read_notes("/sys/kernel/notes");
+}
+
+struct build_id kernel_module_id(const char *name)
+{
+	const char *bare = name + (*name == '[');
+	AUTO_FREE char *path =
+		mem_format("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strcspn(bare, "]/"), bare);
+
+	return read_notes(path);
 }
 
 /* Of names and addresses only: the use counts between them change all the time. */

@@ -17,6 +17,8 @@ void kernel_code_added(struct dso *dso, u64 address, u32 size, const char *name,
 void kernel_code_removed(struct dso *dso, u64 address, u64 time);
 /* PERF_RECORD_BPF_EVENT for a load, after its KSYMBOL records: keeps the program's code and source lines. */
 void kernel_bpf_loaded(struct dso *dso, u32 program_id);
+/* Of a loaded module, such as "[ext4]". */
+struct build_id kernel_module_id(const char *name);
 /* Frees code that went before `time`, once all samples up to then are named. */
 void kernel_forget_before(struct dso *dso, u64 time);
 /* After dso_name(): why kernel code has no names, with the remedy, as a constant sentence; or NULL. */

@@ -86,9 +86,7 @@ static bool try_file(struct attempt *attempt, int fd, bool is_own_view)
 
 static bool try_proc_link(struct attempt *attempt, const char *link)
 {
-	AUTO_CLOSE int path_fd = open(link, O_PATH | O_CLOEXEC);
-
-	return path_fd >= 0 && try_file(attempt, file_reopen_regular(path_fd), true);
+	return try_file(attempt, file_open_regular(link), true);
 }
 
 static bool try_under(struct attempt *attempt, const struct root *root, bool is_own_view)

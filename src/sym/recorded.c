@@ -1,6 +1,8 @@
 /* Finds the files of a recording. */
+#include "base/file.h"
 #include "base/text.h"
 #include "sym/dso_private.h"
+#include "sym/mapped_file.h"
 
 void recorded_free(struct recorded *recorded)
 {
@@ -61,4 +63,36 @@ struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *mapping)
 				     : !dsos->options.symfs && (here.build_id.size || here.inode);
 
 	return is_identified ? dsos_open_here(dsos, &here) : dsos_find(dsos, here.path, &here.build_id);
+}
+
+static struct elf_file *open_file(struct dsos *dsos, struct dso_mapping mapping, bool *is_here)
+{
+	AUTO_FREE char *path = mapped_file_path(mapping.path);
+	AUTO(root_release) struct root *root = NULL;
+
+	mapping.path = path;
+	/* An old recording has only paths. */
+	int fd = dsos->options.symfs || (!mapping.inode && !mapping.build_id.size)
+			 ? file_open_in_root(dsos->symfs_fd, path)
+			 : mapped_file_open(&dsos->roots, &mapping, &root);
+
+	*is_here = root_is_own(root) && !dsos->options.symfs;
+	return elf_file_open(fd);
+}
+
+struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here)
+{
+	AUTO(elf_file_release) struct elf_file *file = open_file(dsos, *mapping, is_here);
+
+	return file && !build_id_stand_in_size(&file->id) ? file->id : (struct build_id){ 0 };
+}
+
+void recorded_keep(struct dsos *dsos, const char *path, const struct build_id *id)
+{
+	AUTO(elf_file_release)
+	struct elf_file *file =
+		open_file(dsos, (struct dso_mapping){ .path = path, .build_id = *id }, &(bool){ false });
+
+	if (file && build_id_equal(&file->id, id))
+		cache_store(&dsos->cache, id, "elf", file);
 }

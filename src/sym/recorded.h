@@ -15,3 +15,11 @@ void recorded_set_release(struct dsos *dsos, const char *release);
 void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor);
 /* The file of a module such as "[ext4]", if the table of build-ids has it; else `name`. */
 const char *recorded_module_path(const struct dsos *dsos, const char *name);
+
+/* The build-id of "[kernel.kallsyms]", "[vdso]" or a module, if the recording is of the running kernel. */
+struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path);
+/* The build-id of a mapping's file, if that very file is still to be found. *is_here is false in a container.
+ */
+struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here);
+/* Copies the file with this path and build-id to the cache. */
+void recorded_keep(struct dsos *dsos, const char *path, const struct build_id *id);

@@ -107,6 +107,24 @@ static void find_symbols(struct recorded *recorded, const char *given_path)
 		read_symbols(recorded, cached);
 }
 
+struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path)
+{
+	const struct recorded *recorded = &dsos->recorded;
+
+	if ((!recorded->kernel_id.size && !recorded->release) || !may_be_running(recorded))
+		return (struct build_id){ 0 };
+	if (text_equal(path, KERNEL_OBJECT))
+		return kernel_running_id();
+	AUTO_FREE char *name = module_name(path);
+
+	if (!text_equal(path, VDSO_OBJECT))
+		return kernel_module_id(name);
+	AUTO(dso_release)
+	struct dso *vdso = dsos_open_here(dsos, &(struct dso_mapping){ .path = path, .start = UINT64_MAX });
+
+	return vdso->id;
+}
+
 bool recorded_runs_here(struct dsos *dsos)
 {
 	find_symbols(&dsos->recorded, dsos->options.kallsyms);

@@ -1,9 +1,11 @@
 /*
  * Spins in generated code, and names it as a JIT would. Prints "ready" once it has.
  *
- *   jit_code map|dump|none MS NAME...
+ *   jit_code map|dump|move|none MS NAME...
  *
- * Each name in turn gets the same address for MS ms of CPU time. A jitdump goes in the working folder.
+ * Each name in turn gets the same address for MS ms of CPU time. A jitdump goes in the working folder. `move`
+ * is `dump`, but each function moves before it runs, and its page's protection is then switched back and
+ * forth.
  */
 #include <err.h>
 #include <sys/mman.h>
@@ -58,15 +60,31 @@ static void add_to_dump(int fd, u64 address, const char *name, u64 index)
 	write_or_exit(fd, countdown, sizeof(countdown));
 }
 
+static char *move_code(int fd, char *code, u64 index)
+{
+	char *to = code + 256;
+	const u64 move[] = { 64ULL << 32 | 1, clock_now(),	 0,    (uintptr_t)to, (uintptr_t)code,
+			     (uintptr_t)to,   sizeof(countdown), index };
+
+	memcpy(to, countdown, sizeof(countdown));
+	__builtin___clear_cache(to, to + sizeof(countdown));
+	write_or_exit(fd, move, sizeof(move));
+	if (mprotect(code, 4096, PROT_READ | PROT_WRITE) ||
+	    mprotect(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC))
+		err(1, "mprotect");
+	return to;
+}
+
 int main(int argc, char **argv)
 {
 	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	u64 ms;
 
 	if (argc < 4 || !text_to_u64(argv[2], &ms) || code == MAP_FAILED)
-		errx(2, "usage: jit_code map|dump|none MS NAME...");
+		errx(2, "usage: jit_code map|dump|move|none MS NAME...");
 	int map = text_equal(argv[1], "map") ? create("/tmp/perf-%d.map") : -1;
-	int dump = text_equal(argv[1], "dump") ? create_dump() : -1;
+	bool moves = text_equal(argv[1], "move");
+	int dump = moves || text_equal(argv[1], "dump") ? create_dump() : -1;
 
 	memcpy(code, countdown, sizeof(countdown));
 	__builtin___clear_cache(code, code + sizeof(countdown));
@@ -75,9 +93,11 @@ int main(int argc, char **argv)
 			dprintf(map, "%lx %zx %s\n", (uintptr_t)code, sizeof(countdown), argv[i]);
 		if (dump >= 0)
 			add_to_dump(dump, (uintptr_t)code, argv[i], i);
+		char *entry = moves ? move_code(dump, code, i) : code;
+
 		dprintf(STDOUT_FILENO, "ready\n");
 		while (clock_read(CLOCK_THREAD_CPUTIME_ID) < (i - 2) * ms * NS_PER_MS)
-			((void (*)(u64))code)(2000000);
+			((void (*)(u64))entry)(2000000);
 	}
 	return 0;
 }
