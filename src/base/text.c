@@ -62,7 +62,7 @@ bool text_to_u64(const char *text, u64 *out)
 
 void text_wrap(struct strbuf *out, const char *text, size_t indent, size_t width)
 {
-	const char *line_break = strrchr(strbuf_text(out), '\n');
+	const char *line_break = memrchr(strbuf_text(out), '\n', out->length);
 	size_t column = line_break ? strlen(line_break + 1) : out->length;
 
 	for (bool first = true; *(text += strspn(text, " ")); first = false) {

@@ -64,6 +64,8 @@ void pmu_load_in_order(pmu_refs *pmus);
 bool pmu_matches(const struct pmu *pmu, const char *typed);
 /* The length of its name without the number of the instance, as in uncore_imc_3. */
 size_t pmu_family_length(const struct pmu *pmu);
+/* Those in sysfs. */
+const strvec *pmu_kernel_event_names(struct pmu *pmu);
 /* Those in sysfs, then those of the tables. */
 const strvec *pmu_event_names(struct pmu *pmu);
 /* Case does not matter in these three. The first looks only at sysfs, and so loads no tables. */

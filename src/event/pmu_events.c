@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "event/cpu_id.h"
+#include "event/generic.h"
 #include "event/pmu.h"
 #include "event/table_files.h"
 
@@ -25,7 +26,7 @@ struct error *pmu_set_load_tables(struct pmu_set *set)
 	return MOVE(set->tables_failure);
 }
 
-static const strvec *kernel_events(struct pmu *pmu)
+const strvec *pmu_kernel_event_names(struct pmu *pmu)
 {
 	AUTO_STRVEC strvec files = { 0 };
 
@@ -42,7 +43,7 @@ static const strvec *kernel_events(struct pmu *pmu)
 
 static const char *find_file(struct pmu *pmu, const char *name)
 {
-	vec_for_each(file, kernel_events(pmu))
+	vec_for_each(file, pmu_kernel_event_names(pmu))
 		if (strcasecmp(*file, name) == 0)
 			return *file;
 	return NULL;
@@ -55,8 +56,10 @@ static bool is_for(const struct table_event *entry, struct pmu *pmu)
 
 static const struct table_event *find_entry(struct pmu *pmu, const char *name)
 {
-	/* event=0x3c could be event=NAME, and is not worth loading tables for. */
-	if (isdigit((unsigned char)*name))
+	struct generic_event generic;
+
+	/* Neither cpu/event=0x3c/ nor cpu/cycles/ is worth loading tables for. */
+	if (isdigit((unsigned char)*name) || generic_find(name, &generic))
 		return NULL;
 	const struct tables *tables = tables_of(pmu->set);
 	const struct table_event *entry = tables_find_event(tables, name);
@@ -69,15 +72,21 @@ static const struct table_event *find_entry(struct pmu *pmu, const char *name)
 
 const strvec *pmu_event_names(struct pmu *pmu)
 {
+	const struct table_event *previous = NULL;
 	const char *last = "";
+	bool applies = false;
 
 	if (pmu->events_listed)
 		return &pmu->events;
 	pmu->events_listed = true;
-	vec_for_each(file, kernel_events(pmu))
+	vec_for_each(file, pmu_kernel_event_names(pmu))
 		vec_push(&pmu->events, mem_string(*file));
 	vec_for_each(entry, &tables_of(pmu->set)->events) {
-		if (!is_for(entry, pmu) || text_equal(entry->name, last) || find_file(pmu, entry->name))
+		/* A table keeps one copy of each PMU's name, and neighbours mostly have the same. */
+		if (!previous || previous->pmu != entry->pmu)
+			applies = is_for(entry, pmu);
+		previous = entry;
+		if (!applies || text_equal(entry->name, last) || find_file(pmu, entry->name))
 			continue;
 		last = entry->name;
 		vec_push(&pmu->events, mem_string(entry->name));

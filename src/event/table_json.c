@@ -5,20 +5,29 @@
 #include "base/text.h"
 
 enum {
-	MAX_DEPTH = 32
+	MAX_DEPTH = 32,
+	KEY_SLOTS = 256,
 };
 
-#define KEY_ROW(name) { #name, sizeof(#name) - 1 },
-static const struct {
-	char name[23];
-	u8 length;
-} keys[] = { TABLE_KEYS(KEY_ROW) };
+#define KEY_NAME(name) #name,
+static const char keys[][24] = { TABLE_KEYS(KEY_NAME) };
 
 struct reader {
 	char *at;
 	size_t line;
 	table_records *records;
+	u8 slots[KEY_SLOTS]; /* a hash table of the keys: one more than a key's number, or 0 */
 };
+
+/* The slot that holds the key, or the free one where it would go. */
+static u8 *find_slot(struct reader *reader, const char *key, size_t length)
+{
+	size_t slot = (length * 31 + (size_t)(u8)key[0] * 7 + (u8)key[length / 2]) % KEY_SLOTS;
+
+	while (reader->slots[slot] && !text_equal(keys[reader->slots[slot] - 1], key))
+		slot = (slot + 1) % KEY_SLOTS;
+	return &reader->slots[slot];
+}
 
 static char peek(struct reader *reader)
 {
@@ -143,9 +152,10 @@ static struct error *read_member(struct reader *reader, int depth, struct table_
 	if (!take(reader, ':'))
 		return expected(reader, "':'");
 	TRY(read_value(reader, depth + 1, &value));
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (keys[i].length == length && keys[i].name[0] == key[0] && text_equal(keys[i].name, key))
-			record->values[i] = value;
+	u8 known = *find_slot(reader, key, length);
+
+	if (known)
+		record->values[known - 1] = value;
 	return NULL;
 }
 
@@ -196,6 +206,8 @@ struct error *table_json_read(char *text, table_records *out)
 	struct reader reader = { .at = text, .line = 1, .records = out };
 	char *ignored;
 
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		*find_slot(&reader, keys[i], strlen(keys[i])) = i + 1;
 	TRY(read_value(&reader, 0, &ignored));
 	return peek(&reader) ? expected(&reader, "the end of the file") : NULL;
 }

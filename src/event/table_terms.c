@@ -53,10 +53,21 @@ static bool has_value(const struct table_record *record, enum table_key key, con
 	return record->values[key] && strcasecmp(record->values[key], value) == 0;
 }
 
+/* printf would take a fifth of the time of reading a table. */
+static void add_hex(struct strbuf *terms, const char *name, u64 value)
+{
+	strbuf_add(terms, name);
+	strbuf_add(terms, "=0x");
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		strbuf_add_char(terms, "0123456789abcdef"[value >> shift & 0xf]);
+}
+
 static void add_term(struct strbuf *terms, const char *name, u64 value)
 {
-	if (value)
-		strbuf_format(terms, ",%s=%#llx", name, value);
+	if (!value)
+		return;
+	strbuf_add_char(terms, ',');
+	add_hex(terms, name, value);
 }
 
 static u64 unit_mask(const struct table_record *record)
@@ -107,10 +118,9 @@ char *table_terms(const struct table_record *record)
 	if (record->values[KEY_Unit] && has_value(record, KEY_Counter, "FIXED"))
 		return mem_string("event=0xff");
 	if (record->values[KEY_ConfigCode])
-		strbuf_format(&terms, "config=%#llx", number(record, KEY_ConfigCode));
+		add_hex(&terms, "config", number(record, KEY_ConfigCode));
 	else
-		strbuf_format(&terms, "event=%#llx",
-			      number(record, KEY_EventCode) | number(record, KEY_ExtSel) << 8);
+		add_hex(&terms, "event", number(record, KEY_EventCode) | number(record, KEY_ExtSel) << 8);
 	add_term(&terms, "umask", unit_mask(record));
 	for (size_t i = 0; i < ARRAY_SIZE(plain_fields); i++)
 		add_term(&terms, plain_fields[i].term, number(record, plain_fields[i].key));

@@ -213,7 +213,7 @@ struct error *terms_apply(const term_list *terms, struct pmu *pmu, struct event 
 
 const char *terms_name_config(struct pmu *pmu, u64 config)
 {
-	vec_for_each(name, pmu_event_names(pmu)) {
+	vec_for_each(name, pmu_kernel_event_names(pmu)) {
 		AUTO_VALUE(event_free) struct event event = { 0 };
 		struct perf_event_attr attr = { 0 };
 		struct encoder encoder = { pmu, &(term_list){ 0 }, &event, &attr, false };

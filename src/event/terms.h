@@ -10,5 +10,5 @@
  * terms that every event has are known.
  */
 MUST_CHECK struct error *terms_apply(const term_list *terms, struct pmu *pmu, struct event *event);
-/* The name of the PMU's event that has this config, or NULL. Borrowed from the PMU. */
+/* The name of the PMU's event in sysfs that has this config, or NULL. Borrowed from the PMU. */
 const char *terms_name_config(struct pmu *pmu, u64 config);

@@ -2,22 +2,7 @@
 # Events as the kernel gets them and counts them. tests/unit/event/parse.c has the grammar.
 
 load helpers
-
-# attrs PERF_OR_TALLY ARGUMENT...: each distinct attr that `stat -vv` prints, on one line. The size and the
-# read format are left out: perf's struct is newer, and it reads a group at once.
-attrs() {
-	"$1" stat -vv "${@:2}" true 2>&1 | awk '
-		/^perf_event_attr:/ { inside = 1; attr = ""; next }
-		inside && /^---/ { inside = 0; print attr }
-		inside && $1 != "size" && $1 != "read_format" { attr = attr $0 ";" }' | sort -u
-}
-
-same_attrs_as_perf() {
-	local ours
-	ours=$(attrs tally "$@")
-	[ -n "$ours" ]
-	diff <(attrs isolated_perf "$@") - <<<"$ours"
-}
+load attrs
 
 # count ARGUMENT...: the counts that `stat` prints, between spaces.
 count() {
