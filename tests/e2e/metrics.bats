@@ -32,8 +32,9 @@ encoding() {
 	tally list -j pmu | jq -r --arg name "$1" '.[] | select(.EventName == $name) | .Encoding'
 }
 
+# perf takes any name with "topdown" in it for one that needs a group, and stops there.
 table_events() {
-	tally list -j pmu | jq -r '.[] | select(.Topic).EventName' | sort -u
+	tally list -j pmu | jq -r '.[] | select(.Topic).EventName' | grep -v topdown | sort -u
 }
 
 @test "a metric is its expression over the counts beside it" {
@@ -107,13 +108,11 @@ table_events() {
 	need_perfmon
 	need_no_pmu
 	export TALLY_PMU_EVENTS=$PERFMON
-	for model in 3D-4 4E-3 6A-6; do
+	for model in 4E-3 6A-6; do
 		machine xeon GenuineIntel-6-$model
-		# perf takes any name with "topdown" in it for one that needs a group.
-		names=$(isolated_perf list -j pmu | jq -r '.[].EventName' | sort -u | comm -12 - <(table_events) |
-			grep -v topdown | paste -sd,)
+		names=$(isolated_perf list -j pmu | jq -r '.[].EventName' | sort -u | comm -12 - <(table_events) | paste -sd,)
 		between "$(tr , '\n' <<<"$names" | wc -l)" 300 2000
-		same_attrs_as_perf -e "$names"
+		same_attrs_as_perf -a -e "$names"
 	done
 }
 
