@@ -91,7 +91,25 @@ int tally_sample(struct bpf_perf_event_data *ctx)
 	return 0;
 }
 
-/* The record starts with the address of the registers. Returning 0 would hide the hit from every other user.
+/* The record starts with the address of the registers. */
+static __always_inline void count_hit(void *ctx, struct walk *walk, struct task_struct *task, struct hit *hit)
+{
+	const struct saved_registers *registers = NULL;
+	u64 address = 0;
+
+	walk->message.period = 1;
+	bpf_probe_read_kernel(&registers, sizeof(void *), ctx);
+	bpf_probe_read_kernel(&address, sizeof(address), &registers->pc);
+	add_stacks(ctx, walk, task, address);
+	if (count_in_row(&walk->message))
+		return;
+	if (send_values(hit))
+		send_sample(walk);
+	else
+		count_loss(walk->message.event);
+}
+
+/* Returning 0 would hide the hit from every other user.
  */
 SEC("tracepoint")
 int tally_hit(void *ctx)
@@ -102,8 +120,6 @@ int tally_hit(void *ctx)
 	struct sample_books *counts = books_of(event);
 	struct walk *walk = item_at(&walks, CONTEXT_EVENT);
 	struct hit *hit = item_at(&hits, 0);
-	const struct saved_registers *registers = NULL;
-	u64 address = 0;
 
 	if (!counts)
 		return 1;
@@ -116,16 +132,12 @@ int tally_hit(void *ctx)
 	counts->wanted_hits++;
 	set_busy(CONTEXT_EVENT, true);
 	describe_task(walk, task, event);
-	walk->message.period = 1;
-	add_keys(hit, plan, &walk->message);
-	bpf_probe_read_kernel(&registers, sizeof(void *), ctx);
-	bpf_probe_read_kernel(&address, sizeof(address), &registers->pc);
-	add_stacks(ctx, walk, task, address);
-	if (!count_in_row(&walk->message)) {
-		if (send_values(hit))
-			send_sample(walk);
-		else
-			count_loss(event);
+	if (settings.streams) {
+		add_user_stack(ctx, walk, task);
+		send_message(walk);
+	} else {
+		add_keys(hit, plan, &walk->message);
+		count_hit(ctx, walk, task, hit);
 	}
 	set_busy(CONTEXT_EVENT, false);
 	return 1;

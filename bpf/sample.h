@@ -35,6 +35,7 @@ struct sample_settings {
 	/* Whose waits are timed, and whose hits of tracepoints count. */
 	bool waits;
 	bool hits;
+	bool streams; /* hits are not added up: each one's user stack is sent */
 	bool all_tasks;
 	bool by_chosen_cpu;
 	bool inherit;

@@ -26,7 +26,6 @@ struct bpf_sampler {
 	struct ring_buffer *ring;
 	struct table tables[2];
 	struct sample_books *reported; /* by event */
-	VEC(u64) cgroups;	       /* those that the kernel has been told of */
 	s64 left_to_read;	       /* bytes, in this call of read_ring() */
 	u64 messages, misses;
 };
@@ -159,27 +158,6 @@ static struct error *on_ring(void *context)
 	return NULL;
 }
 
-static struct error *choose_cgroups(struct bpf_sampler *engine)
-{
-	const struct sampler_host *host = engine->base.host;
-	AUTO_MAP struct map wanted = {};
-
-	vec_for_each(id, &host->cgroups)
-		map_insert(&wanted, *id);
-	vec_for_each(id, &engine->cgroups) {
-		if (map_find(&wanted, *id))
-			map_remove(&wanted, *id);
-		else
-			sample_kernel_unchoose(&engine->kernel, CHOSEN_CGROUP, *id);
-	}
-	map_for_each(added, &wanted)
-		TRY(sample_kernel_choose(&engine->kernel, CHOSEN_CGROUP, added->key));
-	engine->cgroups.count = 0;
-	vec_for_each(id, &host->cgroups)
-		vec_push(&engine->cgroups, *id);
-	return NULL;
-}
-
 static void shape(struct sampler *sampler, size_t event, struct perf_event_attr *attr)
 {
 	const struct sampler_request *request = sampler->host->request;
@@ -221,7 +199,7 @@ static struct error *start(struct sampler *sampler)
 	const struct sampler_host *host = sampler->host;
 	bool wanted = memchr(host->enabled, true, host->request->events->events.count);
 
-	TRY(choose_cgroups(engine));
+	TRY(sample_kernel_choose_cgroups(&engine->kernel, sampler->host));
 	sample_hits_switch(&engine->hits, host->enabled);
 	if (!engine->kernel.settings.waits ||
 	    wanted == (engine->kernel.skeleton->bss->wait_phase == WAITS_TIMED))
@@ -240,8 +218,8 @@ static struct error *drain(struct sampler *sampler, bool last)
 		sample_waits_stop(&engine->waits);
 
 	struct batch *batch = swap_tables(engine);
-	struct error *err =
-		ends_waits ? sample_waits_add_open(&engine->waits, batch) : choose_cgroups(engine);
+	struct error *err = ends_waits ? sample_waits_add_open(&engine->waits, batch)
+				       : sample_kernel_choose_cgroups(&engine->kernel, sampler->host);
 
 	sampler_submit(sampler->host, batch);
 	if (last)
@@ -270,7 +248,6 @@ static void close_sampler(struct sampler *sampler)
 	sample_waits_free(&engine->waits);
 	sample_finisher_free(&engine->finisher);
 	sample_kernel_close(&engine->kernel);
-	vec_free(&engine->cgroups);
 	free(engine->reported);
 	free(engine);
 }

@@ -51,8 +51,9 @@ static struct error *plan_event(struct sample_hits *hits, const struct tracefs *
 	struct hit_plan *plan = &hits->plans.items[index];
 	AUTO_VALUE(trace_format_close) struct trace_format format = { 0 };
 
-	if (attr.sample_period > 1 || request->options.period > 1 || attr.freq)
-		return error_new(EINVAL, "--key counts every hit of %s, so it takes no period", event->name);
+	if (attr.sample_period > 1 || request->options.period > 1 || attr.freq ||
+	    (request->stream && request->options.frequency))
+		return error_new(EINVAL, "in BPF every hit of %s counts, so it takes no period", event->name);
 	attr.disabled = true;
 	TRY(event_open(event, &attr, (struct event_site){ .cpu = -1, .group_fd = -1 }, &keyed->fd));
 	TRY(trace_format_open(&format, tracefs, event));
@@ -91,7 +92,7 @@ struct error *sample_hits_plan(struct sample_hits *hits)
 
 	if (keys->count > HIT_KEY_LIMIT)
 		return error_new(E2BIG, "--key takes up to %d fields", HIT_KEY_LIMIT);
-	if (request->target->cgroups.count > 1 && count > 1)
+	if (keys->count && request->target->cgroups.count > 1 && count > 1)
 		return error_new(ENOTSUP, "with --key, -G cannot give each event a cgroup of its own");
 	hits->is_keyed = NEW_ARRAY(bool, count);
 	(void)vec_extend(&hits->plans, count);
@@ -112,11 +113,10 @@ struct error *sample_hits_plan(struct sample_hits *hits)
 static struct error *cannot_attach(int code, const char *name)
 {
 	if (code == EEXIST)
-		return error_new(EEXIST, "--key takes each tracepoint once, and %s is named again", name);
+		return error_new(EEXIST, "BPF takes each tracepoint once, and %s is named again", name);
 	if (code == EINVAL)
-		return error_remedy(
-			error_new(EINVAL, "--key cannot attach to %s", name),
-			"It takes the kernel's own tracepoints, not kprobes or uprobes: leave out --key.");
+		return error_remedy(error_new(EINVAL, "BPF cannot attach to %s", name),
+				    "--key takes the kernel's own tracepoints, not kprobes or uprobes.");
 	return engine_bpf_error(code, "attach to a tracepoint");
 }
 

@@ -27,10 +27,15 @@ static u32 clamped(u64 wanted, u32 least, u32 most)
 	return MIN(MAX(round_up_to_power_of_two(wanted), least), most);
 }
 
+static bool takes_hits(const struct sampler_request *request)
+{
+	return request->options.keys.count || request->stream;
+}
+
 /* Memory follows the most samples that a second can bring, so a slow profiler is small on any machine. */
 static struct sizes choose_sizes(const struct sampler_request *request)
 {
-	u64 rate = (request->off_cpu ? ASSUMED_RATE : 0) + (request->options.keys.count ? NEW_HIT_RATE : 0);
+	u64 rate = (request->off_cpu ? ASSUMED_RATE : 0) + (takes_hits(request) ? NEW_HIT_RATE : 0);
 
 	if (getenv("TALLY_SMALLEST_TABLES"))
 		return (struct sizes){ 8, 4 << 20, 128, 256, 1 << RANGE_BITS };
@@ -74,7 +79,8 @@ static struct sample_settings choose_settings(const struct sampler_host *host, s
 		.cgroups_v1 = host->cgroups_v1,
 		.in_pid_namespace = !host->machine->sees_all_tasks,
 		.waits = request->off_cpu,
-		.hits = request->options.keys.count,
+		.hits = takes_hits(request),
+		.streams = request->stream,
 		.all_tasks = target->kind == TARGET_CPUS,
 		.by_chosen_cpu = target->has_cpu_list,
 		.inherit = target->inherit,
@@ -115,7 +121,8 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	bpf_map__set_max_entries(skeleton->maps.hit_plans, settings->event_count);
 	bpf_map__set_max_entries(skeleton->maps.chosen, chosen);
 
-	bpf_program__set_autoload(skeleton->progs.tally_sample, has_sampled_event(request->events));
+	bpf_program__set_autoload(skeleton->progs.tally_sample,
+				  !settings->streams && has_sampled_event(request->events));
 	bpf_program__set_autoload(skeleton->progs.tally_hit, settings->hits);
 	bpf_program__set_autoload(skeleton->progs.tally_prepare,
 				  settings->waits || settings->in_pid_namespace);
@@ -187,6 +194,7 @@ void sample_kernel_close(struct sample_kernel *kernel)
 	UNMAP_ARRAY(kernel->entries);
 	UNMAP_ARRAY(kernel->hit_plans);
 	UNMAP_ARRAY(kernel->hit_tests);
+	vec_free(&kernel->cgroups);
 	sample_bpf__destroy(kernel->skeleton);
 }
 
@@ -214,9 +222,29 @@ struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kin
 	return error_system(errno, "cannot tell the sampling programs what to watch");
 }
 
-void sample_kernel_unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
+static void unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
 {
 	u64 key = chosen_key(kind, id);
 
 	bpf_map_delete_elem(bpf_map__fd(kernel->skeleton->maps.chosen), &key);
+}
+
+struct error *sample_kernel_choose_cgroups(struct sample_kernel *kernel, const struct sampler_host *host)
+{
+	AUTO_MAP struct map wanted = {};
+
+	vec_for_each(id, &host->cgroups)
+		map_insert(&wanted, *id);
+	vec_for_each(id, &kernel->cgroups) {
+		if (map_find(&wanted, *id))
+			map_remove(&wanted, *id);
+		else
+			unchoose(kernel, CHOSEN_CGROUP, *id);
+	}
+	map_for_each(added, &wanted)
+		TRY(sample_kernel_choose(kernel, CHOSEN_CGROUP, added->key));
+	kernel->cgroups.count = 0;
+	vec_for_each(id, &host->cgroups)
+		vec_push(&kernel->cgroups, *id);
+	return NULL;
 }

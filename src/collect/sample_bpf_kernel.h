@@ -26,6 +26,7 @@ struct sample_kernel {
 	SHARED(struct entry_block) entries;
 	SHARED(struct hit_plan) hit_plans;
 	SHARED(struct hit_test) hit_tests;
+	VEC(u64) cgroups; /* those that are chosen */
 };
 
 /* `kernel` starts all zero, and must be closed even after a failure. `hit_tests` is for --key's filters. */
@@ -37,4 +38,6 @@ void sample_kernel_close(struct sample_kernel *kernel);
 void sample_kernel_settle(const struct sample_kernel *kernel);
 /* Adds a cgroup, CPU or task to those that are sampled or timed. */
 MUST_CHECK struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id);
-void sample_kernel_unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id);
+/* Makes the chosen cgroups those that the host has now. */
+MUST_CHECK struct error *sample_kernel_choose_cgroups(struct sample_kernel *kernel,
+						      const struct sampler_host *host);

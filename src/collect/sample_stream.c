@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "collect/stream_context.h"
 #include "collect/stream_counters.h"
+#include "collect/stream_stacks.h"
 #include "event/stream_attr.h"
 #include "records/compose.h"
 #include "records/encode.h"
@@ -31,6 +32,7 @@ struct stream_sampler {
 	struct stream_piece piece;
 	struct stream_context context;
 	struct stream_counters counters;
+	struct stream_stacks *in_kernel; /* unwinds the tracepoints, or is NULL */
 	struct event_totals *totals;
 	size_t event_count;
 	enum call_graph call_graph;
@@ -44,12 +46,20 @@ static struct stream_sampler *engine_of(struct sampler *sampler)
 	return CONTAINER_OF(sampler, struct stream_sampler, base);
 }
 
+static bool unwinds_in_kernel(const struct stream_sampler *engine, size_t event)
+{
+	return engine->in_kernel &&
+	       event_is_tracepoint(&engine->base.host->request->events->events.items[event]);
+}
+
 static void shape(struct sampler *sampler, size_t event, struct perf_event_attr *attr)
 {
 	const struct sampler_request *request = sampler->host->request;
 
 	attr_add_sample_fields(attr, &request->options, unwind_perf_registers(UNWIND_NATIVE));
 	attr_add_stream_fields(attr, request->events, event, &request->options);
+	if (unwinds_in_kernel(engine_of(sampler), event))
+		attr_drop_stack_copy(attr);
 }
 
 static void add_marker(struct stream_sampler *engine, u32 type)
@@ -106,7 +116,10 @@ static void add_context(struct stream_sampler *engine, const struct record *reco
 		stream_context_add_code(&engine->context, record, &record->sample.ip, in_user_mode);
 		return;
 	}
-	sample_find_stacks(engine->base.host->machine, record, record->time, stacks);
+	if (unwinds_in_kernel(engine, record->event))
+		stream_stacks_find(engine->in_kernel, record, stacks);
+	else
+		sample_find_stacks(engine->base.host->machine, record, record->time, stacks);
 	sample_start_at_ip(record, stacks);
 	stream_context_add_code(&engine->context, record, stacks->user.frames, stacks->user.depth);
 	engine->totals[record->event].unfinished += stacks->unfinished != NULL;
@@ -128,7 +141,7 @@ static void add_sample(struct sampler *sampler, const struct record *record)
 	size_t start = out->length;
 
 	if (engine->call_graph == CALL_GRAPH_DWARF)
-		compose_sample(out, record, &engine->stacks.user);
+		compose_sample(out, record, !unwinds_in_kernel(engine, record->event), &engine->stacks.user);
 	else
 		strbuf_add_bytes(out, record->bytes, size_of(record));
 	set_word(out->text + start + sizeof(struct perf_event_header), stream_id(record->event, 0, 0));
@@ -192,6 +205,8 @@ static struct error *start(struct sampler *sampler)
 	struct sampler_host *host = sampler->host;
 	u64 period = host->request->options.stream.unbuffered ? UNBUFFERED_SEND_PERIOD : SEND_PERIOD;
 
+	if (engine->in_kernel)
+		TRY(stream_stacks_start(engine->in_kernel));
 	if (engine->started)
 		return NULL;
 	sampler_catch_up(host);
@@ -218,6 +233,7 @@ static struct error *drain(struct sampler *sampler, bool last)
 	struct stream_sampler *engine = engine_of(sampler);
 	struct machine *machine = sampler->host->machine;
 	struct batch *batch = batch_new();
+	struct error *err = engine->in_kernel ? stream_stacks_drain(engine->in_kernel, batch) : NULL;
 
 	send_piece(engine);
 	if (last)
@@ -230,7 +246,7 @@ static struct error *drain(struct sampler *sampler, bool last)
 		batch_lose(batch, event, LOSS_RING_FULL, totals.lost);
 	}
 	sampler_submit(sampler->host, batch);
-	return NULL;
+	return err;
 }
 
 static void close_sampler(struct sampler *sampler)
@@ -238,6 +254,7 @@ static void close_sampler(struct sampler *sampler)
 	struct stream_sampler *engine = engine_of(sampler);
 
 	loop_forget(&sampler->host->loop, on_send_timer, engine);
+	stream_stacks_close(engine->in_kernel);
 	stream_piece_free(&engine->piece);
 	stream_context_free(&engine->context);
 	stream_counters_free(&engine->counters);
@@ -270,6 +287,25 @@ static bool inherits_counters(const struct sampler_host *host)
 	return host->support.inherited_reads;
 }
 
+/* Stacks are matched to samples by time, so both need the clock that BPF reads. */
+static struct stream_stacks *unwind_in_kernel(struct sampler_host *host)
+{
+	const struct sampler_request *request = host->request;
+	struct stream_stacks *stacks = NULL;
+	bool has_tracepoint = false;
+
+	vec_for_each(event, &request->events->events)
+		has_tracepoint |= event_is_tracepoint(event);
+	if (!has_tracepoint || !host->may_use_bpf || request->options.call_graph != CALL_GRAPH_DWARF ||
+	    sampling_clock(&request->options) != CLOCK_MONOTONIC)
+		return NULL;
+	AUTO(error_free) struct error *err = stream_stacks_open(host, &stacks);
+
+	if (err)
+		log_note("each hit's stack will be copied, which is slower: %s", err->message);
+	return stacks;
+}
+
 struct error *sample_stream_open(struct sampler_host *host, struct sampler **out)
 {
 	const struct sampler_request *request = host->request;
@@ -286,6 +322,7 @@ struct error *sample_stream_open(struct sampler_host *host, struct sampler **out
 						   .piece = &engine->piece,
 						   .layout = attr_for_side_band(false) };
 	attr_add_stream_side_band(&engine->context.layout, &request->options);
+	engine->in_kernel = unwind_in_kernel(host);
 	*out = &engine->base;
 	return NULL;
 }

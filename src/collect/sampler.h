@@ -31,6 +31,7 @@ struct sampler_host {
 	const bool *enabled; /* by event; all false until sampling starts */
 	u64 clock_offset;    /* what a record's own time is ahead of its decoded one, with -k */
 	u64 lost_side_band;
+	bool may_use_bpf; /* for a stream: --engine perf was not given */
 
 	/* For an engine that `filters_cgroups`. A drain follows each change. */
 	bool has_cgroups; /* only tasks in `cgroups` and below count, even while there are none */

@@ -176,6 +176,7 @@ static struct error *open_engine(struct sampling *sampling, enum engine kind)
 /* A failure that both engines share, such as an unsupported event, is not BPF's, and gets no note. */
 static struct error *choose_engine(struct sampling *sampling, enum engine asked)
 {
+	sampling->host.may_use_bpf = asked != ENGINE_PERF;
 	if (asked == ENGINE_PERF || sampling->host.request->stream)
 		return open_engine(sampling, ENGINE_PERF);
 	AUTO(error_free) struct error *bpf_failure = open_engine(sampling, ENGINE_BPF);

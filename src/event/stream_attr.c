@@ -53,6 +53,12 @@ void attr_add_stream_fields(struct perf_event_attr *attr, const struct event_lis
 		attr->sample_type &= ~(u64)PERF_SAMPLE_PERIOD;
 }
 
+void attr_drop_stack_copy(struct perf_event_attr *attr)
+{
+	attr->sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
+}
+
 void attr_add_stream_side_band(struct perf_event_attr *attr, const struct sampling_options *options)
 {
 	use_clock(attr, options);
@@ -64,8 +70,8 @@ void attr_add_stream_side_band(struct perf_event_attr *attr, const struct sampli
 
 struct perf_event_attr attr_as_streamed(struct perf_event_attr attr, const struct perf_event_attr *side_band)
 {
-	attr.sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+	attr_drop_stack_copy(&attr);
+	attr.exclude_callchain_user = 0;
 	/* Or a reader would take the values for each thread's own; see collect/stream_counters.h. */
 	attr.inherit &= !(attr.sample_type & PERF_SAMPLE_READ);
 	if (!side_band)

@@ -9,6 +9,8 @@ void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_
 /* Adds to what attr_for_sampling() and attr_add_sample_fields() gave. */
 void attr_add_stream_fields(struct perf_event_attr *attr, const struct event_list *list, size_t event,
 			    const struct sampling_options *options);
+/* For samples whose user stack is unwound elsewhere. */
+void attr_drop_stack_copy(struct perf_event_attr *attr);
 /* Adds to what attr_for_side_band() gave. */
 void attr_add_stream_side_band(struct perf_event_attr *attr, const struct sampling_options *options);
 /*

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const struct loss_kind loss_kinds[LOSS_REASON_COUNT] = {
-	[LOSS_RING_FULL] = { "ring buffer full", "sample less often (-F or -c)" },
+	[LOSS_RING_FULL] = { "ring buffer full", "sample less often (-F or -c), or raise -m" },
 	[LOSS_TABLE_FULL] = { "table full", "sample less often (-F or -c), or fewer tasks" },
 	[LOSS_THROTTLED] = { "throttled", "sample less often, or raise kernel.perf_event_max_sample_rate",
 			     true },

@@ -37,11 +37,13 @@ static void copy_between(struct strbuf *out, const u8 *from, const u8 *to)
 	strbuf_add_bytes(out, from, to - from);
 }
 
-void compose_sample(struct strbuf *out, const struct record *record, const struct unwind_stack *user)
+void compose_sample(struct strbuf *out, const struct record *record, bool has_stack_copy,
+		    const struct unwind_stack *user)
 {
 	const struct record_sample *sample = &record->sample;
 	const struct perf_event_header *header = record->bytes;
-	const u8 *registers = find_registers(sample), *rest = skip_registers_and_stack(sample, registers);
+	const u8 *registers = find_registers(sample);
+	const u8 *rest = has_stack_copy ? skip_registers_and_stack(sample, registers) : registers;
 	size_t start = out->length, kept = header->size - (rest - registers);
 	size_t depth = MIN(user->depth, (UINT16_MAX - kept) / WORD - 1);
 

@@ -3,7 +3,7 @@
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 # shellcheck source=../e2e/control.bash
-source "$(dirname "$0")/../e2e/control.bash"
+source "$ROOT/tests/e2e/control.bash"
 export PERF_BUILDID_DIR=$PWD/.debug
 
 PING_PONG=(tally bench sched pipe -l "${ROUNDS:-200000}")

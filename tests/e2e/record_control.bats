@@ -19,7 +19,6 @@ totals() {
 	tally report --stdio -s comm | awk '/^# Event count/ { printf "%s ", $NF }'
 }
 
-# bats test_tags=guest:6_1
 @test "only what comes between enable and disable is sampled, event by event" {
 	local mode all some
 	for mode in --engine=bpf --engine=perf --stream; do

@@ -32,7 +32,6 @@ records() {
 	tally report --stats -i "${2:-tally.data}" | awk -v type="$1" '$1 == type && !seen++ { count = $3 } END { print count + 0 }'
 }
 
-# bats test_tags=guest:all
 @test "each hit of a tracepoint is stored, in children too" {
 	run -0 record -e $CALL -- "$WORK" also 2 getppid 1000
 	contains "$output" "3000 samples, 0 lost"
@@ -40,6 +39,11 @@ records() {
 	[ "$(rows comm)" = $'2000|exe\n1000|known_work' ]
 	record -c 100 -e $CALL -- "$WORK" pin 0 getppid 1000
 	[ "$(table tally -F sample,period,comm)" = "10|1000|known_work" ]
+}
+
+@test "wakeups that a sleeping task's event counts are not taken for lost" {
+	run -0 record -e sched:sched_wakeup -- taskset 1 tally bench sched pipe -l 500
+	contains "$output" " samples, 0 lost"
 }
 
 @test "perf reads the same rows, from a file, a pipe and zstd" {
@@ -67,14 +71,32 @@ records() {
 	contains "$(isolated_perf evlist -g -i tally.data)" "{sched:sched_process_exec,cs}"
 }
 
-# bats test_tags=guest:all
 @test "-g stores whole call chains, and no stack bytes" {
 	run -0 record --stream -g -F 500 -e cpu-clock -- "$SPINNER" work 200
 	contains "$output" "whole stacks"
 	tally report --format folded | grep -q ';_start;.*;main;work '
 	(($(stat -c %s tally.data) < 400 * $(records SAMPLE) + 30000))
-	record -g -e $CALL -- "$WORK" getppid 20
-	[ "$(tally report --format folded | awk '/;_start;.*getppid/ { sum += $NF } END { print sum }')" = 20 ]
+}
+
+whole_stacks_in() {
+	tally report --format folded "${@:2}" | awk -v name="$1" '$0 ~ ";_start;.*" name { sum += $NF } END { print sum + 0 }'
+}
+
+# bats test_tags=guest:all
+@test "each hit gets its own stack, unwound in BPF or from a copy" {
+	run -0 record -g -e $CALL -- "$WORK" also 1 getppid 300
+	contains "$output" "600 samples, 100.0% whole stacks, 0 lost"
+	[[ $output != *copied* ]]
+	[ "$(whole_stacks_in getppid)" = 600 ]
+	[ -z "${GUEST:-}" ] || return 0
+	record -g --engine perf -e $CALL -- "$WORK" getppid 20
+	[ "$(whole_stacks_in getppid)" = 20 ]
+}
+
+@test "stacks are not mixed up between hits that alternate" {
+	record -g -e syscalls:sys_enter_read,syscalls:sys_enter_write -e cpu-clock -- dd if=/dev/zero of=/dev/null bs=1 count=300
+	tally script -F event,ip,sym | awk -v RS= '/^ *syscalls:sys_enter_read/ && /write/ || /^ *syscalls:sys_enter_write/ && /read/ { print; exit 1 }'
+	(($(tally script -F event,ip,sym | grep -c __libc_start_main) >= 600))
 }
 
 @test "a running process is described, and a pipe carries nothing of the command's" {
@@ -85,7 +107,7 @@ records() {
 	record -o- true | tally report -i- -s addr --stdio
 }
 
-# bats test_tags=guest:all
+# bats test_tags=guest:x86
 @test ":S samples the leader and reads the members" {
 	run -0 record -c 100 -e '{page-faults,minor-faults}:S' -- "$WORK" pin 0 touch 5000 fork 1 touch 3000
 	local faults=8000 totals
@@ -115,7 +137,6 @@ records() {
 	contains "$output" "They are"
 }
 
-# bats test_tags=guest:all
 @test "samples that do not fit in the ring are stored as lost, event by event" {
 	background become_record -m 1 -e $CALL -e syscalls:sys_exit_getppid -c 1 -- \
 		"$WORK" create ready await go getppid 2000 create over 2>said

@@ -1,0 +1,180 @@
+#include "collect/stream_stacks.h"
+
+#include <bpf/libbpf.h>
+
+#include "base/clock.h"
+#include "collect/engine.h"
+#include "collect/sample_bpf_hits.h"
+#include "collect/sample_bpf_waits.h"
+
+#include <sample.skel.h>
+
+/* A sample follows its stack within microseconds, unless a hypervisor takes the CPU away. */
+#define LONGEST_GAP (50 * NS_PER_MS)
+
+/* One CPU's messages, each after its size, from `start` on. */
+struct backlog {
+	struct strbuf bytes;
+	size_t start;
+};
+
+struct stream_stacks {
+	struct sample_kernel kernel;
+	struct sample_finisher finisher;
+	struct sample_waits followed; /* only for the target's tasks */
+	struct sample_hits hits;
+	struct ring_buffer *ring;
+	s64 left_to_read;
+	VEC(struct backlog) cpus;
+};
+
+static int take_message(void *context, void *bytes, size_t size)
+{
+	struct stream_stacks *stacks = context;
+	struct strbuf *backlog = &stacks->cpus.items[((const struct sample_message *)bytes)->cpu].bytes;
+
+	strbuf_add_bytes(backlog, &size, sizeof(size));
+	strbuf_add_bytes(backlog, bytes, size);
+	stacks->left_to_read -= (s64)size;
+	/* libbpf would go on for as long as messages come. */
+	return stacks->left_to_read < 0 ? -EAGAIN : 0;
+}
+
+static void read_ring(struct stream_stacks *stacks)
+{
+	stacks->left_to_read = stacks->kernel.settings.ring_size;
+	vec_for_each(backlog, &stacks->cpus) {
+		size_t left = backlog->bytes.length - backlog->start;
+
+		if (backlog->start <= left)
+			continue;
+		memcpy(backlog->bytes.text, backlog->bytes.text + backlog->start, left);
+		strbuf_truncate(&backlog->bytes, left);
+		backlog->start = 0;
+	}
+	ring_buffer__consume(stacks->ring);
+}
+
+/* Drops the messages up to `time`. Returns the last of them, which holds until read_ring(), or NULL. */
+static const struct sample_stack *pass(struct backlog *backlog, u64 time)
+{
+	const struct sample_stack *last = NULL;
+
+	while (backlog->start < backlog->bytes.length) {
+		const size_t *size = (const void *)(backlog->bytes.text + backlog->start);
+		const struct sample_stack *next = (const void *)(size + 1);
+
+		if (next->message.time > time)
+			break;
+		backlog->start += sizeof(*size) + *size;
+		last = next;
+	}
+	return last;
+}
+
+/* A task that has been reaped has no id in its samples. */
+static bool belongs_to(const struct sample_stack *stack, const struct record *sample)
+{
+	return stack && stack->message.event == sample->event &&
+	       sample->time - stack->message.time < LONGEST_GAP &&
+	       (sample->tid <= 0 || stack->message.tid == (u32)sample->tid);
+}
+
+static const struct sample_stack *find_message(struct stream_stacks *stacks, const struct record *sample)
+{
+	struct backlog *backlog = &stacks->cpus.items[sample->cpu];
+	struct backlog before = *backlog;
+	const struct sample_stack *stack = pass(backlog, sample->time);
+
+	if (backlog->start < backlog->bytes.length)
+		return stack;
+	/* It may still be in the ring, and there lie behind one that another CPU has not finished. */
+	backlog->start = before.start;
+	sample_kernel_settle(&stacks->kernel);
+	read_ring(stacks);
+	return pass(backlog, sample->time);
+}
+
+void stream_stacks_find(struct stream_stacks *stacks, const struct record *sample, struct sample_stacks *out)
+{
+	const struct sample_stack *stack = find_message(stacks, sample);
+
+	out->user.depth = 0;
+	out->unfinished = unwind_result_text(UNWIND_UNREADABLE);
+	if (!belongs_to(stack, sample))
+		return;
+	const struct sample_rest *rest = sample_stack_rest(stack);
+
+	stack = sample_stack_finish(&stacks->finisher, stack, rest ? rest + 1 : NULL,
+				    rest ? rest->stack_size : 0);
+	out->user.depth = stack->message.user_depth;
+	memcpy(out->user.frames, stack->frames, out->user.depth * sizeof(u64));
+	out->unfinished = unwind_result_text(stack->message.result);
+}
+
+/* Then what is left is of hits that gave no sample. */
+static struct error *catch_up(void *context)
+{
+	struct stream_stacks *stacks = context;
+	u64 now = clock_now();
+
+	read_ring(stacks);
+	sampler_catch_up(stacks->finisher.host);
+	vec_for_each(backlog, &stacks->cpus)
+		pass(backlog, now - LONGEST_GAP);
+	return NULL;
+}
+
+struct error *stream_stacks_open(struct sampler_host *host, struct stream_stacks **out)
+{
+	AUTO(stream_stacks_close) struct stream_stacks *stacks = NEW(struct stream_stacks);
+
+	stacks->hits.host = stacks->finisher.host = host;
+	stacks->finisher.cache =
+		(struct sample_cache){ .kernel = &stacks->kernel, .unwinder = host->machine->unwinder };
+	stacks->finisher.caught_up = UINT64_MAX; /* a stack is finished in its sample's turn */
+	stacks->followed.finisher = &stacks->finisher;
+	TRY(sample_hits_plan(&stacks->hits));
+	TRY(sample_kernel_load(&stacks->kernel, host, stacks->hits.tests.count));
+	int ring_fd = bpf_map__fd(stacks->kernel.skeleton->maps.ring);
+
+	(void)vec_extend(&stacks->cpus, stacks->kernel.cpus.count);
+	stacks->ring = ring_buffer__new(ring_fd, take_message, stacks, NULL);
+	if (!stacks->ring)
+		return engine_bpf_error(errno, "map the ring of stacks");
+	loop_watch(&host->loop, ring_fd, catch_up, stacks);
+	TRY(sample_waits_attach(&stacks->followed));
+	TRY(sample_hits_attach(&stacks->hits, &stacks->kernel));
+	*out = MOVE(stacks);
+	return NULL;
+}
+
+void stream_stacks_close(struct stream_stacks *stacks)
+{
+	if (!stacks)
+		return;
+	loop_forget(&stacks->finisher.host->loop, catch_up, stacks);
+	ring_buffer__free(stacks->ring);
+	sample_hits_free(&stacks->hits);
+	sample_finisher_free(&stacks->finisher);
+	sample_kernel_close(&stacks->kernel);
+	vec_for_each(backlog, &stacks->cpus)
+		strbuf_free(&backlog->bytes);
+	vec_free(&stacks->cpus);
+	free(stacks);
+}
+
+/* All of them, until the next drain: the program must not stop before an event does. */
+struct error *stream_stacks_start(struct stream_stacks *stacks)
+{
+	sample_hits_switch(&stacks->hits, stacks->hits.is_keyed);
+	return sample_kernel_choose_cgroups(&stacks->kernel, stacks->finisher.host);
+}
+
+struct error *stream_stacks_drain(struct stream_stacks *stacks, struct batch *batch)
+{
+	sample_hits_switch(&stacks->hits, stacks->finisher.host->enabled);
+	sample_hits_add_losses(&stacks->hits, batch);
+	TRY(catch_up(stacks));
+	return sample_kernel_choose_cgroups(&stacks->kernel, stacks->finisher.host);
+}
