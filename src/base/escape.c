@@ -37,7 +37,7 @@ static inline const char *copy_until(struct strbuf *out, const char *text,
 	const unsigned char *at = (const unsigned char *)text;
 	size_t length;
 
-	while (*at && (length = character_length(at)) && !(stop && stop(at)))
+	while (*at && (length = *at < 0x80 ? 1 : character_length(at)) && !(stop && stop(at)))
 		at += length;
 	strbuf_add_bytes(out, text, (const char *)at - text);
 	return (const char *)at;

@@ -7,6 +7,7 @@
 
 enum {
 	OUTPUT_BYTES = 64 << 10,
+	LOOK_AHEAD = 16,
 	FILLING_SLOTS = 1 << 14,
 	FILLINGS_LIMIT = 1 << 20,
 };
@@ -169,6 +170,17 @@ static void fill(struct script_page *page, const u32 *frames, const struct scrip
 	}
 }
 
+/* Most frames are rare, and the wait for their memory would take longer than writing them. */
+static void prefetch_frame(const struct script_page *page, const u32 *frames, const struct script_hole *hole)
+{
+	const struct script_hole *sooner = hole - LOOK_AHEAD / 2;
+
+	__builtin_prefetch(&page->fillings[hole->frame % FILLING_SLOTS]);
+	__builtin_prefetch(&frames[hole->frame]);
+	if (sooner->kind != HOLE_NO_FILTER)
+		__builtin_prefetch(&page->profile->frames.items[frames[sooner->frame]]);
+}
+
 static void write_output(struct script_page *page)
 {
 	fwrite(strbuf_text(&page->output), 1, page->output.length, page->out);
@@ -184,6 +196,8 @@ struct error *script_page_write(struct script_page *page, const u32 *frames)
 	page->fillings = page->fillings ?: NEW_ARRAY(struct script_filling, FILLING_SLOTS);
 	forget_fillings(page);
 	vec_for_each(hole, &page->holes) {
+		if (frames && hole + LOOK_AHEAD <= &vec_last(&page->holes))
+			prefetch_frame(page, frames, hole + LOOK_AHEAD);
 		if (is_shown)
 			strbuf_add_bytes(&page->output, text + done, hole->at - done);
 		done = hole->at;

@@ -11,7 +11,7 @@
 enum {
 	LEAST_PAGE = 6 << 20,
 	LARGEST_PAGE = 32 << 20,
-	PAGE_SHARE = 24,
+	PAGE_SHARE = 32,
 	NAMES_KEPT = 1 << 18,
 };
 

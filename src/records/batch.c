@@ -65,7 +65,10 @@ static u32 add_code(struct batch *batch, struct batch_code code)
 
 static u32 add_unknown_code(struct batch *batch, enum cpumode mode)
 {
-	return add_code(batch, (struct batch_code){ .generation = mode, .mode = mode });
+	u32 *known = &batch->unknown_codes[mode];
+
+	*known = *known ?: 1 + add_code(batch, (struct batch_code){ .generation = mode, .mode = mode });
+	return *known - 1;
 }
 
 static u32 add_mapped_code(struct batch *batch, struct process *process, struct mapping *mapping, u64 time)

@@ -73,6 +73,7 @@ struct batch {
 	VEC(struct batch_books) books; /* by event */
 	u64 earliest_to_come;	       /* no later batch has a sample from before this time */
 
+	u32 unknown_codes[CPUMODE_COUNT]; /* plus 1; chains of frame pointers are full of these */
 	struct id_table code_ids, frame_ids, row_ids, count_ids, branch_ids, cgroup_ids;
 	VEC(u32) stack;	      /* the one being built */
 	struct strbuf labels; /* likewise */

@@ -33,7 +33,12 @@ void record_formats_free(struct record_formats *formats)
 
 static size_t size_of_fields(u64 fields)
 {
-	return (size_t)WORD * __builtin_popcountll(fields);
+	size_t size = 0;
+
+	/* There are few, and for the baseline x86-64 the builtin is a call. */
+	for (; fields; fields &= fields - 1)
+		size += WORD;
+	return size;
 }
 
 static struct cursor read_header(const struct record_formats *formats, const void *bytes, size_t size,
