@@ -40,23 +40,27 @@ static __always_inline u64 read_clock(void)
 	return config.timed ? bpf_ktime_get_ns() : 0;
 }
 
-static __always_inline u32 frame_of(u64 task, const struct prog_totals *total)
+static __always_inline u32 frame_of(struct task_struct *task, const struct prog_totals *total)
 {
-	return (task ^ total->salt) * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
+	return (task->pid ^ total->salt) * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
 }
 
-/* The clock is read nearest to the run, so that the other reads are no part of its time. */
+/*
+ * The clock is read nearest to the run, so that the other reads are no part of its time. The CPU comes from the
+ * task, which saves a call on kernels that do not inline the helper.
+ */
 SEC("fentry")
 int tally_probe_in(void *context)
 {
-	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
+	struct task_struct *current = bpf_get_current_task_btf();
+	u32 cpu = task_last_cpu(current), key = cpu;
 	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
 	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
 
 	if (!state || !total)
 		return 0;
-	u64 task = bpf_get_current_task();
-	u32 slot = frame_of(task, total);
+	u64 task = (u64)current;
+	u32 slot = frame_of(current, total);
 	struct prog_frame *frame = &state->frames[slot];
 
 	WRITE_ONCE(frame->run, (u64)context);
@@ -89,7 +93,8 @@ int tally_probe_out(void *context)
 
 	spent[PROG_WORD_TIME] = read_clock();
 	spent[PROG_WORD_SWITCHES] = 0;
-	u32 cpu = bpf_get_smp_processor_id(), key = cpu;
+	struct task_struct *current = bpf_get_current_task_btf();
+	u32 cpu = task_last_cpu(current), key = cpu;
 	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
 	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
 
@@ -97,8 +102,8 @@ int tally_probe_out(void *context)
 		return 0;
 	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
 		spent[word] = read_event(state, cpu, word);
-	u64 task = bpf_get_current_task();
-	u32 slot = frame_of(task, total);
+	u64 task = (u64)current;
+	u32 slot = frame_of(current, total);
 	struct prog_frame *frame = &state->frames[slot];
 
 	for (u32 word = 0; word < config.words; word++)
