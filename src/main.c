@@ -31,6 +31,7 @@ int main(int argc, char **argv)
 	AUTO(error_free) struct error *output_err = pager_finish(&call);
 
 	strvec_free(&call.configured);
+	strvec_free(&call.passed);
 	/* Leaving the pager early is no failure. */
 	if (call.pager)
 		err = error_unless(err, EPIPE);

@@ -12,7 +12,8 @@ struct parser {
 	const struct command *command;
 	struct invocation *call;
 	option_rows rows;
-	strvec typed; /* the spelling of each option so far */
+	size_t own_rows; /* the rest are those of `passes_to` */
+	strvec typed;	 /* the spelling of each option so far */
 	void *settings;
 	char **next; /* the first word not yet read */
 };
@@ -120,6 +121,16 @@ static struct error *set_field(const struct option *row, void *field, const char
 	return NULL;
 }
 
+static char *spell_whole(const struct option *row, const char *value, bool negated)
+{
+	if (!row->name)
+		return mem_format("-%c%s", row->letter, value ?: "");
+	if (negated)
+		return text_after(row->name, "no-") ? mem_format("--%s", text_after(row->name, "no-"))
+						    : mem_format("--no-%s", row->name);
+	return mem_format("--%s%s%s", row->name, value ? "=" : "", value ?: "");
+}
+
 static struct error *apply(struct parser *parser, struct use use)
 {
 	const struct option *row = use.row;
@@ -141,6 +152,10 @@ static struct error *apply(struct parser *parser, struct use use)
 			value = *parser->next++;
 		else if (!row->value_optional)
 			return error_new(EINVAL, "%s needs a value: %s %s", spelling, spelling, row->value);
+	}
+	if (row >= parser->rows.items + parser->own_rows) {
+		vec_push(&parser->call->passed, spell_whole(row, value, use.negated));
+		return NULL;
 	}
 	return error_prefix(set_field(row, (char *)parser->settings + row->offset, value, use.negated), "%s",
 			    spelling);
@@ -307,6 +322,23 @@ static struct error *parse_all(struct parser *parser)
 	return err ?: parse_configured(parser, &options, false) ?: parse_words(parser) ?: parse_configured(parser, &options, true);
 }
 
+/* Of two rows with one letter the first is found, but two with one name would be ambiguous. */
+static void add_passed_rows(struct parser *parser)
+{
+	AUTO_VEC option_rows passed = { 0 };
+
+	parser->own_rows = parser->rows.count;
+	options_flatten(parser->command->passes_to ? parser->command->passes_to->options : NULL, 0, &passed);
+	vec_for_each(row, &passed) {
+		bool is_hidden = false;
+
+		for (size_t i = 0; row->name && i < parser->own_rows; i++)
+			is_hidden |= text_equal(parser->rows.items[i].name ?: "", row->name);
+		if (!is_hidden)
+			vec_push(&parser->rows, *row);
+	}
+}
+
 static struct error *parse_with(struct error *(*parse)(struct parser *), const struct command *command,
 				struct invocation *call, void *settings)
 {
@@ -315,6 +347,7 @@ static struct error *parse_with(struct error *(*parse)(struct parser *), const s
 	};
 
 	options_flatten(command->options, 0, &parser.rows);
+	add_passed_rows(&parser);
 	struct error *err = parse(&parser);
 
 	strvec_free(&parser.typed);
@@ -368,8 +401,23 @@ struct error *options_no_subcommand(const struct command *command, struct invoca
 			    "There are:%s", strbuf_text(&known));
 }
 
-struct error *options_parse_no_only(void *field, const char *value, bool negated)
+struct error *options_pass_on(const struct command *command, struct invocation *call, const strvec *words)
 {
-	*(bool *)field = true;
-	return negated ? NULL : error_new(ENOTSUP, "tally has only the --no- form of this option of perf's");
+	AUTO_STRVEC strvec passed = MOVE_LEAVING(call->passed, (strvec){ 0 });
+	AUTO_VEC VEC(char *) all = { 0 };
+	char end_of_options[] = "--";
+
+	vec_for_each(word, words)
+		vec_push(&all, *word);
+	vec_for_each(word, &passed)
+		vec_push(&all, *word);
+	vec_push(&all, end_of_options);
+	for (char **word = call->words; *word; word++)
+		vec_push(&all, *word);
+	vec_push(&all, NULL);
+	char **operands = MOVE_LEAVING(call->words, all.items);
+	struct error *err = command->passes_to->run(call);
+
+	call->words = operands;
+	return err;
 }

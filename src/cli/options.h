@@ -84,6 +84,7 @@ struct invocation {
 	char **words; /* those after the command's name; options_parse() leaves only the operands. Ends with
 			 NULL. */
 	strvec configured; /* the options that the configuration files gave */
+	strvec passed;	   /* the options for a command's `passes_to` */
 	bool no_pager;	   /* --no-pager, before or after the command's name */
 	pid_t pager;	   /* 0 unless pager_start() has started one */
 	bool finished;	   /* options_parse() has printed help, and there is nothing left to do */
@@ -99,6 +100,7 @@ struct command {
 	const struct option *options;
 	/* Ends with NULL. Each one's name is this one's and further words, as in "bench sched pipe". */
 	const struct command *const *subcommands;
+	const struct command *passes_to; /* whose options it takes too; see options_pass_on() */
 	bool runs_command; /* options end at the first operand, which starts another program's command line */
 	struct error *(*run)(struct invocation *call);
 };
@@ -115,8 +117,9 @@ const struct command *options_take_subcommand(const struct command *command, str
 /* For a command that needs a subcommand: lists them if no word was given, else fails naming them. */
 MUST_CHECK struct error *options_no_subcommand(const struct command *command, struct invocation *call);
 
-/* The callback, for a bool, of an option of perf's of which tally has only the "no-" form. */
-struct error *options_parse_no_only(void *field, const char *value, bool negated);
+/* Runs `command->passes_to` with `words`, then the options that were kept for it, then the operands. */
+MUST_CHECK struct error *options_pass_on(const struct command *command, struct invocation *call,
+					 const strvec *words);
 
 typedef VEC(struct option) option_rows;
 

@@ -16,6 +16,7 @@ const struct command *const commands[] = {
 	&progs_command,
 	&list_command,
 	&check_command,
+	&mem_command,
 	&kvm_command,
 	&bench_command,
 	&config_command,

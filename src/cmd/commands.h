@@ -24,3 +24,4 @@ extern const struct command stat_command;
 extern const struct command config_command;
 extern const struct command bench_command;
 extern const struct command kvm_command;
+extern const struct command mem_command;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
+#include "cli/itrace_options.h"
 #include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
@@ -80,8 +81,7 @@ static const struct option options[] = {
 	OPT_CALLBACK('b', "branch-stack", report.style.branches, NULL, report_parse_choice,
 		     "count taken branches, not samples (default if it has any)"),
 	OPT_FLAG(0, "mem-mode", report.style.memory, "show memory accesses, weighed by their latency"),
-	OPT_CALLBACK(0, "itrace", stream.replay.no_itrace, "OPTIONS", options_parse_no_only,
-		     "only --no-itrace: skip hardware traces without a note", .value_attached = true),
+	OPT_INCLUDE(stream.replay.itrace, itrace_option_rows),
 	OPT_INCLUDE(report, report_option_rows),
 	OPT_VERBOSITY,
 	OPT_REFUSED('H', "hierarchy", NULL),

@@ -2,6 +2,7 @@
 
 #include "cli/filter_options.h"
 #include "cli/interrupt.h"
+#include "cli/itrace_options.h"
 #include "cli/pager.h"
 #include "cmd/commands.h"
 #include "out/record_text.h"
@@ -66,8 +67,7 @@ static const struct option options[] = {
 	OPT_STRING(0, "symfs", style.replay.symfs, "FOLDER",
 		   "look for binaries and debug files under this folder"),
 	OPT_STRING(0, "kallsyms", style.replay.kallsyms, "FILE", "name kernel code from this file"),
-	OPT_CALLBACK(0, "itrace", style.replay.no_itrace, "OPTIONS", options_parse_no_only,
-		     "only --no-itrace: skip hardware traces without a note", .value_attached = true),
+	OPT_INCLUDE(style.replay.itrace, itrace_option_rows),
 	OPT_VERBOSITY,
 	OPT_REFUSED('a', "all-cpus", NULL),
 	OPT_REFUSED('d', "debug-mode", NULL),

@@ -6,6 +6,9 @@
 #include "base/cpuset.h"
 #include "event/tables.h"
 
+#define INTEL_PT_PMU "intel_pt"
+#define ARM_SPE_PMU "arm_spe_" /* and a number */
+
 struct pmu {
 	struct pmu_set *set;
 	char *name;

@@ -62,5 +62,7 @@ struct error *report_mode_apply(struct report_style *style, struct profile *prof
 	if (profile->rows.count && !profile->branches.count)
 		return error_remedy(error_new(EINVAL, "the recording has no branches"), "Record with -b.");
 	show_branches(style, profile, for_text);
+	/* The other forms have no columns, and take the rows as any others. */
+	style->branches = for_text ? CHOICE_ON : CHOICE_OFF;
 	return NULL;
 }

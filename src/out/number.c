@@ -83,7 +83,9 @@ void number_add_fixed(struct strbuf *out, double value, int decimals, const stru
 	for (int i = 0; i < decimals; i++)
 		one *= 10;
 	s64 whole = (s64)fabs(value);
-	s64 fraction = (s64)((fabs(value) - (double)whole) * (double)one + 0.5);
+	/* As in printf, a tie goes to the even digit. */
+	s64 odd = decimals ? 0 : whole % 2;
+	s64 fraction = llrint((fabs(value) - (double)whole) * (double)one + (double)odd) - odd;
 
 	if (value < 0 && (whole || fraction))
 		strbuf_add_char(out, '-');

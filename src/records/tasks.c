@@ -10,7 +10,7 @@
 
 /* A thread for as long as it keeps one name and one address space. */
 struct task {
-	s32 tid;
+	s32 pid, tid;
 	bool from_proc;
 	u64 born, ended;
 	char comm[COMM_SIZE];
@@ -101,7 +101,9 @@ static struct task *start_task(struct tasks *tasks, struct process *process, s32
 {
 	struct task *task = NEW(struct task);
 
-	*task = (struct task){ .tid = tid, .born = time, .ended = TIME_NEVER, .process = process };
+	*task = (struct task){
+		.pid = process->pid, .tid = tid, .born = time, .ended = TIME_NEVER, .process = process
+	};
 	memcpy(task->comm, comm, strnlen(comm, COMM_SIZE - 1));
 	task->earlier = map_get(&tasks->by_tid, tid);
 	end_task(tasks, task->earlier, time);
@@ -347,6 +349,13 @@ struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time)
 	while (process && process->born > time)
 		process = process->earlier;
 	return process;
+}
+
+s32 tasks_pid(const struct tasks *tasks, s32 tid)
+{
+	const struct task *task = map_get(&tasks->by_tid, tid);
+
+	return task ? task->pid : tid;
 }
 
 const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid, u64 time)

@@ -42,6 +42,8 @@ typedef VEC(struct living_thread) living_threads;
 living_threads tasks_list_living(struct tasks *tasks);
 /* NULL if it is unknown. It stays in place until tasks_forget(). */
 struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time);
+/* The process of the latest thread with this id; the id itself if that is unknown. */
+s32 tasks_pid(const struct tasks *tasks, s32 tid);
 /* NULL if it is unknown; else COMM_SIZE bytes, padded with NULs. */
 const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid, u64 time);
 /*

@@ -266,7 +266,8 @@ struct error *inject_run(struct perfdata *from, struct perfdata_destination to,
 	AUTO_VALUE(injection_free)
 	struct injection in = { .options = options, .copy = { .from = from, .to = to } };
 	/* The files of a directory were written side by side, and must be merged. */
-	const struct replay_options how = { .symfs = options->symfs,
+	const struct replay_options how = { .itrace.skips = true,
+					    .symfs = options->symfs,
 					    .is_quiet = true,
 					    .in_file_order =
 						    !needs_hits(options) && from->sources.count == 1 };

@@ -19,6 +19,7 @@ struct replay_state {
 	struct sorter sorter;
 	u64 latest, latest_of_last_round;
 	struct map counter_values;
+	struct spe_samples *spe;
 
 	/* What has been taken from the header so far. */
 	size_t known_build_ids;
@@ -65,6 +66,7 @@ struct error *replay_new(struct perfdata *file, const struct replay_options *opt
 	replay->dsos = dsos_new(&(struct dsos_options){
 		.symfs = options->symfs, .kallsyms = options->kallsyms ?: file->kallsyms, .recorded = true });
 	replay->machine = machine_new(replay->dsos, false);
+	replay->state->spe = spe_samples_new(file, replay->machine->tasks, &replay->state->options.itrace);
 	learn_from_header(replay);
 	if (options->cpus && options->cpus->count) {
 		replay->cpus = NEW(struct cpuset);
@@ -84,6 +86,7 @@ void replay_free(struct replay *replay)
 		return;
 	tracing_use_kernel(replay->file->header.tracing, NULL);
 	sorter_free(&replay->state->sorter);
+	spe_samples_free(replay->state->spe);
 	map_free(&replay->state->counter_values);
 	vec_free(&replay->state->times);
 	free(replay->state);
@@ -115,6 +118,14 @@ static struct error *give_sample(struct replay *replay, const struct record *rec
 	    (replay->cpus && !cpuset_has(replay->cpus, record->cpu)))
 		return NULL;
 	return state->sink->sample(state->sink->context, record);
+}
+
+static struct error *give_traced_sample(void *context, struct record *record)
+{
+	struct replay *replay = context;
+
+	replay->now = MAX(replay->now, record->time);
+	return give_sample(replay, record);
 }
 
 static struct error *give_counters(struct replay *replay, struct record *record)
@@ -234,12 +245,15 @@ static struct error *play(struct replay *replay, struct cursor bytes)
 		TRY(sink->due(sink->context, &record, bytes, &drop));
 	if (drop)
 		return NULL;
-	if (record.time != UINT64_MAX)
+	if (record.time && record.time != UINT64_MAX) {
+		TRY(spe_samples_play(replay->state->spe, record.time - 1, give_traced_sample, replay));
 		replay->now = MAX(replay->now, record.time);
+	}
 	if (record.type == PERF_RECORD_SAMPLE)
 		return play_sample(replay, &record);
 	if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
 		count_losses(replay, &record);
+	spe_samples_follow(replay->state->spe, &record, bytes);
 	if (!replay->state->options.in_file_order)
 		follow(replay, &record);
 	return sink->side_band ? sink->side_band(sink->context, &record, bytes) : NULL;
@@ -274,7 +288,7 @@ static struct error *finish_round(struct replay *replay)
 	const struct perfdata_source *source = replay->file->sources.items;
 
 	/* The files of a directory were written side by side. */
-	if (replay->file->sources.count > 1)
+	if (replay->file->sources.count > 1 || spe_samples_expected(state->spe))
 		return NULL;
 	TRY(play_until(replay, MOVE_LEAVING(state->latest_of_last_round, state->latest)));
 	if (!state->sink->pause || !perfdata_source_is_idle(source, 0))
@@ -300,10 +314,11 @@ static struct error *take_record(struct replay *replay, const struct perfdata_re
 		return finish_round(replay);
 	if (record->type == PERFDATA_AUXTRACE_INFO)
 		state->trace_kind = cursor_u32(&body);
-	else if (record->type == PERFDATA_AUXTRACE)
+	if (record->type == PERFDATA_AUXTRACE && !spe_samples_expected(state->spe))
 		state->trace_bytes += record->payload_size;
-	else
-		learn_from_header(replay);
+	if (state->sink->sample && !state->options.in_file_order && !state->options.itrace.skips)
+		TRY(unreadable(replay, spe_samples_read(state->spe, record, state->latest)));
+	learn_from_header(replay);
 	return NULL;
 }
 
@@ -319,7 +334,8 @@ static void note_what_was_skipped(const struct replay *replay)
 			 file->name, state->of_unknown_events);
 	if (state->options.in_file_order)
 		return;
-	if (state->trace_bytes && !state->options.no_itrace)
+	spe_samples_note_gaps(state->spe);
+	if (state->trace_bytes && !state->options.itrace.skips)
 		log_note("%s has %llu bytes of %s trace, which tally does not decode; they are skipped",
 			 file->name, state->trace_bytes,
 			 trace_kinds[state->trace_kind < ARRAY_SIZE(trace_kinds) ? state->trace_kind : 0]);
@@ -343,6 +359,7 @@ struct error *replay_run(struct replay *replay, const struct replay_sink *sink)
 		TRY(take_record(replay, &record));
 	}
 	TRY(play_until(replay, UINT64_MAX));
+	TRY(spe_samples_play(replay->state->spe, UINT64_MAX, give_traced_sample, replay));
 	if (!replay->state->options.is_quiet)
 		note_what_was_skipped(replay);
 	return NULL;

@@ -4,6 +4,7 @@
 #include "base/cpuset.h"
 #include "records/machine.h"
 #include "store/perfdata.h"
+#include "store/spe_samples.h"
 #include "store/time_ranges.h"
 
 /* Zero means the default. All is borrowed. */
@@ -11,8 +12,8 @@ struct replay_options {
 	const char *symfs, *kallsyms;
 	const char *times;  /* --time */
 	const strvec *cpus; /* --cpu, as numbers below CPUSET_LIMIT */
-	bool no_itrace;	    /* hardware traces are skipped without a note */
-	bool is_quiet;	    /* and so is all else that only concerns the numbers */
+	bool is_quiet;	    /* no notes on what only concerns the numbers */
+	struct itrace_options itrace;
 	bool in_file_order; /* for counting and dumping: no task or mapping is followed */
 };
 
