@@ -87,6 +87,10 @@ __noinline int post_cut(u32 cpu, u64 task, u64 owner)
 		read_all(cpu, row, 0);
 	else
 		read_software(cpu, row, 0);
+	/* The wait that ended when the task got this CPU is not booked yet, and came before the cut. */
+	if (config.count_waiting)
+		cut->words[COUNT_WORD_WAITING] +=
+			BPF_CORE_READ((struct task_struct *)task, sched_info.run_delay) - state->run_delay;
 	state->cut_tasks[posted % COUNT_CUTS] = task;
 	/* An exchange, because it orders the writes above before itself. */
 	__sync_lock_test_and_set(&state->cuts_posted, posted + 1);
@@ -337,8 +341,10 @@ __noinline int move_here(u32 cpu, u64 owner)
 {
 	struct count_cpu *state = cpu_state(cpu);
 
-	if (state && state->counting)
-		hand_over(cpu, state, owner);
+	if (!state || !state->counting)
+		return 0;
+	book_waiting(state, bpf_get_current_task_btf());
+	hand_over(cpu, state, owner);
 	return 0;
 }
 
