@@ -1,4 +1,6 @@
 /* Picks the command, runs it, and turns its error into a message and an exit status. */
+#include <fcntl.h>
+
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cli/pager.h"
@@ -22,8 +24,20 @@ static struct error *dispatch(struct invocation *call)
 	return command->run(call);
 }
 
+/*
+ * A file must not get the number of a closed standard descriptor, or messages would be written into it. What
+ * holds the number can be neither read nor written, and a command finds it closed again.
+ */
+static void hold_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+	hold_standard_descriptors();
 	/* Parsing rearranges the words, and the original command line goes into recordings. */
 	AUTO_FREE char **words = mem_copy(argv, (argc + 1UL) * sizeof(char *));
 	struct invocation call = { .argv = argv, .words = words + MIN(argc, 1) };
