@@ -12,7 +12,17 @@ static u32 number_owner(struct counts_sum *sum, const struct counts *part, const
 		first_event++;
 	strbuf_add_bytes(&key, &owner->place, sizeof(owner->place));
 	strbuf_format(&key, "%d %u %zu %s", owner->tid, owner->prog_id, first_event, owner->cgroup ?: owner->prog ?: "");
-	return intern_bytes(&sum->owners, key.text, key.length);
+	/* A cgroup that is chosen twice has two rows, and so has a thread id that is used again. */
+	for (;; strbuf_add_char(&key, '\0')) {
+		u32 number = intern_bytes(&sum->owners, key.text, key.length);
+
+		if (number == sum->next_part.count)
+			vec_extend(&sum->next_part, 1);
+		if (sum->next_part.items[number] <= sum->parts) {
+			sum->next_part.items[number] = owner->tid && row->gone ? UINT64_MAX : sum->parts + 1;
+			return number;
+		}
+	}
 }
 
 static void add_measured(s64 *total, s64 part)
@@ -87,7 +97,7 @@ static void divide_measured(s64 *total, u64 parts)
 
 void counts_sum_average(struct counts_sum *sum)
 {
-	const struct moments *moments = sum->moments.items;
+	struct moments *moments = sum->moments.items;
 	u64 parts = MAX(sum->parts, 1);
 
 	vec_for_each(each, &sum->total.rows) {
@@ -100,6 +110,9 @@ void counts_sum_average(struct counts_sum *sum)
 						       divide(count->raw.enabled, parts),
 						       divide(count->raw.running, parts) };
 			count->scaled = divide(count->scaled, parts);
+			/* A cgroup has no row in a part in which it did not run. */
+			while (moments->seen && moments->seen < parts)
+				moments_add(moments, 0);
 			count->spread = moments_spread(moments);
 		}
 		if (row->cost)
@@ -119,4 +132,5 @@ void counts_sum_free(struct counts_sum *sum)
 	counts_free(&sum->total);
 	intern_free(&sum->owners);
 	vec_free(&sum->moments);
+	vec_free(&sum->next_part);
 }

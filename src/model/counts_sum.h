@@ -10,6 +10,7 @@ struct counts_sum {
 	struct counts total;
 	struct intern owners;	     /* numbered as the rows of `total` */
 	VEC(struct moments) moments; /* by row, then by event */
+	VEC(u64) next_part;	     /* by row: the first part that may add to it again */
 	struct moments elapsed;
 	u64 parts;
 };

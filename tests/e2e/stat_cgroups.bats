@@ -188,3 +188,18 @@ assert len({len(row) for row in rows}) == 1 and rows[-1][3] == sys.argv[1], rows
 	finish_watching
 	between "$(jq --arg cgroup "$CGROUP/a" 'select(.cgroup == $cgroup) | ."page-faults"' counts)" 1000 1100
 }
+
+@test "a cgroup that is named twice is not doubled in the mean" {
+	count -e page-faults -r 2 --for-each-cgroup "$CGROUP,/$CGROUP" -- "$WORK" join "$CGROUP_DIR" touch 5000
+	[ "$(wc -l <counts)" = 2 ]
+	between "$(value page-faults)" 10000 10400
+}
+
+@test "a wait that ends just before a move is the old cgroup's" {
+	mkdir "$CGROUP_DIR"/{sleeps,passes}
+	background "$WORK" pin 0 spin 30000
+	# A batch task does not preempt when it wakes. The first nap takes the wait of the start.
+	count --per-cgroup -e cpu-clock -- chrt --batch 0 bash -c \
+		"for i in {1..30}; do '$WORK' pin 0 nap 1 join '$CGROUP_DIR/sleeps' nap 1 join '$CGROUP_DIR/passes'; done"
+	jq -es --arg top "$CGROUP" 'map({ (.cgroup): ."waiting-ns" }) | add | .[$top + "/sleeps"] > 2 * .[$top + "/passes"]' counts
+}

@@ -62,6 +62,41 @@ static void rounds_are_averaged_by_owner(void **state)
 	assert_int_equal(sum.total.elapsed_ns, 10);
 }
 
+static void add_part(struct counts_sum *sum, struct owner owner, u64 value, bool gone)
+{
+	AUTO_VALUE(counts_free) struct counts counts = { .events = &one_event };
+	struct counts_row *row = counts_add_row(&counts, &owner);
+
+	row->gone = gone;
+	count_add(&row->values[0], (struct reading){ value, 5, 5 });
+	counts_sum_add(sum, &counts);
+}
+
+static void reused_thread_id_is_another_thread(void **state)
+{
+	AUTO_VALUE(counts_sum_free) struct counts_sum sum = { .total.events = &one_event };
+
+	add_part(&sum, (struct owner){ .tid = 7, .comm = "first" }, 1, false);
+	add_part(&sum, (struct owner){ .tid = 7, .comm = "first" }, 2, true);
+	add_part(&sum, (struct owner){ .tid = 7, .comm = "second" }, 10, false);
+	add_part(&sum, (struct owner){ .tid = 7, .comm = "second" }, 20, false);
+	assert_int_equal(sum.total.rows.count, 2);
+	assert_string_equal(sum.total.rows.items[0]->owner.comm, "first");
+	assert_int_equal(sum.total.rows.items[0]->values[0].scaled, 3);
+	assert_int_equal(sum.total.rows.items[1]->values[0].scaled, 30);
+}
+
+static void round_without_a_row_is_in_the_spread(void **state)
+{
+	AUTO_VALUE(counts_sum_free) struct counts_sum sum = { .total.events = &one_event };
+
+	add_part(&sum, (struct owner){ .cgroup = "early" }, 100, false);
+	add_part(&sum, (struct owner){ .cgroup = "late" }, 100, false);
+	counts_sum_average(&sum);
+	assert_int_equal(sum.total.rows.items[0]->values[0].scaled, 50);
+	assert_float_equal(sum.total.rows.items[0]->values[0].spread, 1, 0.0001);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -69,6 +104,8 @@ int main(void)
 		cmocka_unit_test(stretch_without_a_turn_is_scaled_for),
 		cmocka_unit_test(only_an_idle_cgroup_reads_zero),
 		cmocka_unit_test(rounds_are_averaged_by_owner),
+		cmocka_unit_test(reused_thread_id_is_another_thread),
+		cmocka_unit_test(round_without_a_row_is_in_the_spread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
