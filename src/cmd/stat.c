@@ -41,7 +41,8 @@ static const struct option options[] = {
 		"start counting this long after the command starts; -1 waits for --control"),
 	OPT_STRING(0, "control", plan.control, CONTROL_VALUE, CONTROL_HELP),
 	OPT_INT('r', "repeat", plan.rounds, "N", 0,
-		"run the command N times and print means with their spread; 0 repeats until interrupted"),
+		"run the command N times and print means with their spread; 0 prints each run, until "
+		"interrupted"),
 	OPT_STRING(0, "pre", plan.before_round, "SCRIPT",
 		   "run this shell command, uncounted, before each run"),
 	OPT_STRING(0, "post", plan.after_round, "SCRIPT",
@@ -240,6 +241,10 @@ static struct error *run(struct invocation *call)
 					 "node; add -a or -C");
 	if (plan->request.per_thread && target.has_cpu_list)
 		return error_new(EINVAL, "--per-thread follows threads on every CPU; leave out -C");
+	if (plan->request.per_thread && target.kind == TARGET_COMMAND && plan->rounds > 1 &&
+	    !plan->interval_ms)
+		return error_new(EINVAL, "each run of a command has new threads, so they have no mean; leave "
+					 "out -r or --per-thread");
 	TRY(choose_events(&settings, &target));
 	settings.display.style.per_cgroup = plan->request.per_cgroup;
 	TRY(stat_display_open(&settings.display));

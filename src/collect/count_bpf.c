@@ -111,6 +111,9 @@ static void watch_threads(struct bpf_counter *engine)
 {
 	const struct counter_request *request = engine->counter.request;
 
+	/* Even if the main thread has exited: a thread that execs takes over its id. */
+	vec_for_each(pid, &request->target->pids)
+		count_kernel_watch_thread(engine->kernel, *pid);
 	for (int pass = 0; pass < 2; pass++) {
 		AUTO_VEC thread_list threads = { 0 };
 

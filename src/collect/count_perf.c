@@ -60,11 +60,14 @@ static struct row_group *group_of_thread(struct perf_counter *engine, pid_t tid)
 {
 	if (!engine->counter.request->per_thread)
 		return &engine->whole;
+	const struct target *target = engine->counter.request->target;
 	struct row_group *group = NEW(struct row_group);
+	/* A command that is held before its exec still has tally's name. */
+	char *comm = target->kind == TARGET_COMMAND ? mem_format("%.15s", basename(target->launch->program))
+						    : thread_comm(tid);
 
-	*group = count_rows_group(
-		&engine->rows,
-		(struct owner){ .tid = tid, .comm = thread_comm(tid) ?: mem_string("unknown") });
+	*group = count_rows_group(&engine->rows,
+				  (struct owner){ .tid = tid, .comm = comm ?: mem_string("unknown") });
 	vec_push(&engine->threads, group);
 	return group;
 }

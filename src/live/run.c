@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 #define TASKS_CHECK_PERIOD (50 * NS_PER_MS)
 
@@ -51,23 +52,32 @@ bool run_starts_on_exec(const struct run *run)
 	return run->target->kind == TARGET_COMMAND && !run->delay_ns;
 }
 
+bool run_is_interrupted(struct run *run)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(run->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
+		run->interrupted = (int)signal.ssi_signo;
+	return run->interrupted;
+}
+
 static struct error *on_signal(void *context)
 {
 	struct run *run = context;
-	struct signalfd_siginfo signal;
 
-	if (read(run->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
-		run->interrupted = (int)signal.ssi_signo;
+	if (run_is_interrupted(run))
 		loop_stop(&run->loop);
-	}
 	return NULL;
 }
 
 static struct error *on_command_end(void *context)
 {
 	struct run *run = context;
+	struct launch *launch = run->target->launch;
 
-	launch_reap(run->target->launch);
+	launch_reap(launch);
+	if (launch->signal && !run_is_interrupted(run))
+		log_note("%s: %s", launch->program, strsignal(launch->signal));
 	loop_stop(&run->loop);
 	return NULL;
 }

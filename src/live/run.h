@@ -33,6 +33,8 @@ bool run_starts_on_exec(const struct run *run);
  * it. Returns when the command or the watched tasks have ended, or on a signal, the timeout or loop_stop().
  */
 MUST_CHECK struct error *run_until_end(struct run *run, loop_handler *start, void *context);
+/* Whether a signal has come, even while the loop was not running. Sets `interrupted`. */
+bool run_is_interrupted(struct run *run);
 /*
  * Ends a command that is still running, and returns the status that tally should exit with: the command's, or
  * 0 if the timeout or loop_stop() cut it short. run_prepare() may follow, for another round.

@@ -81,7 +81,8 @@ static struct error *deliver(struct round *round, const struct counts *counts)
 {
 	const struct stat_output *output = &round->plan->output;
 
-	if (round->sum)
+	/* A run that a signal cut short would drag the mean of the whole ones down. */
+	if (round->sum && (round->plan->interval_ms || !round->run->interrupted || !round->sum->parts))
 		counts_sum_add(round->sum, counts);
 	if (round->plan->interval_ms)
 		return output->interval(output->context, counts,
@@ -181,7 +182,7 @@ static struct error *count_round(struct round *round)
 	return sums_stretches(round) ? deliver(round, &round->stretches.total) : NULL;
 }
 
-static struct error *run_shell(const struct run *run, const char *script)
+static struct error *run_shell(struct run *run, const char *script)
 {
 	AUTO(launch_free) struct launch *shell = NULL;
 
@@ -190,7 +191,8 @@ static struct error *run_shell(const struct run *run, const char *script)
 	TRY(launch_prepare((char *[]){ "/bin/sh", "-c", (char *)script, NULL }, &run->original_mask, &shell));
 	TRY(launch_release(shell));
 	launch_reap(shell);
-	return shell->exit_status
+	/* Ctrl-C ends the script too, and must not cost the runs so far. */
+	return !run_is_interrupted(run) && shell->exit_status
 		       ? error_new(ECANCELED, "'%s' ended with status %d", script, shell->exit_status)
 		       : NULL;
 }
@@ -206,6 +208,10 @@ static struct error *run_round(struct stat_plan *plan, struct run *run, struct c
 			       .sum = sum };
 
 	TRY(run_shell(run, plan->before_round));
+	if (run->interrupted) {
+		*exit_status = 128 + run->interrupted;
+		return NULL;
+	}
 	if (plan->sync)
 		sync();
 	struct error *err = count_round(&round);
@@ -215,6 +221,12 @@ static struct error *run_round(struct stat_plan *plan, struct run *run, struct c
 	counts_sum_free(&round.stretches);
 	*exit_status = run_finish(run);
 	return err ?: run_shell(run, plan->after_round);
+}
+
+static bool can_repeat(struct run *run, const struct control *control)
+{
+	return !run_is_interrupted(run) && !control->stop_asked &&
+	       (run->target->kind != TARGET_TASKS || target_alive(run->target));
 }
 
 struct error *stat_run(struct stat_plan *plan, int *exit_status)
@@ -233,10 +245,10 @@ struct error *stat_run(struct stat_plan *plan, int *exit_status)
 	TRY(run_open(&run));
 	do
 		TRY(run_round(plan, &run, &control, sums ? &sum : NULL, exit_status));
-	while (++rounds != plan->rounds && !run.interrupted && !control.stop_asked);
-	if (!sums)
+	while (++rounds != plan->rounds && can_repeat(&run, &control));
+	if (!sum.parts)
 		return NULL;
 	if (!plan->interval_ms)
 		counts_sum_average(&sum);
-	return plan->output.totals(plan->output.context, &sum.total, plan->interval_ms ? 1 : rounds);
+	return plan->output.totals(plan->output.context, &sum.total, plan->interval_ms ? 1 : (int)sum.parts);
 }

@@ -180,6 +180,47 @@ setup() {
 	[ "$(wc -l <rounds)" = 3 ]
 }
 
+@test "a signal leaves the mean of the whole runs, whether it comes in a run or in --pre" {
+	# shellcheck disable=SC2016
+	local third_time='echo >>rounds; [ $(wc -l <rounds) != 3 ] || { kill -INT $PPID; exec sleep 0.2; }'
+	run -130 count -e page-faults -r 5 -- sh -c "${third_time/0.2/30}; exec '$WORK' touch 10000"
+	between "$(value page-faults)" 10000 10600
+	rm rounds
+	run -130 count -e page-faults -r 5 --pre "${third_time/exec sleep 0.2/exit 130}" -- "$WORK" touch 10000
+	between "$(value page-faults)" 10000 10300
+}
+
+@test "-p follows a thread that execs after the main thread has exited" {
+	for engine in perf bpf; do
+		rm -f go
+		background "$WORK" heir go nap 3 touch 1000 create touched
+		eventually grep -q zombie "/proc/$PID/status"
+		count --engine $engine -e page-faults -p "$PID" -- "$WORK" create go await touched
+		between "$(value page-faults)" 1000 1300
+		rm touched
+	done
+}
+
+@test "-r ends with the tasks of -p" {
+	background "$WORK" await finish
+	run -0 timeout -s KILL 20 tally stat -x, -e task-clock -r 0 --timeout 10 --post 'touch finish' -p "$PID"
+}
+
+@test "a command that dies of a signal is said to, and messages stay out of the file if standard error is closed" {
+	# shellcheck disable=SC2016
+	run -137 count -e page-faults -- sh -c 'kill -KILL $$'
+	contains "$output" "sh: Killed"
+	count -v -e page-faults -- sh -c '[ ! -e /proc/self/fd/2 ]' 2>&-
+	between "$(value page-faults)" 1 1000
+}
+
+@test "--per-thread names a command after its program on both engines" {
+	for engine in perf bpf; do
+		count --engine $engine --per-thread -e page-faults -- "$WORK" touch 1000
+		between "$(value page-faults '.thread | startswith("known_work-")')" 1000 1300
+	done
+}
+
 @test "user_time and system_time add up to the command's CPU time" {
 	count -e user_time,system_time,task-clock -- "$WORK" spin 100
 	near "$(($(value user_time) + $(value system_time)))" "$(value task-clock) * 1e6" 15
@@ -244,6 +285,7 @@ setup() {
 		--per-cgroup -A|use --for-each-cgroup
 		--per-cache=L9 -a|L1 to L4
 		-e runs|-b
+		--per-thread -r 2|new threads
 		--smi-cost|does not have
 		-o /dev/full|No space left
 	EOF

@@ -11,6 +11,7 @@
  *   threads COUNT    that many threads do the remaining steps, and this one waits for them
  *   fork COUNT       that many children exec the remaining steps, and this process waits for them
  *   also COUNT       likewise, and this process does them too
+ *   heir FILE        the main thread exits; another awaits the file, and execs the remaining steps
  */
 #include <err.h>
 #include <fcntl.h>
@@ -136,6 +137,22 @@ static void run_in_children(long count, char **steps, bool here_too)
 		;
 }
 
+static void *exec_later(void *argument)
+{
+	char **words = argument;
+
+	await(MOVE_LEAVING(words[0], "known_work"));
+	_exit(execv("/proc/thread-self/exe", words));
+}
+
+static void leave_to_heir(char **file_and_steps)
+{
+	pthread_t heir;
+
+	pthread_create(&heir, NULL, exec_later, file_and_steps);
+	pthread_exit(NULL);
+}
+
 static void *run_steps(void *steps)
 {
 	for (char **step = steps; step[0] && step[1]; step += 2) {
@@ -151,6 +168,8 @@ static void *run_steps(void *steps)
 			run_in_threads(number(step[1]), step + 2);
 		else if (text_equal(step[0], "fork") || text_equal(step[0], "also"))
 			run_in_children(number(step[1]), step + 2, text_equal(step[0], "also"));
+		else if (text_equal(step[0], "heir"))
+			leave_to_heir(step + 1);
 		else
 			errx(2, "no such step: %s", step[0]);
 		break;
