@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "collect/engine.h"
+#include "collect/kernel_types.h"
 
 #include "bpf/pid_view.h"
 #include <count.skel.h>
@@ -146,9 +147,13 @@ static struct error *find_event(struct count_kernel *kernel, int fd, u64 *addres
 static struct error *load(struct count_kernel *kernel, bool waits_for_exec)
 {
 	u64 unused;
+	size_t size;
+	const void *object = count_bpf__elf_bytes(&size);
+	AUTO_VALUE(kernel_types_close) struct kernel_types types;
 
 	engine_prepare_libbpf();
-	struct count_bpf *skeleton = kernel->skeleton = count_bpf__open();
+	kernel_types_select(&types, object, size);
+	struct count_bpf *skeleton = kernel->skeleton = count_bpf__open_opts(&types.options);
 
 	if (!skeleton)
 		return engine_bpf_error(errno, "open the counting programs");

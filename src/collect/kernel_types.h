@@ -16,7 +16,8 @@ struct kernel_types {
 
 /*
  * `object` is the skeleton's ELF file. Keep `types` until the skeleton is loaded. Type ids are not the
- * kernel's. If anything fails the options are empty, and the load then says why.
+ * kernel's, and modules' types are left out. If anything fails the options are empty, and the load then says
+ * why.
  */
 void kernel_types_select(struct kernel_types *types, const void *object, size_t size);
 void kernel_types_close(struct kernel_types *types);
