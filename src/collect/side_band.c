@@ -122,6 +122,7 @@ static struct error *open_cpus(struct side_band *side_band, const struct cpuset 
 {
 	AUTO_VEC thread_list leaders = { 0 };
 
+	TRY(target_check_proc());
 	cpuset_for_each(cpu, cpus)
 		TRY(open_one(side_band, -1, cpu));
 	list_ids("/proc", &leaders);

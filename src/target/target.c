@@ -145,11 +145,28 @@ static struct error *choose_tasks(struct target *target, const struct target_opt
 	return choose_cpus(target, NULL);
 }
 
+/* NSpid has an id for each namespace, from that of /proc down to our own. One that cannot see us has no self.
+ */
+struct error *target_check_proc(void)
+{
+	AUTO_FREE char *ids = file_proc_value("/proc/self/status", "NSpid");
+	bool foreign =
+		ids ? strchr(ids, '\t') != NULL : access("/proc/self", F_OK) && !access("/proc/1", F_OK);
+
+	if (!foreign)
+		return NULL;
+	return error_remedy(
+		error_new(EINVAL,
+			  "/proc shows another PID namespace than tally's, so its ids mean other tasks"),
+		"Give unshare --mount-proc, or give nsenter both -p and -m.");
+}
+
 struct error *target_resolve(const struct target_options *options, bool has_command, struct target *out)
 {
 	AUTO_VALUE(target_free) struct target target = { .inherit = !options->no_inherit };
 
 	if (options->pids.count || options->tids.count) {
+		TRY(target_check_proc());
 		TRY(choose_tasks(&target, options));
 	} else {
 		TRY(choose_cgroups(&target, options));
@@ -158,6 +175,8 @@ struct error *target_resolve(const struct target_options *options, bool has_comm
 			options->all_cpus || options->cpus || target.cgroups.count || target.containers.count;
 
 		target.kind = has_command && !whole_cpus ? TARGET_COMMAND : TARGET_CPUS;
+		if (target.kind == TARGET_COMMAND)
+			TRY(target_check_proc());
 	}
 	*out = MOVE_LEAVING(target, (struct target){ 0 });
 	return NULL;

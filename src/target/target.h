@@ -42,6 +42,8 @@ struct target {
 	struct launch *launch; /* borrowed; NULL without a command */
 };
 
+/* Whether the ids in /proc are ours. target_resolve() checks it for all targets but CPUs. */
+MUST_CHECK struct error *target_check_proc(void);
 /* Checks the options against each other and the machine. The run sets `launch` afterwards. */
 MUST_CHECK struct error *target_resolve(const struct target_options *options, bool has_command,
 					struct target *out);

@@ -77,6 +77,15 @@ inside_namespace() {
 	on_both_engines inside_namespace
 }
 
+@test "a /proc of another PID namespace is refused, since it would name the wrong processes" {
+	need_root
+	for target in "" -a "-p 1"; do
+		run -1 unshare -pf sh -c "tally record $target -- touch ran"
+		contains "$output" "--mount-proc"
+	done
+	[ ! -e ran ]
+}
+
 default_event() {
 	run -0 record -- "$SPINNER" work 30
 	contains "$output" "the event is cpu-clock"
