@@ -221,7 +221,11 @@ int BPF_PROG(tally_wakeup, struct task_struct *task)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(tally_fork, struct task_struct *parent, struct task_struct *child)
 {
-	if (settings.all_tasks || (settings.inherit && bpf_task_storage_get(&waits, parent, NULL, 0)))
+	struct pid_view view = our_pid_view();
+
+	/* The iterator sees no task outside our PID namespace, so a sum over those would be a partial one. */
+	if (settings.all_tasks ? task_tid_in(child, &view) != 0
+			       : settings.inherit && bpf_task_storage_get(&waits, parent, NULL, 0))
 		follow(child);
 	return 0;
 }

@@ -103,6 +103,24 @@ make_quota() {
 	[ "$(tally report --stdio -q --no-children -g none -F comm | awk NF | sort | xargs)" = "idle waits" ]
 }
 
+@test "with -C, only the waits that begin on those CPUs are timed" {
+	(($(nproc) >= 2)) || skip "needs two CPUs"
+	cp "$WORKLOADS/waits" chosen && cp chosen other
+	record -C 1 -- sh -c 'taskset -c 0 ./other 200 nap >/dev/null & taskset -c 1 ./chosen 200 nap >out; wait'
+	near "$(waited chosen '.*' nap)" "$(expected nap)" 5
+	[ "$(waited other '.*' nap)" = 0 ]
+}
+
+@test "-a inside a PID namespace times its tasks, and none outside" {
+	need_root
+	background sh -c 'while sleep 0.02; do :; done'
+	# shellcheck disable=SC2317 # record() calls it
+	tally() { unshare -pf --mount-proc "$BUILD/tally" "$@"; }
+	record -a -- "$WORKLOADS/waits" 200 nap >out
+	near "$(waited waits '.*' nap)" "$(expected nap)" 5
+	run ! grep outside rows
+}
+
 @test "the perf engine says that it cannot" {
 	run ! tally record --engine perf --off-cpu true
 	contains "$output" BPF
