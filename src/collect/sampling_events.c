@@ -3,6 +3,10 @@
 #include "collect/event_open.h"
 #include "collect/sampling.h"
 
+enum {
+	SHORTEST_CLOCK_PERIOD = 10000 /* ns */
+};
+
 static bool machine_lacks(struct event_list *events, const struct sampling_options *options)
 {
 	struct perf_event_attr attr = attr_for_sampling(events, 0, 0, (struct attr_context){ 0 }, options);
@@ -32,6 +36,23 @@ static struct error *replace_with_clock(struct event_list *events)
 	return NULL;
 }
 
+/* The kernel fires a clock no faster, but still gives each sample the period that was asked for. */
+static void lengthen_clock_periods(struct event_list *events, const struct sampling_options *options)
+{
+	for (size_t i = 0; i < events->events.count; i++) {
+		struct event *event = &events->events.items[i];
+		struct perf_event_attr attr =
+			attr_for_sampling(events, i, 0, (struct attr_context){ 0 }, options);
+
+		if (attr.type != PERF_TYPE_SOFTWARE || attr.config > PERF_COUNT_SW_TASK_CLOCK || attr.freq ||
+		    !attr.sample_period || attr.sample_period >= SHORTEST_CLOCK_PERIOD)
+			continue;
+		log_note("sampling %s every %d ns, which is the shortest period of a clock", event->name,
+			 SHORTEST_CLOCK_PERIOD);
+		event->parts.items[0].attr.sample_period = SHORTEST_CLOCK_PERIOD;
+	}
+}
+
 struct error *sampling_settle_events(struct event_list *events, struct sampling_options *options)
 {
 	u64 top_rate = sampling_top_rate();
@@ -45,6 +66,7 @@ struct error *sampling_settle_events(struct event_list *events, struct sampling_
 	}
 	if (events->events.count == 1 && event_is_named(events->events.items, "cycles") &&
 	    machine_lacks(events, options))
-		return replace_with_clock(events);
+		TRY(replace_with_clock(events));
+	lengthen_clock_periods(events, options);
 	return NULL;
 }

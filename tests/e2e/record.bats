@@ -264,6 +264,12 @@ periods() {
 	on_both_engines periods
 }
 
+@test "a clock's period is no shorter than the kernel's timer, so samples have their true weight" {
+	run -0 record -e cpu-clock:u -c 1000 -- "$SPINNER" work 5
+	contains "$output" "every 10000 ns"
+	[ "$(tally report --format json | jq '.events[0] | .period / .samples')" = 10000 ]
+}
+
 several_events() {
 	run -0 record -v -e '{cpu-clock/freq=1000/,page-faults/period=10/}' -e minor-faults/period=100/ -- \
 		sh -c "$SPINNER work 50; $SPINNER faults 5000"
