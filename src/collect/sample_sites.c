@@ -173,6 +173,10 @@ static struct error *open_rings(struct sample_sites *sites, const struct cpuset 
 	}
 	if (ring_kind_of(sites) != RING_SAMPLES)
 		return NULL;
+	if (request->options.ring_bytes && request->options.ring_bytes < largest_sample)
+		return error_remedy(error_new(EINVAL, "-m leaves no room for one sample of up to %llu bytes",
+					      largest_sample),
+				    "Raise -m, or copy less stack with --call-graph dwarf,BYTES.");
 	if (request->options.ring_bytes)
 		return ring_set_open(sites->rings, RING_SAMPLES, cpus, request->options.ring_bytes,
 				     request->options.ring_bytes);

@@ -470,6 +470,8 @@ killed() {
 	contains "$output" "-F and -c"
 	run ! record --call-graph lbr true
 	contains "$output" "'lbr' is not fp, dwarf"
+	run ! record --engine perf -g -m 1 true
+	contains "$output" "-m leaves no room"
 	run ! record --engine perf --off-cpu true
 	contains "$output" "needs the BPF engine"
 	[ ! -e ran ]
