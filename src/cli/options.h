@@ -83,12 +83,13 @@ struct invocation {
 	char **argv;  /* the whole of tally's command line */
 	char **words; /* those after the command's name; options_parse() leaves only the operands. Ends with
 			 NULL. */
-	strvec configured; /* the options that the configuration files gave */
-	strvec passed;	   /* the options for a command's `passes_to` */
-	bool no_pager;	   /* --no-pager, before or after the command's name */
-	pid_t pager;	   /* 0 unless pager_start() has started one */
-	bool finished;	   /* options_parse() has printed help, and there is nothing left to do */
-	int exit_status;   /* tally's, unless the command returns an error */
+	strvec configured;  /* the options that the configuration files gave */
+	strvec passed;	    /* the options for a command's `passes_to` */
+	bool no_pager;	    /* --no-pager, before or after the command's name */
+	const char *output; /* the file that standard output has become, or NULL */
+	pid_t pager;	    /* 0 unless pager_start() has started one */
+	bool finished;	    /* options_parse() has printed help, and there is nothing left to do */
+	int exit_status;    /* tally's, unless the command returns an error */
 };
 
 struct command {

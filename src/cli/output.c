@@ -24,5 +24,6 @@ struct error *output_open(struct invocation *call, const char *path, const char 
 	for (; *inputs; inputs++)
 		if (is_same_file(*inputs, path))
 			return error_new(EINVAL, "-o %s would overwrite the recording", path);
+	call->output = path;
 	return freopen(path, "we", stdout) ? NULL : error_system(errno, "cannot write %s", path);
 }

@@ -39,7 +39,8 @@ struct error *pager_finish(struct invocation *call)
 	bool failed = fflush(stdout) || ferror(stdout);
 
 	if (!call->pager)
-		return failed ? error_system(errno, "cannot write to standard output") : NULL;
+		return failed ? error_system(errno, "cannot write to %s", call->output ?: "standard output")
+			      : NULL;
 	close(STDOUT_FILENO);
 	waitpid(call->pager, NULL, 0);
 	return NULL;
