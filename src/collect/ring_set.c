@@ -130,6 +130,9 @@ void ring_set_read(struct ring_set *set)
 		source->full =
 			source->kind == RING_SIDE_BAND &&
 			source->goal - source->ring->tail + LARGEST_SIDE_BAND_RECORD > source->ring->size;
+		set->samples_overflowed |=
+			source->kind == RING_SAMPLES &&
+			source->goal - source->ring->tail + UINT16_MAX > source->ring->size;
 		unfinished += source->ring->tail != source->goal;
 	}
 	if (!unfinished)

@@ -37,6 +37,7 @@ struct ring_set {
 	struct map by_place; /* the ring of each kind and CPU */
 	size_t sizes[RING_KIND_COUNT];
 	struct order order;
+	bool samples_overflowed; /* a ring of samples has been full, or may have been */
 };
 
 /* Gives each of `cpus` a ring of one size: `size`, or as near to it as the user may lock. */

@@ -27,6 +27,7 @@ void sample_sites_follow(struct sample_sites *sites, enum ring_kind ring, const 
 	    sites->scope->target->inherit)
 		for (size_t event = 0; event < events; event++)
 			batch_inherit(sites->books, event, COUNTERS_OF_A_NEW_TASK);
+	sites->rings->samples_overflowed |= record->type == PERF_RECORD_LOST && ring == RING_SAMPLES;
 	if (record->event >= events)
 		return;
 	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
@@ -74,7 +75,7 @@ void sample_sites_read_one(struct sample_sites *sites, struct sample_site *site)
 		if (attr_count_tells_samples(&attr))
 			batch_expect(sites->books, open->event, now.count - open->last.value, 0);
 		if (sites->engine->ops->sample)
-			batch_lose(sites->books, open->event, LOSS_RING_FULL, now.lost - site->lost[i]);
+			sites->kernel_lost[open->event] += now.lost - site->lost[i];
 		open->last.value = now.count;
 		site->lost[i] = now.lost;
 	}
@@ -88,7 +89,11 @@ void sample_sites_read(struct sample_sites *sites)
 
 struct batch *sample_sites_take_books(struct sample_sites *sites)
 {
+	/* Some kernels also count as lost the periods that a late timer has passed over. */
+	enum loss_reason reason = sites->rings->samples_overflowed ? LOSS_RING_FULL : LOSS_SKIPPED;
+
 	for (size_t event = 0; event < sites->scope->event_count; event++) {
+		batch_lose(sites->books, event, reason, MOVE_LEAVING(sites->kernel_lost[event], 0));
 		if (!sites->throttled_ns[event])
 			continue;
 		struct perf_event_attr attr = sample_sites_attr(sites, event, 0);

@@ -197,6 +197,7 @@ struct error *sample_sites_open(struct sample_sites *sites)
 
 	sites->books = batch_new();
 	sites->throttled_ns = NEW_ARRAY(u64, sites->scope->event_count);
+	sites->kernel_lost = NEW_ARRAY(u64, sites->scope->event_count);
 	TRY(side_band_cpus(target, &cpus));
 	cpuset_intersect(&cpus, &target->cpus);
 	size_t descriptors = event_set_descriptors(&all.plan) * cpuset_count(&cpus);
@@ -302,5 +303,6 @@ void sample_sites_close(struct sample_sites *sites)
 	vec_free(&sites->sites);
 	map_free(&sites->throttled_since);
 	free(MOVE(sites->throttled_ns));
+	free(MOVE(sites->kernel_lost));
 	batch_free(MOVE(sites->books));
 }

@@ -29,7 +29,7 @@ struct sample_sites {
 	bool enabled;
 	struct batch *books; /* since the last sample_sites_take_books() */
 	struct map throttled_since;
-	u64 *throttled_ns; /* by event, and not yet in the books */
+	u64 *throttled_ns, *kernel_lost; /* by event, and not yet in the books */
 };
 
 /* Opens them disabled, with the rings that the engine needs. */

@@ -265,9 +265,11 @@ periods() {
 }
 
 @test "a clock's period is no shorter than the kernel's timer, so samples have their true weight" {
-	run -0 record -e cpu-clock:u -c 1000 -- "$SPINNER" work 5
+	ENGINE=perf run -0 record -e cpu-clock:u -c 1000 -- "$SPINNER" work 10
 	contains "$output" "every 10000 ns"
-	[ "$(tally report --format json | jq '.events[0] | .period / .samples')" = 10000 ]
+	# The timer is often late at this rate, but so few samples fill no ring.
+	[[ $output != *"ring buffer full"* ]]
+	between "$(tally report --format json | jq '.events[0] | .period / .samples')" 10000 1e7
 }
 
 several_events() {
