@@ -7,11 +7,12 @@
 #include "store/tracing.h"
 #include "sym/profile_lookup.h"
 
-/* Each page costs a pass over the symbols of its files, so pages grow with the output. */
+/* Each page costs a pass over the symbols of its files, so pages grow with the code and the output. */
 enum {
-	LEAST_PAGE = 6 << 20,
+	LEAST_PAGE = 1 << 20,
+	PAGE_FOR_A_FRAME = 64,
 	LARGEST_PAGE = 32 << 20,
-	PAGE_SHARE = 32,
+	PAGE_SHARE = 48,
 	NAMES_KEPT = 1 << 18,
 };
 
@@ -98,8 +99,8 @@ static struct error *write_page(void *context)
 
 static struct error *add_entry(struct scripting *script, const struct script_entry *entry)
 {
-	size_t limit = script->needs_lines ? LARGEST_PAGE
-					   : MIN(LEAST_PAGE + script->written / PAGE_SHARE, LARGEST_PAGE);
+	size_t wanted = LEAST_PAGE + PAGE_FOR_A_FRAME * script->frames.count + script->written / PAGE_SHARE;
+	size_t limit = script->needs_lines ? LARGEST_PAGE : MIN(wanted, LARGEST_PAGE);
 
 	script_page_add(&script->page, entry);
 	return script_page_size(&script->page) > limit ? write_page(script) : NULL;

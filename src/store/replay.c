@@ -117,6 +117,10 @@ static struct error *give_sample(struct replay *replay, const struct record *rec
 	if (!state->sink->sample || !time_ranges_hold(&state->times, record->time) ||
 	    (replay->cpus && !cpuset_has(replay->cpus, record->cpu)))
 		return NULL;
+	/* A pipe may still have the kernel's build-id to tell. */
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+	    !replay->file->is_pipe)
+		recorded_start_reading(replay->dsos);
 	return state->sink->sample(state->sink->context, record);
 }
 

@@ -4,8 +4,16 @@
 #include "sym/dso_private.h"
 #include "sym/mapped_file.h"
 
+void recorded_wait(struct recorded *recorded)
+{
+	if (MOVE_LEAVING(recorded->has_reader, false))
+		pthread_join(recorded->reader, NULL);
+}
+
 void recorded_free(struct recorded *recorded)
 {
+	__atomic_store_n(&recorded->stop, true, __ATOMIC_RELAXED);
+	recorded_wait(recorded);
 	vec_for_each(module, &recorded->modules) {
 		free(module->name);
 		free(module->path);
@@ -29,6 +37,7 @@ void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id 
 	struct recorded *recorded = &dsos->recorded;
 
 	if (in_kernel && !is_module(path)) {
+		recorded_wait(recorded);
 		recorded->kernel_id = *id;
 		recorded->is_vmlinux = strstr(path, "vmlinux");
 		return;
@@ -42,6 +51,7 @@ void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id 
 
 void recorded_set_release(struct dsos *dsos, const char *release)
 {
+	recorded_wait(&dsos->recorded);
 	free(MOVE_LEAVING(dsos->recorded.release, *release ? mem_string(release) : NULL));
 }
 

@@ -13,6 +13,8 @@ void recorded_set_release(struct dsos *dsos, const char *release);
 /* A mapping of the kernel or of a module. For the kernel, `anchor` is the address of the symbol that ends its
  * path. */
 void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor);
+/* Reads the kernel's symbols on a thread of its own, so that naming need not wait for them. */
+void recorded_start_reading(struct dsos *dsos);
 /* The file of a module such as "[ext4]", if the table of build-ids has it; else `name`. */
 const char *recorded_module_path(const struct dsos *dsos, const char *name);
 

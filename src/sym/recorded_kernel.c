@@ -26,6 +26,7 @@ void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u
 	struct recorded *recorded = &dsos->recorded;
 
 	if (text_after(mapping->path, "[kernel.kallsyms")) {
+		recorded_wait(recorded);
 		recorded->start = mapping->start;
 		/* A recorder that may not see the kernel's addresses gives no bounds. */
 		recorded->end = mapping->end > mapping->start ? mapping->end : UINT64_MAX;
@@ -55,7 +56,7 @@ static void read_symbols(struct recorded *recorded, const char *path)
 {
 	struct kallsyms *table = &recorded->table;
 
-	kallsyms_read(table, path, &(bool){ false });
+	kallsyms_read(table, path, &recorded->stop);
 	vec_for_each(symbol, &table->symbols) {
 		const char *module = intern_text(&table->modules, symbol->module);
 
@@ -89,10 +90,11 @@ static bool may_be_running(const struct recorded *recorded)
 	return !recorded->release || (!uname(&system) && text_equal(system.release, recorded->release));
 }
 
-static void find_symbols(struct recorded *recorded, const char *given_path)
+static void *find_symbols(void *context)
 {
-	if (MOVE_LEAVING(recorded->is_read, true))
-		return;
+	struct dsos *dsos = context;
+	struct recorded *recorded = &dsos->recorded;
+	const char *given_path = dsos->options.kallsyms;
 	AUTO_FREE char *cached = recorded->kernel_id.size ? cache_kallsyms_path(&recorded->kernel_id) : NULL;
 
 	recorded->is_running = may_be_running(recorded);
@@ -105,6 +107,23 @@ static void find_symbols(struct recorded *recorded, const char *given_path)
 	}
 	if (!given_path && !recorded->table.symbols.count && cached)
 		read_symbols(recorded, cached);
+	return NULL;
+}
+
+void recorded_start_reading(struct dsos *dsos)
+{
+	struct recorded *recorded = &dsos->recorded;
+
+	if (!recorded->is_read && recorded->end)
+		recorded->is_read = recorded->has_reader =
+			!pthread_create(&recorded->reader, NULL, find_symbols, dsos);
+}
+
+static void need_symbols(struct dsos *dsos)
+{
+	recorded_wait(&dsos->recorded);
+	if (!MOVE_LEAVING(dsos->recorded.is_read, true))
+		find_symbols(dsos);
 }
 
 struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path)
@@ -127,7 +146,7 @@ struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path)
 
 bool recorded_runs_here(struct dsos *dsos)
 {
-	find_symbols(&dsos->recorded, dsos->options.kallsyms);
+	need_symbols(dsos);
 	return dsos->recorded.is_running;
 }
 
@@ -173,7 +192,7 @@ void recorded_name_kernel(struct dsos *dsos, struct inquiry *inquiry)
 	AUTO_INQUIRY struct inquiry moved = { .strings = inquiry->strings };
 
 	if (recorded->end)
-		find_symbols(recorded, dsos->options.kallsyms);
+		need_symbols(dsos);
 	vec_for_each(question, &inquiry->questions) {
 		u64 address = locate(recorded, inquiry, question->place);
 

@@ -1,6 +1,8 @@
 /* The insides of sym/recorded.h, for sym/ alone. */
 #pragma once
 
+#include <pthread.h>
+
 #include "sym/kallsyms.h"
 #include "sym/recorded.h"
 
@@ -25,12 +27,15 @@ struct recorded {
 
 	bool is_read,
 		is_running; /* whether its symbols were looked for, and are those of the running kernel */
+	pthread_t reader;   /* while there is one, it has these, and the kernel's identity must not change */
+	bool has_reader, stop;
 	struct kallsyms table;
 	u64 shift;		  /* added to a recorded address, gives the table's */
 	struct map module_starts; /* in the table, by the hash of the name */
 };
 
 void recorded_free(struct recorded *recorded);
+void recorded_wait(struct recorded *recorded);
 struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *mapping);
 /* For what is left once generated code has been named. */
 void recorded_name_kernel(struct dsos *dsos, struct inquiry *inquiry);
