@@ -55,6 +55,12 @@ static const struct build_id *real_id(const struct dso *dso)
 	return dso_id(dso)->size && !build_id_stand_in_size(dso_id(dso)) ? dso_id(dso) : NULL;
 }
 
+static void pass_on_jit(struct stream_context *context, struct dso *jit)
+{
+	if (jit && is_first_sight(&context->files, dso_number(jit)))
+		vec_push(&context->piece->files, (struct stream_file){ dso_hold(jit), NULL });
+}
+
 /* False if the table of build-ids has another file at this path. */
 static bool list_in_table(struct stream_context *context, const char *path, struct dso *dso)
 {
@@ -74,10 +80,14 @@ static bool list_in_table(struct stream_context *context, const char *path, stru
 static void identify(struct stream_context *context, struct process *process, struct mapping *mapping,
 		     u64 time)
 {
-	if (MOVE_LEAVING(mapping->identified, context->generation) == context->generation ||
-	    mapping->image->anonymous)
+	if (MOVE_LEAVING(mapping->identified, context->generation) == context->generation)
 		return;
 	struct dso *dso = process_dso(process, mapping);
+
+	if (mapping->image->anonymous) {
+		pass_on_jit(context, dso);
+		return;
+	}
 	bool is_listed = real_id(dso) && list_in_table(context, mapping->image->path, dso);
 
 	if (!dso_id(dso)->size || (root_is_own(process->root) && (is_listed || !real_id(dso))))
@@ -92,14 +102,6 @@ static bool lists_all_files(const struct stream_context *context)
 	return options_of(context)->stream.all_build_ids && !options_of(context)->stream.no_build_ids;
 }
 
-static void pass_on_jitdump(struct stream_context *context, const struct process *process,
-			    const struct mapping *mapping)
-{
-	if (process->jit && dso_path_is_jitdump(mapping->image->path) &&
-	    is_first_sight(&context->files, dso_number(process->jit)))
-		vec_push(&context->piece->files, (struct stream_file){ dso_hold(process->jit), NULL });
-}
-
 static void add_process(struct stream_context *context, struct process *process)
 {
 	const struct sampling_options *options = options_of(context);
@@ -112,8 +114,8 @@ static void add_process(struct stream_context *context, struct process *process)
 			    wants_id ? real_id(process_dso(process, mapping)) : NULL, 0);
 		if (lists_all_files(context))
 			identify(context, process, mapping, 0);
-		pass_on_jitdump(context, process, mapping);
 	}
+	pass_on_jit(context, process->jit);
 	if (options->stream.addresses && process->mappings.count)
 		proc_scan_data(process->pid, add_record, context);
 }
@@ -145,7 +147,7 @@ void stream_context_follow_mmap(struct stream_context *context, const struct rec
 		return;
 	mapping->streamed = context->generation;
 	mapping->identified = 0;
-	pass_on_jitdump(context, process, mapping);
+	pass_on_jit(context, process->jit);
 	if (lists_all_files(context))
 		identify(context, process, mapping, record->time);
 }

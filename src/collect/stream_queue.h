@@ -10,7 +10,7 @@
 #include "base/strbuf.h"
 #include "sym/dso.h"
 
-/* A file that the stream's samples lie in, or the JIT code of a process that has a jitdump. */
+/* A file that the stream's samples lie in, or a process's JIT code. */
 struct stream_file {
 	struct dso *dso; /* a reference */
 	char *path;	 /* for the table of build-ids; NULL if the records themselves give its id */

@@ -22,7 +22,7 @@ struct record_stream {
 	struct dso *kernel; /* NULL if no event samples it */
 	struct perfdata_header header;
 	struct perfdata_writer *writer; /* NULL between files */
-	VEC(struct dso *) jits;		/* whose jitdumps may still grow */
+	VEC(struct dso *) jits;		/* whose maps and jitdumps may still grow */
 	bool cut_asked, has_failed;
 	u64 *lost; /* by event: what has been written of its losses */
 	u64 size;  /* of the finished files */
@@ -189,13 +189,13 @@ static struct error *begin_file(struct record_stream *stream)
 	return stream->kernel ? write_kernel(stream) : NULL;
 }
 
-/* A container's jitdump goes when it does, so it is copied once its process has ended, or the file does. */
-static void keep_jitdumps(struct record_stream *stream, bool file_ends)
+/* A container's perf map or jitdump goes with it, so it is copied when its process or the file ends. */
+static void keep_jit_names(struct record_stream *stream, bool file_ends)
 {
 	vec_for_each(jit, &stream->jits) {
 		if (!file_ends && dso_is_shared(*jit))
 			continue;
-		dso_keep_jitdump(*jit);
+		dso_keep_jit(*jit);
 		dso_release(MOVE(*jit));
 	}
 	vec_remove_value(&stream->jits, NULL);
@@ -203,7 +203,7 @@ static void keep_jitdumps(struct record_stream *stream, bool file_ends)
 
 static struct error *end_file(struct record_stream *stream)
 {
-	keep_jitdumps(stream, true);
+	keep_jit_names(stream, true);
 	TRY(perfdata_writer_finish(stream->writer));
 	stream->size += perfdata_writer_size(stream->writer);
 	stream->cut_asked = false;
@@ -267,7 +267,7 @@ static struct error *write_waiting(struct record_stream *stream, const struct pr
 		stream_queue_release(&stream->queue, piece);
 	}
 	TRY(err);
-	keep_jitdumps(stream, false);
+	keep_jit_names(stream, false);
 	TRY(begin_file(stream));
 	TRY(write_losses(stream, books));
 	return perfdata_writer_flush(stream->writer);

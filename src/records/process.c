@@ -84,12 +84,27 @@ static struct dso_mapping describe(const struct process *process, const struct m
 				     .time = mapping->born };
 }
 
+/* It is chosen at random at each exec, and a recording tells it too. An earlier program's may lie underneath.
+ */
+static u64 vdso_address(const struct process *process)
+{
+	const struct mapping *latest = NULL;
+
+	vec_for_each(mapping, &process->mappings)
+		if (!strcmp(mapping->image->path, "[vdso]") && (!latest || mapping->born >= latest->born))
+			latest = mapping;
+	return latest ? latest->start : 0;
+}
+
 static struct dso *jit_of(struct process *process, const struct mapping *mapping)
 {
 	if (!process->jit) {
 		/* It may have changed its root since its exec, and its perf map is in the new one. */
 		process_take_root(process);
-		struct dso_mapping described = describe(process, mapping);
+		struct dso_mapping described = { .pid = process->pid,
+						 .root = process->root,
+						 .start = vdso_address(process),
+						 .time = mapping->born };
 
 		process->jit = dsos_new_jit(process->dsos, &described);
 	}

@@ -81,13 +81,13 @@ struct dso *dsos_kernel(struct dsos *dsos);
 /*
  * A new dso for one process's JIT code, named from its perf map and jitdump. Make it at the process's first
  * anonymous executable mapping that is sampled, while it lives if possible. `mapping` gives pid, root and
- * time.
+ * time; and as `start`, an address that tells this run of the process from others.
  */
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping);
 /* For a JIT dso: opens and holds the jitdump that `mapping` announces. */
 void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping);
-/* For the naming thread: with `fill_cache`, copies a jitdump that will be out of reach later to the cache. */
-void dso_keep_jitdump(struct dso *dso);
+/* As dso_keep(), for a perf map or jitdump that will be out of reach later. Call it as late as you can. */
+void dso_keep_jit(struct dso *dso);
 /* The jitdump that `mapping` announces, or -1. Sets *is_here if that path leads to it for us too. */
 int dsos_open_jitdump(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here);
 /* How to make this process's runtime name its code, as a constant sentence. For when places stay unnamed. */

@@ -10,17 +10,20 @@
 
 /* File times come from a clock that is only as fine as the tick. */
 #define FILE_TIME_SLACK (20 * NS_PER_MS)
+#define MAP_ROLE "perf-map"
 #define DUMP_ROLE "jitdump"
 #define ANY_OWNER ((uid_t)-1)
 
 struct jit {
 	struct root *root;
-	pid_t own_pid; /* in its own namespace; 0 if unknown */
+	pid_t own_pid;	    /* in its own namespace; 0 if unknown */
+	bool is_renumbered; /* that is not the pid that we know it by */
 	uid_t owner;
 	u64 started; /* a map that was last written before this is another process's */
 	const char *advice;
 	int map_fd; /* the naming thread's, once the dso is made */
 	struct growth *map_growth;
+	struct build_id map_id;
 	int dump_fd; /* under the table's lock; the next two are set with it, once */
 	struct build_id dump_id;
 	bool dump_is_foreign;
@@ -94,6 +97,7 @@ static bool learn_from_process(struct jit *jit, struct dsos *dsos, const struct 
 		return false;
 	jit->root = dsos_root(dsos, tid) ?: root_hold(mapping->root);
 	jit->own_pid = (pid_t)last_number(status, "\nNStgid:", mapping->pid);
+	jit->is_renumbered = jit->own_pid != mapping->pid;
 	jit->owner = last_number(status, "\nUid:", ANY_OWNER);
 	jit->started = started;
 	jit->advice = advice_for(tid);
@@ -138,13 +142,26 @@ static void look_for_map(struct jit *jit, struct dsos *dsos)
 	jit->map_growth = growth_watch(&dsos->watcher, jit->map_fd);
 }
 
+/* The name in the cache of a process's map or jitdump, from what a recording says of one of its mappings. */
+static struct build_id kept_id(const struct dso_mapping *mapping)
+{
+	const u64 process[] = { mapping->pid, mapping->start }, file[] = { mapping->device, mapping->inode };
+	const u64 id[] = { hash_bytes(process, sizeof(process)), hash_bytes(file, sizeof(file)) };
+
+	return build_id_from(id, sizeof(id));
+}
+
 struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	AUTO_FREE char *object = mem_format("[JIT] tid %d", mapping->pid);
 	struct dso *dso = dsos_get(dsos, 0, DSO_JIT, object, &(struct build_id){ 0 }, 0);
 	struct jit *jit = NEW(struct jit);
 
-	jit->map_fd = jit->dump_fd = -1;
+	jit->map_id = kept_id(mapping);
+	jit->map_fd = dsos->options.recorded ? cache_open_other(&jit->map_id, MAP_ROLE) : -1;
+	jit->dump_fd = -1;
+	if (jit->map_fd >= 0)
+		jit->map_growth = growth_watch(&dsos->watcher, jit->map_fd);
 	if (!learn_from_process(jit, dsos, mapping)) {
 		jit->root = root_hold(mapping->root ?: dsos->roots.own);
 		jit->own_pid = mapping->pid;
@@ -155,15 +172,6 @@ struct dso *dsos_new_jit(struct dsos *dsos, const struct dso_mapping *mapping)
 	look_for_map(jit, dsos);
 	dso->jit = jit;
 	return dso;
-}
-
-/* Its name in the cache, from what a recording says of its mapping. */
-static struct build_id jitdump_id(const struct dso_mapping *mapping)
-{
-	const u64 process[] = { mapping->pid, mapping->start }, file[] = { mapping->device, mapping->inode };
-	const u64 id[] = { hash_bytes(process, sizeof(process)), hash_bytes(file, sizeof(file)) };
-
-	return build_id_from(id, sizeof(id));
 }
 
 /* The first page has times in it, which tell one run from another. */
@@ -179,7 +187,7 @@ int dsos_open_jitdump(struct dsos *dsos, const struct dso_mapping *mapping, bool
 {
 	AUTO_FREE char *path = mapped_file_path(mapping->path);
 	AUTO(root_release) struct root *root = NULL;
-	const struct build_id id = jitdump_id(mapping);
+	const struct build_id id = kept_id(mapping);
 	struct dso_mapping bare = *mapping;
 
 	bare.path = path;
@@ -187,8 +195,7 @@ int dsos_open_jitdump(struct dsos *dsos, const struct dso_mapping *mapping, bool
 	AUTO_CLOSE int fd = mapped_file_open(&dsos->roots, &bare, &root);
 
 	*is_here = false;
-	/* The original may have grown since it was copied; but its inode's number may also be another file's.
-	 */
+	/* The original may have grown since, or its inode's number may be another file's by now. */
 	if (copy >= 0 && !starts_with(fd, copy))
 		return MOVE_FD(copy);
 	*is_here = root && root_is_own(root);
@@ -204,7 +211,7 @@ void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping)
 	pthread_mutex_lock(&dso->dsos->lock);
 	if (dso->jit->dump_fd < 0) {
 		dso->jit->dump_fd = MOVE_FD(fd);
-		dso->jit->dump_id = jitdump_id(mapping);
+		dso->jit->dump_id = kept_id(mapping);
 		dso->jit->dump_is_foreign = !is_here;
 	}
 	pthread_mutex_unlock(&dso->dsos->lock);
@@ -219,16 +226,27 @@ static int held_dump(struct dso *dso)
 	return fd;
 }
 
-void dso_keep_jitdump(struct dso *dso)
+static void keep(struct dso *dso, const struct build_id *id, const char *role, int fd, bool is_foreign)
 {
-	int fd = held_dump(dso);
 	struct stat status;
 
-	if (!dso->dsos->options.fill_cache || fd < 0 || fstat(fd, &status) ||
-	    (status.st_nlink && !dso->jit->dump_is_foreign))
+	if (fd < 0 || fstat(fd, &status) || (status.st_nlink && !is_foreign))
 		return;
-	if (!cache_store_other(&dso->dsos->cache, &dso->jit->dump_id, DUMP_ROLE, fd))
-		log_note("cannot keep the jitdump of %s in ~/.debug: %s", dso->path, strerror(errno));
+	if (!cache_store_other(&dso->dsos->cache, id, role, fd))
+		log_note("cannot keep the %s of %s in ~/.debug: %s", role, dso->path, strerror(errno));
+}
+
+void dso_keep_jit(struct dso *dso)
+{
+	struct jit *jit = dso->jit;
+	int dump_fd = held_dump(dso);
+
+	if (!dso->dsos->options.fill_cache)
+		return;
+	if (dump_fd >= 0)
+		keep(dso, &jit->dump_id, DUMP_ROLE, dump_fd, jit->dump_is_foreign);
+	look_for_map(jit, dso->dsos);
+	keep(dso, &jit->map_id, MAP_ROLE, jit->map_fd, !root_is_own(jit->root) || jit->is_renumbered);
 }
 
 const char *dso_jit_advice(const struct dso *dso)

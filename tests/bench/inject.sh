@@ -3,7 +3,7 @@
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 need_command node
-export HOME=$PWD RUNS=${RUNS:-5}
+export HOME=$PWD RUNS=${RUNS:-3}
 NODE=$(realpath "$(command -v node)")
 
 # both WHAT ARGUMENT...
@@ -30,9 +30,9 @@ record_node() {
 }
 
 record_node small.data 300 0
-record_node large.data 2000 20000 -F 20000 -B
+record_node large.data 2000 4000 -F 20000 -B
 for size in small large; do
-	both_fresh "inject --jit, $size" 2 'rm -rf .debug; find . -name "jitted-*" -delete' inject --jit -i $size.data -o out.data
+	both_fresh "inject --jit, $size" 1 'rm -rf .debug; find . -name "jitted-*" -delete' inject --jit -i $size.data -o out.data
 	both "inject -b, $size" inject -b -i $size.data -o out.data
 	both "buildid-list -H, $size" buildid-list -H -i $size.data
 done

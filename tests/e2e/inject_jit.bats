@@ -134,6 +134,12 @@ perf_agrees() {
 	named loop_one --pid "${pids[0]}"
 }
 
+@test "a stream keeps a container's perf map too" {
+	need_root
+	stream -- unshare -pfm sh -ec 'exec 9<"$0"; mount -t tmpfs none /tmp; exec /proc/self/fd/9 map 300 mapped' "$JIT"
+	named mapped --comms 9
+}
+
 @test "a jitdump that has gone is named, and --symfs finds a copy" {
 	stream -- "$JIT" dump 60 lost
 	mkdir -p "copy$PWD"

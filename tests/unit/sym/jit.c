@@ -160,6 +160,46 @@ static void test_jitdump_code_and_lines_are_cached(void **state)
 	run("objdump -sj .text .debug/.build-id/*/*/elf | grep -q '01010101 01010101 01010101 01010101'");
 }
 
+/* Its header has the time of day, its lines are 64 bytes on, and `file` may be stray bytes. */
+static struct strbuf make_v8_dump(const char file[static 8])
+{
+	struct strbuf dump = { 0 };
+
+	ADD_WORDS(&dump, 1ULL << 32 | 0x4A695444, 40, 0xDEADBEEF, INT64_MAX, 0);
+	ADD_WORDS(&dump, 2 | (32ULL + 2 * (16 + 8)) << 32, 100, 0x1000, 2);
+	for (u64 line = 1; line <= 2; line++) {
+		ADD_WORDS(&dump, 0x1000 + 64 + 4 * (line - 1), line);
+		strbuf_add_bytes(&dump, file, 8);
+	}
+	add_load(&dump, 100, 0x1000, 1, "first");
+	add_load(&dump, 400, 0x1000, 2, "second");
+	return dump;
+}
+
+/* 0 if it has none. */
+static int v8_line_at(struct fixture *fixture, const char *file, u64 address)
+{
+	AUTO_STRBUF struct strbuf dump = make_v8_dump(file);
+	AUTO(dso_release) struct dso *jit = jit_with_dump(fixture, &dump);
+	struct place place =
+		ask(fixture, jit, (struct place){ .offset = address, .first_time = 150, .last_time = 250 });
+	AUTO(dso_release) struct dso *later = dsos_find(fixture->dsos, place.object, &place.object_id);
+	AUTO(source_close) struct source *source = source_open(later);
+	struct source_frame frame;
+
+	assert_string_equal(place.name ?: "(none)", "first");
+	return source && source_line(source, place.object_offset, &fixture->strings, &frame) ? (int)frame.line
+											     : 0;
+}
+
+static void test_jitdump_as_v8_writes_it(void **state)
+{
+	fixture_restart(*state, (struct dsos_options){ .fill_cache = true });
+	assert_int_equal(v8_line_at(*state, "/app.js", 0x1003), 1);
+	assert_int_equal(v8_line_at(*state, "/app.js", 0x1004), 2);
+	assert_int_equal(v8_line_at(*state, "x\0\0\0\0\0\0", 0x1003), 0);
+}
+
 static void test_damaged_jitdumps(void **state)
 {
 	unsigned int seed = 1;
@@ -190,6 +230,7 @@ int main(void)
 		JIT_TEST(test_an_earlier_processs_map_is_not_used),
 		JIT_TEST(test_jitdump_by_time),
 		JIT_TEST(test_jitdump_code_and_lines_are_cached),
+		JIT_TEST(test_jitdump_as_v8_writes_it),
 		JIT_TEST(test_damaged_jitdumps),
 	};
 
