@@ -119,7 +119,7 @@ static struct error *choose_folder(const struct jit_injector *jit, struct dump *
 
 static struct error *open_dump(struct jit_injector *jit, const struct record *marker)
 {
-	const struct dso_mapping mapping = mapped_files_describe(marker);
+	struct dso_mapping mapping = mapped_files_describe(marker);
 	u64 life = map_insert(&jit->lives, marker->pid)->number;
 	/* A marker without a time was read from /proc, where a child still shows its parent's. */
 	const u64 identity[] = { marker->time ? marker->pid : 0, life, mapping.device, mapping.inode };
@@ -129,6 +129,8 @@ static struct error *open_dump(struct jit_injector *jit, const struct record *ma
 	if (map_insert(&jit->seen, hash_bytes(identity, sizeof(identity)))->number++)
 		return NULL;
 	AUTO(dump_free) struct dump *dump = NEW(struct dump);
+
+	mapping.time = marker->time;
 	int fd = dsos_open_jitdump(jit->replay->dsos, &mapping, &is_here);
 
 	*dump = (struct dump){ .file.window.fd = fd, .marker = *marker, .life = life, .folder_fd = -1 };

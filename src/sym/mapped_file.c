@@ -122,7 +122,8 @@ int mapped_file_open(struct roots *roots, const struct dso_mapping *mapping, str
 		*root = root_hold(present ?: mapping->root);
 	else if (mapping->root != present && try_under(&attempt, mapping->root, true))
 		*root = root_hold(mapping->root);
-	else if (try_under(&attempt, roots->own, false))
+	else if (try_under(&attempt, roots->own,
+			   dso_path_is_jitdump(mapping->path))) /* its path holds a pid */
 		*root = root_hold(roots->own);
 	else
 		*root = roots_search(roots, try_other_root, &attempt);

@@ -7,7 +7,7 @@ load inject
 # Records ./app, whose function `work` has the samples, with no build-ids.
 record_bare() {
 	build_spinner app work
-	record -q --stream -B -e cpu-clock:u "$@" -- ./app 60 >/dev/null
+	record -q --stream -B -e cpu-clock:u -- ./app 60 >/dev/null
 }
 
 @test "inject -b lists the sampled files, and --buildid-all every one" {
@@ -101,6 +101,19 @@ record_bare() {
 	file=$SHARED/data/perf/intel-pt.data
 	tally inject -f -i "$file" -o out.data
 	diff <("$PERF" script -f -i "$file" --itrace=e 2>&1) <("$PERF" script -i out.data --itrace=e 2>&1)
+}
+
+@test "a directory, and a file that was cut short, become whole files" {
+	need_perf
+	build_spinner app work
+	perf_record --threads -o folder.data sh -c './app 30 & ./app 30; wait'
+	tally inject -i folder.data -o out.data
+	diff <("$PERF" script -i folder.data -F tid,time,ip,sym) <("$PERF" script -i out.data -F tid,time,ip,sym)
+	record -q --stream -e cpu-clock:u -- ./app 200
+	head -c 12000 tally.data >cut.data
+	tally inject -b -i cut.data -o out.data
+	[ "$(perf_samples out.data .)" = "$(samples_of dso . -i cut.data)" ]
+	named work -i out.data
 }
 
 @test "inject can write over its input, and a failure leaves that as it was" {
