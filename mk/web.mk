@@ -1,8 +1,8 @@
-# The flame graph's page is one file, so its style sheet and scripts replace the tags that name them.
+# Each page is one file, so its style sheets and scripts replace the tags that name them.
 
-GENERATED += $(BUILD)/generated/flame_page.inc
+GENERATED += $(patsubst web/%.html,$(BUILD)/generated/%_page.inc,$(wildcard web/*.html))
 
-$(BUILD)/generated/flame_page.inc: $(wildcard web/*)
+$(BUILD)/generated/%_page.inc: web/%.html $(wildcard web/*)
 	@mkdir -p $(@D)
-	@awk -f web/inline.awk web/flame.html >$(@:.inc=.html)
+	@awk -f web/inline.awk $< >$(@:.inc=.html)
 	@od -An -v -tu1 $(@:.inc=.html) | sed 's/[0-9][0-9]*/&,/g' >$@

@@ -5,6 +5,8 @@
 
 #include "base/strbuf.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* What follows `prefix` in `text`, or NULL if `text` starts otherwise. */
 static inline const char *text_after(const char *text, const char *prefix)
 {

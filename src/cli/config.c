@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 #define SYSTEM_FILE "/etc/perfconfig"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 

@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
 	MAX_LIST_BYTES = 16 << 20
 };

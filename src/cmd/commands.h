@@ -4,6 +4,7 @@
 #include "cli/options.h"
 
 /* In the order of `tally --help`. Ends with NULL. */
+extern const struct command annotate_command;
 extern const struct command *const commands[];
 
 MUST_CHECK struct error *commands_find(const char *name, const struct command **out);

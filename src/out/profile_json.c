@@ -1,7 +1,6 @@
 #include "out/profile_json.h"
 
-#include "base/escape.h"
-#include "out/number.h"
+#include "out/json.h"
 
 #define FORMAT_VERSION 1
 
@@ -13,51 +12,16 @@ struct document {
 	VEC(u32) listed_frames; /* the reverse */
 };
 
-/* Adds a comma unless this is the first member or element. */
-static void separate(struct strbuf *out)
-{
-	if (!strchr("[{", out->text[out->length - 1]))
-		strbuf_add_char(out, ',');
-}
-
-static void add_key(struct strbuf *out, const char *key)
-{
-	separate(out);
-	escape_json(out, key);
-	strbuf_add_char(out, ':');
-}
-
 static void add_text(struct document *document, const char *key, u32 string)
 {
-	add_key(&document->text, key);
+	json_key(&document->text, key);
 	escape_json(&document->text, profile_text(document->profile, string));
-}
-
-static void add_number(struct strbuf *out, const char *key, u64 number)
-{
-	add_key(out, key);
-	number_add_whole(out, number, NULL);
-}
-
-static void add_number_if_known(struct strbuf *out, const char *key, u64 number, bool known)
-{
-	add_key(out, key);
-	if (known)
-		number_add_whole(out, number, NULL);
-	else
-		strbuf_add(out, "null");
-}
-
-static void open_member(struct strbuf *out, const char *key, char bracket)
-{
-	add_key(out, key);
-	strbuf_add_char(out, bracket);
 }
 
 /* Starts an object of an array on a line of its own, and writes out what came before. */
 static void open_line(struct document *document)
 {
-	separate(&document->text);
+	json_separate(&document->text);
 	fwrite(document->text.text, 1, document->text.length, document->out);
 	strbuf_truncate(&document->text, 0);
 	strbuf_add(&document->text, "\n{");
@@ -68,14 +32,14 @@ static void add_labels(struct document *document, u32 set)
 	size_t count;
 	const struct label *labels = profile_label_set(document->profile, set, &count);
 
-	open_member(&document->text, "labels", '{');
+	json_open(&document->text, "labels", '{');
 	for (size_t i = 0; i < count; i++) {
 		const char *key = profile_text(document->profile, labels[i].key);
 
 		if (i && labels[i].key == labels[i - 1].key)
 			continue;
 		if (labels[i].unit)
-			add_number(&document->text, key, labels[i].value);
+			json_number(&document->text, key, labels[i].value);
 		else
 			add_text(document, key, labels[i].value);
 	}
@@ -88,10 +52,10 @@ static void add_stack(struct document *document, const struct profile_row *row)
 	struct strbuf *out = &document->text;
 
 	open_line(document);
-	add_number_if_known(out, "samples", row->samples, !profile->events.items[row->event].uncounted);
-	add_number(out, "period", row->period);
+	json_number_if_known(out, "samples", row->samples, !profile->events.items[row->event].uncounted);
+	json_number(out, "period", row->period);
 	add_labels(document, row->labels);
-	open_member(out, "frames", '[');
+	json_open(out, "frames", '[');
 	profile_for_each_caller(at, profile, row->stack)
 	{
 		u32 frame = profile->stacks.items[at].frame;
@@ -115,16 +79,16 @@ static void add_event(struct document *document, u32 index)
 	open_line(document);
 	add_text(document, "name", event->name);
 	add_text(document, "unit", event->unit);
-	add_number_if_known(out, "samples", event->samples, !event->uncounted);
-	add_number(out, "period", event->period);
-	add_number_if_known(out, "due", event->due, event->due);
-	add_number(out, "unfinished", event->unfinished);
-	open_member(out, "lost", '{');
+	json_number_if_known(out, "samples", event->samples, !event->uncounted);
+	json_number(out, "period", event->period);
+	json_number_if_known(out, "due", event->due, event->due);
+	json_number(out, "unfinished", event->unfinished);
+	json_open(out, "lost", '{');
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		if (event->lost[reason])
-			add_number(out, loss_kinds[reason].name, event->lost[reason]);
+			json_number(out, loss_kinds[reason].name, event->lost[reason]);
 	strbuf_add_char(out, '}');
-	open_member(out, "stacks", '[');
+	json_open(out, "stacks", '[');
 	vec_for_each(row, &document->profile->rows)
 		if (row->event == index)
 			add_stack(document, row);
@@ -136,15 +100,15 @@ static void add_lines(struct document *document, const struct profile_frame *fra
 	const struct profile *profile = document->profile;
 	struct strbuf *out = &document->text;
 
-	open_member(out, "lines", '[');
+	json_open(out, "lines", '[');
 	for (u32 i = 0; i < frame->line_count; i++) {
 		const struct profile_line *line = &profile->lines.items[frame->first_line + i];
 
-		separate(out);
+		json_separate(out);
 		strbuf_add_char(out, '{');
 		add_text(document, "function", profile->functions.items[line->function].name);
 		add_text(document, "source", line->source);
-		add_number_if_known(out, "line", line->number, line->number);
+		json_number_if_known(out, "line", line->number, line->number);
 		strbuf_add_char(out, '}');
 	}
 	strbuf_add_char(out, ']');
@@ -161,7 +125,7 @@ static void add_frame(struct document *document, u32 number)
 
 	open_line(document);
 	profile_frame_name(profile, number, &name);
-	add_key(out, "function");
+	json_key(out, "function");
 	escape_json(out, strbuf_text(&name));
 	add_text(document, "file", file->path);
 	if (file->build_id)
@@ -181,17 +145,17 @@ void profile_json_write(const struct profile *profile, FILE *out)
 	struct strbuf *text = &document.text;
 
 	strbuf_add_char(text, '{');
-	add_number(text, "version", FORMAT_VERSION);
-	add_number_if_known(text, "duration-ns", profile->duration, profile->duration);
-	open_member(text, "header", '{');
+	json_number(text, "version", FORMAT_VERSION);
+	json_number_if_known(text, "duration-ns", profile->duration, profile->duration);
+	json_open(text, "header", '{');
 	vec_for_each(fact, &profile->header)
 		add_text(&document, profile_text(profile, fact->name), fact->value);
 	strbuf_add_char(text, '}');
-	open_member(text, "events", '[');
+	json_open(text, "events", '[');
 	for (u32 event = 0; event < profile->events.count; event++)
 		add_event(&document, event);
 	strbuf_add_char(text, ']');
-	open_member(text, "frames", '[');
+	json_open(text, "frames", '[');
 	vec_for_each(frame, &document.listed_frames)
 		add_frame(&document, *frame);
 	fprintf(out, "%s]}\n", text->text);

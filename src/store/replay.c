@@ -63,8 +63,10 @@ struct error *replay_new(struct perfdata *file, const struct replay_options *opt
 	replay->state = NEW(struct replay_state);
 	replay->state->options = *options;
 	replay->state->sorter.formats = &file->header.formats;
-	replay->dsos = dsos_new(&(struct dsos_options){
-		.symfs = options->symfs, .kallsyms = options->kallsyms ?: file->kallsyms, .recorded = true });
+	replay->dsos = dsos_new(&(struct dsos_options){ .symfs = options->symfs,
+							.kallsyms = options->kallsyms ?: file->kallsyms,
+							.fill_cache = options->keeps_code,
+							.recorded = true });
 	replay->machine = machine_new(replay->dsos, false);
 	replay->state->spe = spe_samples_new(file, replay->machine->tasks, &replay->state->options.itrace);
 	learn_from_header(replay);

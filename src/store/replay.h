@@ -14,6 +14,7 @@ struct replay_options {
 	const strvec *cpus; /* --cpu, as numbers below CPUSET_LIMIT */
 	bool is_quiet;	    /* no notes on what only concerns the numbers */
 	struct itrace_options itrace;
+	bool keeps_code;    /* functions of jitdumps go to the build-id cache, as when recording */
 	bool in_file_order; /* for counting and dumping: no task or mapping is followed */
 };
 

@@ -83,10 +83,14 @@ static void add_lines(const struct program *program, const struct btf *btf, stru
 		const struct bpf_line_info *line = &program->lines[i];
 		u64 offset = program->line_addresses[i] - function->address;
 
-		if (offset < function->size)
-			code_add_line(&function->code, offset,
-				      btf__name_by_offset(btf, line->file_name_off) ?: "",
-				      BPF_LINE_INFO_LINE_NUM(line->line_col));
+		if (offset >= function->size)
+			continue;
+		const char *file = btf__name_by_offset(btf, line->file_name_off) ?: "";
+		const char *text = btf__name_by_offset(btf, line->line_off) ?: "";
+
+		code_add_line(&function->code, offset, file, BPF_LINE_INFO_LINE_NUM(line->line_col));
+		if (*text)
+			code_add_text(&function->code, file, BPF_LINE_INFO_LINE_NUM(line->line_col), text);
 	}
 }
 

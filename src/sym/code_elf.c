@@ -8,6 +8,9 @@
 #define OWN_MACHINE EM_X86_64
 #endif
 
+/* For each line, its file, its number in decimal and its text, each with a NUL after it. */
+#define TEXTS_SECTION ".source_lines"
+
 enum {
 	FILE_LIMIT = 1024,
 	DWARF_VERSION = 4,
@@ -23,6 +26,7 @@ enum section {
 	DEBUG_ABBREV,
 	DEBUG_INFO,
 	DEBUG_LINE,
+	TEXTS,
 	SECTION_NAMES,
 	SECTION_COUNT,
 };
@@ -55,8 +59,14 @@ void code_add_line(struct code *code, u32 offset, const char *file, u32 line)
 	vec_push(&code->lines, (struct code_line){ .offset = offset, .line = line, .file = number });
 }
 
+void code_add_text(struct code *code, const char *file, u32 line, const char *text)
+{
+	strbuf_format(&code->texts, "%s%c%u%c%s%c", file, 0, line, 0, text, 0);
+}
+
 void code_free(struct code *code)
 {
+	strbuf_free(&code->texts);
 	free(MOVE(code->name));
 	strbuf_free(&code->bytes);
 	strbuf_free(&code->eh_frame);
@@ -198,6 +208,11 @@ static void write_lines(const struct code *code, struct strbuf *out)
 	close_length(out, start);
 }
 
+static void write_texts(const struct code *code, struct strbuf *out)
+{
+	strbuf_add_bytes(out, code->texts.text, code->texts.length);
+}
+
 static void write_section_names(const struct code *code, struct strbuf *out);
 
 static const struct section_kind {
@@ -227,6 +242,7 @@ static const struct section_kind {
 	[DEBUG_ABBREV] = { ".debug_abbrev", write_abbreviations, { .sh_type = SHT_PROGBITS } },
 	[DEBUG_INFO] = { ".debug_info", write_unit, { .sh_type = SHT_PROGBITS } },
 	[DEBUG_LINE] = { ".debug_line", write_lines, { .sh_type = SHT_PROGBITS } },
+	[TEXTS] = { TEXTS_SECTION, write_texts, { .sh_type = SHT_PROGBITS } },
 	[SECTION_NAMES] = { ".shstrtab", write_section_names, { .sh_type = SHT_STRTAB } },
 };
 
@@ -317,4 +333,37 @@ void code_elf_refer(struct place *place, const struct build_id *id)
 {
 	place->object_id = *id;
 	place->object_offset = CODE_ELF_START + (place->offset - place->start);
+}
+
+static u64 line_key(const char *file, u64 line)
+{
+	return hash_bytes(file, strlen(file)) + line;
+}
+
+void code_texts_read(const struct elf_file *file, struct code_texts *out)
+{
+	const GElf_Shdr *section = elf_file_section(file, TEXTS_SECTION);
+	char *next = out->bytes = section ? elf_file_copy(file, section->sh_offset, section->sh_size) : NULL;
+
+	while (next) {
+		char *fields[3];
+
+		for (size_t i = 0; i < ARRAY_SIZE(fields); i++, next += strlen(next) + 1) {
+			if (next >= out->bytes + section->sh_size)
+				return;
+			fields[i] = next;
+		}
+		map_put(&out->by_line, line_key(fields[0], strtoull(fields[1], NULL, 10)), fields[2]);
+	}
+}
+
+const char *code_texts_find(const struct code_texts *texts, const char *file, u32 line)
+{
+	return map_get(&texts->by_line, line_key(file, line));
+}
+
+void code_texts_free(struct code_texts *texts)
+{
+	free(MOVE(texts->bytes));
+	map_free(&texts->by_line);
 }

@@ -23,12 +23,14 @@ struct code {
 	struct strbuf bytes;
 	VEC(struct code_line) lines; /* in order of offset */
 	strvec files;
+	struct strbuf texts; /* of lines, where the code came with them */
 	struct strbuf eh_frame,
 		eh_frame_hdr; /* made to follow the code in this order, from a multiple of 8 */
 	u64 mapped_rules;     /* how much of those two follows it in memory as well */
 };
 
 void code_add_line(struct code *code, u32 offset, const char *file, u32 line);
+void code_add_text(struct code *code, const char *file, u32 line, const char *text);
 void code_free(struct code *code);
 #define AUTO_CODE AUTO_VALUE(code_free)
 
@@ -37,3 +39,14 @@ struct build_id code_elf_write(const struct code *code, struct strbuf *out);
 void code_elf_store(const struct strbuf *image, struct cache *cache);
 /* Points a named place at its function's file. */
 void code_elf_refer(struct place *place, const struct build_id *id);
+
+/* The texts of source lines that such a file holds. All zero is none. */
+struct code_texts {
+	char *bytes;
+	struct map by_line;
+};
+
+void code_texts_read(const struct elf_file *file, struct code_texts *out);
+/* NULL if it is not there. */
+const char *code_texts_find(const struct code_texts *texts, const char *file, u32 line);
+void code_texts_free(struct code_texts *texts);

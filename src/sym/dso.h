@@ -24,6 +24,7 @@ struct root;
 struct dsos_options {
 	const char *symfs;    /* --symfs: dsos_find() and the search for debug files look under this folder */
 	const char *kallsyms; /* --kallsyms: in place of the running kernel's; names `object_offset`s too */
+	const char *vmlinux;  /* the kernel's file, in place of a search for it */
 	bool fill_cache;   /* naming copies what will be out of reach later to the build-id cache (no -N) */
 	bool recorded;	   /* the mappings come from a perf.data; see sym/recorded.h */
 	size_t open_limit; /* files kept open; the default is a quarter of the descriptor limit */

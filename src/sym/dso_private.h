@@ -72,6 +72,9 @@ struct elf_file *dso_fetch_elf(struct dso *dso);
 /* In file_names.c. A file that holds `section`, from this machine or else from debuginfod; or NULL. */
 struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *file, const char *section);
 
+/* In source.c. The file of the kernel whose id `dso` has, if it holds `section`; or NULL. */
+struct elf_file *dso_vmlinux(struct dso *dso, const char *section);
+
 /* One for each kind. */
 void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings);
 void kernel_name(struct dso *dso, struct inquiry *inquiry);

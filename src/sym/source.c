@@ -83,28 +83,42 @@ static struct span *span_at(const spans *sorted, u64 address)
 	return low && address < sorted->items[low - 1].end ? &sorted->items[low - 1] : NULL;
 }
 
-static struct elf_file *find_vmlinux(struct dso *dso)
+static struct elf_file *given_vmlinux(const struct dso *dso, const char *section)
+{
+	AUTO(elf_file_release)
+	struct elf_file *file =
+		elf_file_open(open(dso->dsos->options.vmlinux, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+
+	return file && (!dso->id.size || build_id_equal(&file->id, &dso->id)) &&
+			       elf_file_section(file, section)
+		       ? MOVE(file)
+		       : NULL;
+}
+
+struct elf_file *dso_vmlinux(struct dso *dso, const char *section)
 {
 	static const char *const places[] = { "/usr/lib/debug/boot/vmlinux-%s",
 					      "/usr/lib/debug/lib/modules/%s/vmlinux",
 					      "/lib/modules/%s/build/vmlinux", "/boot/vmlinux-%s" };
 	struct utsname system = { 0 };
 
+	if (dso->dsos->options.vmlinux)
+		return given_vmlinux(dso, section);
 	uname(&system);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		AUTO_FREE char *path = mem_format(places[i], system.release);
 		AUTO(elf_file_release)
 		struct elf_file *file = elf_file_open(file_open_in_root(dso->dsos->symfs_fd, path));
 
-		if (file && build_id_equal(&file->id, &dso->id) && elf_file_section(file, ".debug_info"))
+		if (file && build_id_equal(&file->id, &dso->id) && elf_file_section(file, section))
 			return MOVE(file);
 	}
-	return dso_debug_file(dso, NULL, ".debug_info");
+	return dso_debug_file(dso, NULL, section);
 }
 
 static bool open_kernel(struct source *source, struct dso *dso)
 {
-	if (!dwarf_file_open(&source->main, find_vmlinux(dso)))
+	if (!dwarf_file_open(&source->main, dso_vmlinux(dso, ".debug_info")))
 		return false;
 	vec_for_each(section, &source->main.file->sections)
 		if (text_equal(section->name, ".text"))

@@ -1,0 +1,341 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/filter_options.h"
+#include "cli/output.h"
+#include "cli/report_options.h"
+#include "cmd/commands.h"
+#include "model/rewrite.h"
+#include "out/annotation_json.h"
+#include "out/annotation_text.h"
+#include "out/report_books.h"
+#include "store/load.h"
+#include "store/perfdata_profile.h"
+#include "sym/annotator.h"
+#include "sym/profile_lookup.h"
+
+enum {
+	/* Functions that are filled at once: more take fewer passes over the symbols, and more memory. */
+	BATCH_SIZE = 256
+};
+
+enum annotate_format {
+	ANNOTATE_TEXT,
+	ANNOTATE_JSON,
+	ANNOTATE_HTML,
+};
+
+enum colouring {
+	COLOUR_AUTO,
+	COLOUR_ALWAYS,
+	COLOUR_NEVER,
+};
+
+static const char *const format_names[] = { "text", "json", "html", NULL };
+static const char *const syntax_names[] = { "att", "intel", NULL };
+static const char *const share_names[] = { "local-period", "global-period", "local-hits", "global-hits",
+					   NULL };
+
+struct annotate_settings {
+	const char *input, *output, *event, *symbol, *times;
+	enum annotate_format format;
+	enum colouring colouring;
+	enum choice group;
+	int syntax;
+	double least_share;
+	bool force, stdio, skip_missing, skip_empty;
+	struct filter filter;
+	struct annotator_options annotator;
+	struct annotation_style style;
+};
+
+static struct error *parse_colouring(void *field, const char *value, bool negated)
+{
+	static const char *const names[] = { "auto", "always", "never" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (text_equal(negated ? "never" : value ?: "always", names[i])) {
+			*(enum colouring *)field = i;
+			return NULL;
+		}
+	}
+	return error_new(EINVAL, "'%s' is not always, never or auto", value);
+}
+
+#define OPTION_SETTINGS struct annotate_settings
+static const struct option options[] = {
+	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
+	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, json or html"),
+	OPT_STRING('o', "output", output, "FILE", "write to this file"),
+	OPT_STRING('s', "symbol", symbol, "NAME", "only this function"),
+	OPT_INCLUDE(filter, filter_option_rows),
+	OPT_CALLBACK(0, "comms", filter.comms, "NAME,...", filter_parse_names, "only these commands"),
+	OPT_CALLBACK('C', "cpu", filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
+	OPT_STRING(0, "time", times, "RANGES", "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
+	OPT_STRING('e', "event", event, "EVENT", "only this event"),
+	OPT_CALLBACK(0, "group", group, NULL, report_parse_choice, "show events side by side"),
+	OPT_FLAG(0, "skip-empty", skip_empty, "leave out events without samples, as is always done"),
+	OPT_CALLBACK(0, "percent-limit", least_share, "PERCENT", filter_parse_limit,
+		     "leave out functions below this share"),
+	OPT_FLAG(0, "skip-missing", skip_missing, "say nothing of functions whose code is not found"),
+	OPT_CHOICE(0, "percent-type", style.shares, "TYPE", share_names,
+		   "local- (of the function) or global-, then period or hits"),
+	OPT_FLAG('n', "show-nr-samples", style.show_samples, "show samples in place of shares"),
+	OPT_FLAG(0, "show-total-period", style.show_period, "show periods in place of shares"),
+	OPT_FLAG(0, "source", style.source, "put source lines between the instructions (default)"),
+	OPT_FLAG('l', "print-line", style.print_lines, "add the shares up by source line"),
+	OPT_FLAG('P', "full-paths", style.full_paths, "do not shorten paths"),
+	OPT_FLAG(0, "asm-raw", style.raw, "show each instruction's bytes"),
+	OPT_CHOICE('M', "disassembler-style", syntax, "STYLE", syntax_names, "for x86: att or intel"),
+	OPT_CALLBACK(0, "stdio-color", colouring, "WHEN", parse_colouring, "always, never or auto",
+		     .value_optional = true),
+	OPT_FLAG(0, "no-demangle", annotator.mangled, "show names as symbol tables have them"),
+	OPT_STRING('k', "vmlinux", annotator.code.files.vmlinux, "FILE",
+		   "take the kernel's code from this file"),
+	OPT_FLAG(0, "ignore-vmlinux", annotator.code.ignore_vmlinux, "do not look for a vmlinux"),
+	OPT_STRING(0, "kallsyms", annotator.code.files.kallsyms, "FILE", "name kernel code from this file"),
+	OPT_STRING(0, "symfs", annotator.code.files.symfs, "FOLDER",
+		   "look for binaries, debug files and sources under this folder"),
+	OPT_STRING(0, "prefix", annotator.sources.prefix, "FOLDER",
+		   "put this before the paths of source files"),
+	OPT_INT(0, "prefix-strip", annotator.sources.strip, "COUNT", 0,
+		"first remove this many of their folders"),
+	OPT_VERBOSITY,
+	OPT_REFUSED('D', "dump-raw-trace", "Use `tally report -D`."),
+	OPT_REFUSED('m', "modules", "Modules' code is always read from the kernel's memory."),
+	OPT_REFUSED(0, "addr2line", "tally reads source lines itself."),
+	OPT_REFUSED(0, "data-type", NULL),
+	OPT_REFUSED(0, "demangle-kernel", NULL),
+	OPT_REFUSED(0, "gtk", "Use --format html to browse."),
+	OPT_REFUSED(0, "insn-stat", NULL),
+	OPT_REFUSED(0, "itrace", NULL),
+	OPT_REFUSED(0, "objdump", "tally disassembles with capstone."),
+	OPT_REFUSED(0, "stdio2", "Use --stdio, which also shows IPC and cycles."),
+	OPT_REFUSED(0, "tui", "Use --format html to browse."),
+	OPT_REFUSED(0, "type-stat", NULL),
+	OPT_END,
+};
+
+static struct error *complete_settings(struct annotate_settings *settings, char **words)
+{
+	struct annotator_options *annotator = &settings->annotator;
+	const struct dsos_options *files = &annotator->code.files;
+	const char *paths[] = { files->symfs, files->kallsyms, files->vmlinux, annotator->sources.prefix };
+
+	if (words[0] && (words[1] || settings->symbol))
+		return error_remedy(error_new(EINVAL, "annotate takes one symbol"),
+				    "Name several with -S A,B.");
+	if (annotator->sources.strip && !annotator->sources.prefix)
+		return error_new(EINVAL, "--prefix-strip needs --prefix");
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (paths[i] && access(paths[i], R_OK) != 0)
+			return error_system(errno, "cannot read %s", paths[i]);
+	settings->symbol = settings->symbol ?: words[0];
+	if (settings->symbol)
+		vec_push(&settings->filter.symbols, mem_string(settings->symbol));
+	annotator->sources.symfs = files->symfs;
+	annotator->intel_syntax = settings->syntax;
+	annotator->texts = settings->style.source;
+	annotator->lines = settings->style.source || settings->style.print_lines;
+	settings->style.colour = settings->colouring == COLOUR_AUTO
+					 ? !settings->output && isatty(STDOUT_FILENO)
+					 : settings->colouring == COLOUR_ALWAYS;
+	return NULL;
+}
+
+static struct error *load(struct annotate_settings *settings, struct stored *stored)
+{
+	struct code_search *code = &settings->annotator.code;
+	const strvec no_keys = { 0 };
+	const struct profile_wishes wishes = { .replay = { .symfs = code->files.symfs,
+							   .kallsyms = code->files.kallsyms,
+							   .times = settings->times,
+							   .cpus = &settings->filter.cpus,
+							   .keeps_code = true },
+					       .keys = &no_keys,
+					       .branches = true };
+
+	TRY(load_stored(settings->input, settings->force, stored));
+	if (!stored->stream && settings->times)
+		return error_remedy(error_new(EINVAL, "--time needs each sample, and %s holds only sums",
+					      settings->input),
+				    "Record with --stream.");
+	if (stored->stream) {
+		TRY(perfdata_profile(stored->stream, &wishes, &stored->profile));
+		code->kcore_kallsyms = stored->stream->kallsyms;
+		code->trust_paths = true;
+	}
+	if (settings->event)
+		TRY(rewrite_keep_event(stored->profile, settings->event));
+	return settings->filter.cpus.count ? report_layout_check_cpus(stored->profile) : NULL;
+}
+
+static struct error *choose_samples(const struct annotate_settings *settings, const struct stored *stored)
+{
+	struct profile *profile = stored->profile;
+	struct nearest_name nearest = { .typed = settings->symbol };
+	AUTO_STRVEC strvec gaps = { 0 };
+
+	if (!profile->rows.count)
+		return error_new(ENODATA, "%s has no samples", settings->input);
+	filter_rows_by_labels(&settings->filter, profile);
+	profile_lookup(profile, &(struct lookup_options){ .files = settings->annotator.code.files,
+							  .named = stored->stream });
+	if (settings->annotator.mangled)
+		rewrite_mangle(profile);
+	filter_rows_by_leaf(&settings->filter, profile);
+	report_books_gaps(profile, &gaps);
+	vec_for_each(gap, &gaps)
+		log_note("%s", *gap);
+	if (profile->rows.count || profile->branches.count)
+		return NULL;
+	if (!settings->symbol)
+		return error_new(ENODATA, "no sample of %s passes the filters", settings->input);
+	vec_for_each(function, &profile->functions)
+		nearest_name_offer(&nearest, profile_text(profile, function->name));
+	struct error *err =
+		error_new(ENODATA, "no sample of %s is in %s itself", settings->input, settings->symbol);
+
+	if (nearest.best && !text_equal(nearest.best, settings->symbol))
+		return error_remedy(err, "Did you mean %s?", nearest.best);
+	return error_remedy(err, "`tally report --no-children` lists the functions that have samples.");
+}
+
+struct writing {
+	const struct annotate_settings *settings;
+	struct annotator *annotator;
+	struct strbuf text;
+	size_t written, annotated; /* functions */
+	strvec missing;		   /* "FILE: REASON" */
+};
+
+static void writing_free(struct writing *writing)
+{
+	if (writing->annotator)
+		annotator_free(writing->annotator);
+	strbuf_free(&writing->text);
+	strvec_free(&writing->missing);
+}
+
+static void flush(struct writing *writing)
+{
+	fwrite(strbuf_text(&writing->text), 1, writing->text.length, stdout);
+	strbuf_truncate(&writing->text, 0);
+}
+
+static void note_missing(struct writing *writing, const struct profile *profile,
+			 const struct annotation *function)
+{
+	const char *file = profile_file_name(profile, profile->frames.items[function->frame].file);
+	AUTO_FREE char *note = mem_format("%s: %s", file, function->missing);
+
+	if (!strvec_has(&writing->missing, note))
+		vec_push(&writing->missing, MOVE(note));
+}
+
+static void write_functions(struct writing *writing, struct listing *listing)
+{
+	const struct annotate_settings *settings = writing->settings;
+
+	for (size_t i = 0; i < listing->functions.count && !ferror(stdout); i++) {
+		struct annotation *function = &listing->functions.items[i];
+
+		if (i % BATCH_SIZE == 0)
+			annotator_fill(writing->annotator, function,
+				       MIN(listing->functions.count - i, BATCH_SIZE));
+		if (function->missing)
+			note_missing(writing, listing->profile, function);
+		else
+			writing->annotated++;
+		if (settings->format == ANNOTATE_TEXT && !function->missing)
+			annotation_text_add(listing, function, &settings->style, &writing->text);
+		else if (settings->format != ANNOTATE_TEXT && !(function->missing && settings->skip_missing))
+			annotation_json_add(listing, function, !writing->written++, &writing->text);
+		flush(writing);
+		annotation_empty(function);
+	}
+}
+
+/* The event whose listing has this one as a column. */
+static u32 heading_event(const struct annotate_settings *settings, const struct profile *profile, u32 event)
+{
+	if (settings->format != ANNOTATE_TEXT || settings->group == CHOICE_ON)
+		return 0;
+	return settings->group == CHOICE_OFF ? event : profile->events.items[event].leader;
+}
+
+static void write_listing(struct writing *writing, const struct profile *profile, u32 heading)
+{
+	const struct annotate_settings *settings = writing->settings;
+	AUTO_VALUE(listing_free) struct listing listing = { .profile = profile };
+
+	for (u32 event = 0; event < profile->events.count; event++)
+		if (heading_event(settings, profile, event) == heading &&
+		    (profile->events.items[event].samples || profile->events.items[event].period))
+			vec_push(&listing.events, event);
+	if (!listing.events.count)
+		return;
+	listing_fill(&listing, settings->least_share);
+	if (settings->format != ANNOTATE_TEXT)
+		annotation_json_begin(&listing, settings->input, settings->format == ANNOTATE_HTML,
+				      &writing->text);
+	write_functions(writing, &listing);
+	if (settings->format != ANNOTATE_TEXT)
+		annotation_json_end(settings->format == ANNOTATE_HTML, &writing->text);
+	flush(writing);
+}
+
+/* Code that is missing is an error only if no other was shown. */
+static struct error *conclude(const struct writing *writing)
+{
+	bool fails = !writing->annotated && writing->missing.count && !writing->settings->skip_missing;
+
+	fflush(stdout);
+	for (size_t i = fails; i < writing->missing.count; i++)
+		log_at(writing->settings->skip_missing ? LOG_VERBOSE : LOG_NOTE, "cannot annotate code in %s",
+		       writing->missing.items[i]);
+	if (!writing->annotated && !writing->missing.count)
+		log_note("no function reaches --percent-limit");
+	return fails ? error_new(ENOENT, "cannot annotate code in %s", writing->missing.items[0]) : NULL;
+}
+
+static struct error *annotate(struct annotate_settings *settings, struct invocation *call)
+{
+	AUTO_VALUE(stored_free) struct stored stored = { 0 };
+	AUTO_VALUE(writing_free) struct writing writing = { .settings = settings };
+
+	settings->input = settings->input ?: load_default_path();
+	TRY(load(settings, &stored));
+	TRY(choose_samples(settings, &stored));
+	TRY(annotator_new(stored.profile, &settings->annotator, &writing.annotator));
+	TRY(output_open(call, settings->output, (const char *[]){ settings->input, NULL }));
+	for (u32 event = 0; event < stored.profile->events.count; event++)
+		write_listing(&writing, stored.profile, event);
+	return conclude(&writing);
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct annotate_settings settings = { .style.source = true };
+	struct error *err = options_parse(&annotate_command, call, &settings);
+
+	if (!err && !call->finished)
+		err = complete_settings(&settings, call->words) ?: annotate(&settings, call);
+	filter_free(&settings.filter);
+	return err;
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.summary = "show the instructions and source lines where a recording's time went",
+	.operands = "[SYMBOL]",
+	.description =
+		"Disassembles the functions that have samples, or the one that is named, and shows each "
+		"instruction's share beside its source line. With branch data it also shows the IPC and "
+		"cycles of each block. It reads tally.data unless -i names another file.\n\n"
+		"  tally annotate -l parse_request\n"
+		"  tally annotate --percent-limit 1 --format html -o code.html",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,46 @@
+/* Appends to a JSON document, of which `out` holds at least the last character so far. */
+#pragma once
+
+#include "base/escape.h"
+#include "out/number.h"
+
+/* Adds a comma unless this is the first member or element. */
+static inline void json_separate(struct strbuf *out)
+{
+	if (!strchr("[{", out->text[out->length - 1]))
+		strbuf_add_char(out, ',');
+}
+
+static inline void json_key(struct strbuf *out, const char *key)
+{
+	json_separate(out);
+	escape_json(out, key);
+	strbuf_add_char(out, ':');
+}
+
+static inline void json_text(struct strbuf *out, const char *key, const char *text)
+{
+	json_key(out, key);
+	escape_json(out, text);
+}
+
+static inline void json_number(struct strbuf *out, const char *key, u64 number)
+{
+	json_key(out, key);
+	number_add_whole(out, number, NULL);
+}
+
+static inline void json_number_if_known(struct strbuf *out, const char *key, u64 number, bool known)
+{
+	json_key(out, key);
+	if (known)
+		number_add_whole(out, number, NULL);
+	else
+		strbuf_add(out, "null");
+}
+
+static inline void json_open(struct strbuf *out, const char *key, char bracket)
+{
+	json_key(out, key);
+	strbuf_add_char(out, bracket);
+}
