@@ -36,7 +36,7 @@ make_hits() {
 	need_root
 	need_peer_perf
 	HOME=$PWD "$PERF" record -o perf.data -e cpu-clock "$HOT_LOOP" divide 200
-	for options in "" -n --show-total-period "--percent-type global-hits"; do
+	for options in "" -n --show-total-period "--percent-type global-period"; do
 		# shellcheck disable=SC2086
 		diff <(annotate -i perf.data --stdio $options divide | figures) \
 			<(HOME=$PWD "$PERF" annotate -i perf.data --stdio $options divide | figures)
@@ -113,7 +113,7 @@ make_hits() {
 	eventually grep -q xdp loaded
 	record -e cpu-clock -p "$PID" sleep 0.5
 	record --stream -o stream.data -e cpu-clock -p "$PID" sleep 0.5
-	name=$(rows sym | grep -m 1 -o 'bpf_prog_.*')
+	name=$(rows sym | sed -nE 's/^[0-9]+\|(bpf_prog_.*)/\1/p' | head -n 1)
 	# shellcheck disable=SC2016
 	place='$sources[.source] | "\(.path | sub(".*/"; "")) \(.text | length > 0)"'
 	[[ $(hottest "$place" -i stream.data --prefix /proc "$name") == *.[ch]" true" ]]
