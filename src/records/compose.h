@@ -10,5 +10,5 @@
  * Appends the sample, which is in our byte order, with `user` after the kernel's part of its chain, and
  * without the user registers and stack that it may have. Every other field stays as it is.
  */
-void compose_sample(struct strbuf *out, const struct record *sample, bool has_stack_copy,
+void compose_sample(struct strbuf *out, const struct record *record, bool has_stack_copy,
 		    const struct unwind_stack *user);

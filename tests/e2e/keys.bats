@@ -71,6 +71,7 @@ setup() {
 }
 
 @test "with tables that are too small, every hit still has its own keys" {
+	# shellcheck disable=SC2016
 	TALLY_SMALLEST_TABLES=1 record -e $WRITE --key count -- \
 		bash -c 'for round in 1 2 3; do for size in {1..200}; do printf "%${size}s"; done; done' >/dev/null
 	[ "$(rows count | sort -t '|' -k 2n)" = "$(seq -f '3|%g' 200)" ]

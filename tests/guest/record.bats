@@ -55,3 +55,11 @@ known_instructions() {
 	record -F 200 -- "$SPINNER" work 300
 	contains "$(tally report --stdio)" "of event 'cycles:P'"
 }
+
+# bats test_tags=guest:6_12
+@test "a stream takes up a CPU that comes online, under the ids that its header has" {
+	set_online 1 0
+	record -a -e cpu-clock:u,page-faults:u -F 200 -o - -- sh -c "echo 1 >/sys/devices/system/cpu/cpu1/online
+		taskset -c 1 $SPINNER faults 2000" >piped
+	tally script -i piped -F comm,cpu,event | grep -E 'spinner +\[001\] +page-faults'
+}
