@@ -10,7 +10,7 @@
 #include <sample.skel.h>
 
 /* A sample follows its stack within microseconds, unless a hypervisor takes the CPU away. */
-#define LONGEST_GAP (50 * NS_PER_MS)
+#define LONGEST_GAP (5 * NS_PER_SECOND)
 
 /* One CPU's messages, each after its size, from `start` on. */
 struct backlog {
@@ -112,7 +112,8 @@ void stream_stacks_find(struct stream_stacks *stacks, const struct record *sampl
 	out->unfinished = unwind_result_text(stack->message.result);
 }
 
-/* Then what is left is of hits that gave no sample. */
+/* What is left afterwards is of hits that gave no sample, but for each CPU's last, whose sample may yet come.
+ */
 static struct error *catch_up(void *context)
 {
 	struct stream_stacks *stacks = context;
@@ -120,8 +121,12 @@ static struct error *catch_up(void *context)
 
 	read_ring(stacks);
 	sampler_catch_up(stacks->finisher.host);
-	vec_for_each(backlog, &stacks->cpus)
-		pass(backlog, now - LONGEST_GAP);
+	vec_for_each(backlog, &stacks->cpus) {
+		const struct sample_stack *last = pass(backlog, now);
+
+		if (last)
+			backlog->start = (const char *)last - sizeof(size_t) - backlog->bytes.text;
+	}
 	return NULL;
 }
 
