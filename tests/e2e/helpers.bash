@@ -6,6 +6,8 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 export WORKLOADS=$BUILD/tests/workloads SHARED=${SHARED:-$ROOT/../shared} PATH=$BUILD:$PATH
+# Tests change $HOME, and must still find what was built and fetched for them.
+export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

@@ -6,14 +6,13 @@ load record
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	REAL_HOME=$HOME
 	export HOME=$BATS_TEST_TMPDIR
 	unset DEBUGINFOD_URLS
 }
 
 need_perf() {
 	need_root
-	HOME=$REAL_HOME need_peer_perf
+	need_peer_perf
 }
 
 perf_record() {

@@ -47,7 +47,11 @@ static struct tasks *tasks_of(void **state)
 
 static void tell_comm(struct tasks *tasks, u64 time, s32 pid, s32 tid, const char *comm, u16 misc)
 {
-	tasks_follow(tasks, &(struct record){ PERF_RECORD_COMM, misc, .time = time, .pid = pid, .tid = tid,
+	tasks_follow(tasks, &(struct record){ .type = PERF_RECORD_COMM,
+					      .misc = misc,
+					      .time = time,
+					      .pid = pid,
+					      .tid = tid,
 					      .comm = comm });
 }
 
@@ -58,18 +62,25 @@ static void tell_exec(struct tasks *tasks, u64 time, s32 pid, const char *comm)
 
 static void tell_fork(struct tasks *tasks, u64 time, s32 parent, s32 pid, s32 tid)
 {
-	tasks_follow(tasks, &(struct record){ PERF_RECORD_FORK, .time = time, .pid = pid, .tid = tid,
+	tasks_follow(tasks, &(struct record){ .type = PERF_RECORD_FORK,
+					      .time = time,
+					      .pid = pid,
+					      .tid = tid,
 					      .parent = { parent, parent } });
 }
 
 static void tell_exit(struct tasks *tasks, u64 time, s32 pid, s32 tid)
 {
-	tasks_follow(tasks, &(struct record){ PERF_RECORD_EXIT, .time = time, .pid = pid, .tid = tid });
+	tasks_follow(tasks,
+		     &(struct record){ .type = PERF_RECORD_EXIT, .time = time, .pid = pid, .tid = tid });
 }
 
 static void tell_mmap(struct tasks *tasks, u64 time, s32 pid, u64 start, u64 length, const char *path)
 {
-	tasks_follow(tasks, &(struct record){ PERF_RECORD_MMAP2, .time = time, .pid = pid, .tid = pid,
+	tasks_follow(tasks, &(struct record){ .type = PERF_RECORD_MMAP2,
+					      .time = time,
+					      .pid = pid,
+					      .tid = pid,
 					      .mmap = { start, length, time << 20, .executable = true,
 							.path = path } });
 }
