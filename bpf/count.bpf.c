@@ -200,11 +200,18 @@ static __always_inline void set_task(struct count_cpu *state, struct task_struct
 		state->run_delay = saved >> 8;
 }
 
-static __always_inline void report_exit(struct task_struct *task, u64 owner)
+/* A task can be reaped before its last switch, and then /proc no longer has its name. */
+static __always_inline void report_if_exited(struct task_struct *task, u64 owner, bool last_switch)
 {
 	struct count_notice notice;
 
-	notice.kind = COUNT_NOTICE_EXIT;
+	if (config.owner_kind != COUNT_BY_THREAD || !task->exit_state)
+		return;
+	/* A command that has not been switched out since its exec gets its owner from a queued cut. */
+	owner = owner ?: owner_of(task);
+	if (!owner)
+		return;
+	notice.kind = last_switch ? COUNT_NOTICE_EXIT : COUNT_NOTICE_NAME;
 	notice.owner = owner;
 	notice.parent = 0;
 	bpf_probe_read_kernel(notice.name, sizeof(task->comm), task->comm);
@@ -229,8 +236,7 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *prev, struct task_s
 	if (owner != previous_owner || state->cuts_posted != state->cuts_applied)
 		hand_over(cpu, state, owner);
 	set_task(state, next);
-	if (config.owner_kind == COUNT_BY_THREAD && prev_state == TASK_DEAD && !preempt && previous_owner)
-		report_exit(prev, previous_owner);
+	report_if_exited(prev, previous_owner, prev_state == TASK_DEAD && !preempt);
 	return 0;
 }
 
@@ -283,6 +289,7 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 		state->may_have_migrated = true;
 		book_waiting(state, task);
 		hand_over(cpu, state, owner_of(task));
+		report_if_exited(task, state->owner, false);
 		if (command == COUNT_START || state->task != (u64)task)
 			set_task(state, task);
 	}

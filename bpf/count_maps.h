@@ -106,6 +106,7 @@ enum count_notice_kind {
 	COUNT_NOTICE_WAKE, /* a table is filling, or a cut is waiting */
 	COUNT_NOTICE_MKDIR,
 	COUNT_NOTICE_RMDIR,
+	COUNT_NOTICE_NAME, /* of a thread that is about to end */
 	COUNT_NOTICE_EXIT,
 };
 

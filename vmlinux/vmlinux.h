@@ -169,6 +169,7 @@ struct bpf_iter__task {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
+	int exit_state;
 	unsigned int flags;
 	int on_cpu;
 	unsigned int in_iowait : 1;

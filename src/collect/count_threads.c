@@ -81,7 +81,8 @@ void count_threads_notice(void *context, const struct count_notice *notice)
 		struct counted_thread *thread = find_thread(threads, notice->owner);
 
 		rename_thread(thread, mem_string(notice->name));
-		mark_ended(threads, notice->owner, thread);
+		if (notice->kind == COUNT_NOTICE_EXIT)
+			mark_ended(threads, notice->owner, thread);
 		return;
 	}
 	map_for_each(entry, &threads->by_owner) {
