@@ -16,9 +16,30 @@ void prog_array_members(u32 map_id, prog_ids *out)
 			vec_push(out, member);
 }
 
+/* The id of the program that a link replaces a function of, or 0. */
+static u32 extended_by(u32 link_id)
+{
+	AUTO_CLOSE int fd = bpf_link_get_fd_by_id(link_id);
+	struct bpf_link_info link = { 0 };
+	AUTO_PROG struct prog prog = { 0 };
+
+	/* Probes are ruled out first, since there can be thousands. */
+	if (fd < 0 || bpf_obj_get_info_by_fd(fd, &link, &(u32){ sizeof(link) }) ||
+	    link.type != BPF_LINK_TYPE_TRACING || link.tracing.attach_type == BPF_TRACE_FENTRY ||
+	    link.tracing.attach_type == BPF_TRACE_FEXIT || !prog_describe(link.prog_id, &prog))
+		return 0;
+	return prog.type == BPF_PROG_TYPE_EXT ? link.tracing.target_obj_id : 0;
+}
+
 void prog_tail_calls_scan(struct prog_tail_calls *calls)
 {
 	prog_tail_calls_free(calls);
+	for (u32 id = 0; !bpf_link_get_next_id(id, &id);) {
+		u32 extended = extended_by(id);
+
+		if (extended)
+			map_insert(&calls->extended, extended);
+	}
 	for (u32 id = 0; !bpf_map_get_next_id(id, &id);) {
 		AUTO_VEC prog_ids members = { 0 };
 
@@ -34,6 +55,7 @@ void prog_tail_calls_free(struct prog_tail_calls *calls)
 {
 	map_free(&calls->callees);
 	map_free(&calls->arrays);
+	map_free(&calls->extended);
 }
 
 bool prog_makes_tail_calls(const struct prog_tail_calls *calls, const struct prog *prog)
@@ -41,5 +63,5 @@ bool prog_makes_tail_calls(const struct prog_tail_calls *calls, const struct pro
 	vec_for_each(id, &prog->maps)
 		if (map_find(&calls->arrays, *id))
 			return true;
-	return false;
+	return map_find(&calls->extended, prog->id);
 }

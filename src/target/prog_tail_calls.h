@@ -9,8 +9,9 @@
 
 /* All zero is an empty one. */
 struct prog_tail_calls {
-	struct map callees; /* by program id: the id of a program array that holds it */
-	struct map arrays;  /* the ids of the program arrays that hold any */
+	struct map callees;  /* by program id: the id of a program array that holds it */
+	struct map arrays;   /* the ids of the program arrays that hold any */
+	struct map extended; /* the ids of the programs in which another replaces a function */
 };
 
 /* Replaces what `calls` held. */
@@ -23,6 +24,7 @@ static inline bool prog_is_tail_called(const struct prog_tail_calls *calls, cons
 	return prog->type == BPF_PROG_TYPE_EXT || map_find(&calls->callees, prog->id);
 }
 
+/* Likewise true of a program that is extended. */
 bool prog_makes_tail_calls(const struct prog_tail_calls *calls, const struct prog *prog);
 
 typedef VEC(u32) prog_ids;

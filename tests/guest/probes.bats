@@ -57,3 +57,11 @@ load ../e2e/progs
 	near "$(($(field straight instructions) / 1000))" "$real" 2
 	between "$(field straight instructions raw-value)" "$((real * 1100))" 1e9
 }
+
+# bats test_tags=guest:6_1
+@test "an freplace program's time is not also in that of the program that it extends" {
+	load_programs -w 5000 extended
+	measure 10000 -b "pid:$LOADER" -e runs,run-time
+	[ "$(field extended runs)" = 10000 ]
+	between "$(($(field extended run-time) * 100 / $(field extension run-time)))" 15 60
+}

@@ -98,6 +98,25 @@ int tail_work(void *context)
 	return 0;
 }
 
+__noinline int replaceable(void)
+{
+	return (int)shared.result;
+}
+
+SEC("socket")
+int extended_work(void *context)
+{
+	work(rounds);
+	return replaceable() & 1;
+}
+
+SEC("freplace")
+int extension_work(void)
+{
+	work(3 * rounds);
+	return 0;
+}
+
 /* Runs once more inside each of its own runs. */
 SEC("tc")
 int nested_work(struct __sk_buff *packet)

@@ -153,6 +153,34 @@ static void attach_tail(struct bench *bench, struct program *program)
 				 &program->fd, BPF_ANY));
 }
 
+/* With no program set to load. */
+static struct bpf_object *open_object(const struct bench *bench)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *path = mem_format("%s.bpf.o", self);
+	struct bpf_object *object = bpf_object__open(path);
+	struct bpf_program *source;
+
+	MUST(libbpf_get_error(object));
+	bpf_object__for_each_program(source, object)
+		bpf_program__set_autoload(source, false);
+	MUST(bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &bench->rounds,
+					sizeof(bench->rounds)));
+	return object;
+}
+
+/* From a second copy of the object, since its target must be loaded before it. */
+static void attach_extension(struct bench *bench, struct program *program)
+{
+	struct bpf_object *object = open_object(bench);
+	struct bpf_program *extension = bpf_object__find_program_by_name(object, "extension_work");
+
+	bpf_program__set_autoload(extension, true);
+	MUST(bpf_program__set_attach_target(extension, program->fd, "replaceable"));
+	MUST(bpf_object__load(object));
+	MUST(libbpf_get_error(bpf_program__attach_freplace(extension, program->fd, "replaceable")));
+}
+
 static void *serve_faults(void *context)
 {
 	struct bench *bench = context;
@@ -216,6 +244,7 @@ static const struct kind kinds[] = {
 	{ "layered", NULL, NULL },
 	{ "head", NULL, NULL },
 	{ "tail", attach_tail, do_nothing },
+	{ "extended", attach_extension, NULL },
 	{ "xdp", attach_xdp, send_packet },
 	{ "tc", attach_tc, send_packet },
 	{ "nested", attach_tc, send_packet },
@@ -274,20 +303,11 @@ static void finish_loading(struct bench *bench, struct program *program)
 
 static void load(struct bench *bench, char **names, program_list *programs)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *path = mem_format("%s.bpf.o", self);
-	struct bpf_program *source;
-
-	bench->object = bpf_object__open(path);
-	MUST(libbpf_get_error(bench->object));
-	bpf_object__for_each_program(source, bench->object)
-		bpf_program__set_autoload(source, false);
+	bench->object = open_object(bench);
 	for (; *names; names++) {
 		vec_push(programs, choose(bench, *names));
 		bpf_program__set_autoload(vec_last(programs).source, true);
 	}
-	MUST(bpf_map__set_initial_value(bpf_object__find_map_by_name(bench->object, ".rodata"),
-					&bench->rounds, sizeof(bench->rounds)));
 	MUST(bpf_object__load(bench->object));
 	vec_for_each(program, programs)
 		finish_loading(bench, program);
