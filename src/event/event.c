@@ -112,7 +112,7 @@ bool event_is_named(const struct event *event, const char *name)
 	struct generic_event generic;
 
 	if (!generic_find(name, &generic))
-		return event->stands_for && text_equal(event->stands_for, name);
+		return text_equal(event->stands_for ?: event->name, name);
 	if (event->stands_for && generic.name)
 		return text_equal(event->stands_for, generic.name);
 	return generic.tool ? event->tool == generic.tool : event_is(event, generic.type, generic.config);

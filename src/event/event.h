@@ -74,7 +74,7 @@ void event_restrict_to_user(struct event *event);
 void event_keep_part(struct event *event, size_t part);
 /* Whether it is this generic event, such as (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK). */
 bool event_is(const struct event *event, u32 type, u64 config);
-/* Whether it is the generic or tool event of this name, whatever its modifiers, alias or PMU. */
+/* Whether it is the generic, top-down or tool event of this name, whatever its modifiers, alias or PMU. */
 bool event_is_named(const struct event *event, const char *name);
 /* Whether they count in the same modes, such as user and kernel. */
 bool event_same_modes(const struct perf_event_attr *a, const struct perf_event_attr *b);
