@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "collect/count_selection.h"
+#include "collect/event_set.h"
 
 /*
  * A program on every switch of the machine pays only where it replaces events for each cgroup or thread. A
@@ -20,6 +21,7 @@ struct error *counter_open(const struct counter_request *request, enum engine en
 {
 	AUTO(counter_close) struct counter *counter = NULL;
 
+	event_set_split_weak_groups(request->events);
 	if (request->programs) {
 		TRY(prog_counter_open(request, &counter));
 		*out = MOVE(counter);

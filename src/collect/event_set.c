@@ -18,18 +18,17 @@ size_t event_set_descriptors(const struct event_set_plan *plan)
 	return count;
 }
 
-/* The descriptor of the event that leads this one's group on the same PMU, or -1. */
+/* The descriptor of the event that leads this one's group, or its latest part, on the same PMU; or -1. */
 static int find_leader(const struct event_set *set, const struct event_list *list,
 		       const struct open_event *member)
 {
 	size_t group = list->events.items[member->event].leader;
-	int fd = -1;
 
 	for (size_t i = set->events.count;
 	     i-- && list->events.items[set->events.items[i].event].leader == group;)
 		if (set->events.items[i].leads && set->events.items[i].part == member->part)
-			fd = set->events.items[i].fd;
-	return fd;
+			return set->events.items[i].fd;
+	return -1;
 }
 
 static struct error *open_in_group(const struct event_set_plan *plan, struct event_site site,
@@ -94,6 +93,36 @@ struct error *event_set_open(struct event_set *set, const struct event_set_plan 
 		}
 	}
 	return NULL;
+}
+
+static void split_group(struct event_list *list, size_t first, size_t end)
+{
+	struct event_set_plan plan = {
+		.events = list, .first = first, .end = end, .context.starts_on_exec = true
+	};
+	AUTO_VALUE(event_set_close) struct event_set trial = { 0 };
+	struct event *events = list->events.items;
+
+	/* Whatever fails here fails again, and is reported, when the events are opened in earnest. */
+	error_free(event_set_open(&trial, &plan, (struct event_site){ .cpu = -1 }));
+	vec_for_each(open, &trial.events) {
+		if (!open->leads || events[open->event].leader == open->event)
+			continue;
+		events[open->event].group_name = mem_string("");
+		for (size_t i = open->event; i < end; i++)
+			events[i].leader = open->event;
+	}
+}
+
+void event_set_split_weak_groups(struct event_list *list)
+{
+	for (size_t first = 0, end = 0; first < list->events.count; first = end) {
+		end = first + 1;
+		while (end < list->events.count && list->events.items[end].leader == first)
+			end++;
+		if (end > first + 1 && list->events.items[first].weak_group)
+			split_group(list, first, end);
+	}
 }
 
 struct error *event_set_enable(const struct event_set *set)

@@ -34,6 +34,11 @@ size_t event_set_descriptors(const struct event_set_plan *plan);
 /* The first member of a group that opens leads it. After a failure the set is empty. */
 MUST_CHECK struct error *event_set_open(struct event_set *set, const struct event_set_plan *plan,
 					struct event_site site);
+/*
+ * Splits each weak group that the PMU cannot hold, by a trial on this thread. Arm's driver leaves a disabled
+ * leader out of its check unless that waits for an exec, and so accepts a group that can never run.
+ */
+void event_set_split_weak_groups(struct event_list *list);
 MUST_CHECK struct error *event_set_enable(const struct event_set *set);
 /* Adds what was counted since the last read to `values`, which has a count for each event of the list. */
 void event_set_read(struct event_set *set, struct count *values);

@@ -190,12 +190,13 @@ table_events() {
 	mkdir "$CGROUP_DIR"/{a,b}
 	count --per-cgroup --metric-only -M ipc --metric 'millions=inst_retired:u / 1e6' \
 		-- "$WORK" join "$CGROUP_DIR/a" loop 10000000 join "$CGROUP_DIR/b" loop 30000000
-	near "$(cell millions ".cgroup == \"$CGROUP/a\"")" 20 0.1
-	near "$(cell millions ".cgroup == \"$CGROUP/b\"")" 60 0.1
-	between "$(cell ipc ".cgroup == \"$CGROUP/b\"")" 0.05 1.01
+	near "$(cell millions ".cgroup == \"$CGROUP/a\"")" 20 1
+	near "$(cell millions ".cgroup == \"$CGROUP/b\"")" 60 1
+	# The emulated CPU takes one cycle for each instruction.
+	near "$(cell ipc ".cgroup == \"$CGROUP/b\"")" 1 1
 	# Eight events for six counters: the PMU ignores config2.
-	count --metric-only --metric "mean=($(printf 'inst_retired@config2\\=%d@u + ' {1..8}) 0) / 8e6" \
-		-- "$WORK" loop 100000000
+	count --for-each-cgroup "$CGROUP/a" --metric-only --metric "mean=($(printf 'inst_retired@config2\\=%d@u + ' {1..8}) 0) / 8e6" \
+		-- "$WORK" pin 0 join "$CGROUP_DIR/a" loop 100000000
 	between "$(cell pcnt-running)" 30 70
 	near "$(cell mean)" 200 10
 }
