@@ -17,7 +17,7 @@ perf_record=(unshare -m "$PERF" record --call-graph dwarf -F 4999 -e cpu-clock -
 perf_report=(unshare -m "$PERF" report --stdio --no-inline -i data)
 
 # The job is detached, so that its memory is not put down to the recorder. It notes its own time, and what the
-# recorder holds in the kernel: BPF maps and ring buffers. The sum counts twice those pages that it has mapped.
+# recorder holds in the kernel: BPF maps and ring buffers, and how much of those is in its resident set too.
 cat >job <<'END'
 #!/bin/bash
 start=$EPOCHREALTIME
@@ -28,6 +28,7 @@ while IFS='- ' read -r from to rest; do
 	[[ $rest != *perf_event* ]] || bytes=$((bytes + 0x$to - 0x$from))
 done </proc/$PPID/maps
 echo $((bytes >> 10)) >kernel_kb
+awk '/^[0-9a-f]+-/ { ours = /bpf-map|perf_event/ } ours && $1 == "Rss:" { sum += $2 } END { print sum + 0 }' /proc/$PPID/smaps >mapped_kb
 echo "$start $EPOCHREALTIME" | awk '{ print 1000 * ($2 - $1) }' >command_ms
 END
 chmod +x job
@@ -73,7 +74,7 @@ measure() {
 	note "$1.waiting" "$(calculate "$record_ms - $(<command_ms) + $ms")"
 	note "$1.memory" "$(calculate "($mb > $record_mb ? $mb : $record_mb)")"
 	note "$1.kernel" "$(calculate "$(<kernel_kb) / 1024")"
-	note "$1.sum" "$(calculate "$record_mb + $(<kernel_kb) / 1024")"
+	note "$1.sum" "$(calculate "$record_mb + ($(<kernel_kb) - $(<mapped_kb)) / 1024")"
 	note "$1.size" "$(calculate "$(stat -c %s data) / 1000")"
 }
 
@@ -111,7 +112,8 @@ compare "python: file size, beside -z" KB "${best[tally.size]}" "$(calculate "$(
 race compile clang++ 98 -- ./job "${compile[@]}"
 race system-wide python3,clang++,true 98 -a -- ./job "${load[@]}"
 
-compare "record true" ms "$(wall_ms "${tally_record[@]}" true)" "$(RUNS=3 wall_ms "${perf_record[@]}" true)" 1/8
+compare "record true" ms "$(wall_ms tally record -o data true)" "$(RUNS=3 wall_ms unshare -m "$PERF" record -o data true)" 1/8
+compare "record -g true" ms "$(wall_ms "${tally_record[@]}" true)" "$(RUNS=3 wall_ms "${perf_record[@]}" true)" 1/8
 
 # With the same few stacks, ten times the samples must cost next to nothing more.
 best=()
