@@ -6,6 +6,8 @@ load helpers
 load record
 
 PROGRAMS=$ROOT/tests/programs
+# shellcheck disable=SC2034 # for record.bash
+USER_MODE=1
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -37,16 +39,6 @@ start_contained() {
 	PID=$(pgrep -P "$PID")
 }
 
-# For stopped processes. All at once, they would slow the test itself.
-run_in_turn() {
-	local pid
-	for pid; do
-		kill -CONT "$pid"
-		let_run 50 "$pid"
-		kill -STOP "$pid"
-	done
-}
-
 lacks() {
 	[ "$(samples_of sym "$@")" = 0 ]
 }
@@ -57,9 +49,10 @@ deleted_and_replaced() {
 		cp old spin && cp other new
 		start ./spin
 		pid=$PID
+		kill -STOP "$pid"
 		$change
-		start_recording -q -g -p "$pid"
-		let_run 50 "$pid"
+		start_recording -q -g -F 999 -p "$pid"
+		run_in_turn 30 "$pid"
 		finish_recording
 		stop_background
 		named old_work
@@ -83,7 +76,7 @@ overlays() {
 		pids+=("$PID")
 	done
 	start_recording -q -a -g -F 999
-	run_in_turn "${pids[@]}"
+	run_in_turn 30 "${pids[@]}"
 	finish_recording
 	stop_background
 	named work_a --pid "${pids[0]}"
@@ -104,8 +97,9 @@ overlays() {
 container() {
 	runc --root runc run -d --pid-file pid -b bundle "tally-test-$$" >log 2>&1 </dev/null 3>&-
 	eventually grep -q ready log
-	start_recording -a -g 2>notes
-	let_run 50 "$(<pid)"
+	kill -STOP "$(<pid)"
+	start_recording -a -g -F 999 2>notes
+	run_in_turn 50 "$(<pid)"
 	finish_recording
 	runc --root runc delete -f "tally-test-$$"
 	mv bundle hidden
@@ -173,8 +167,8 @@ perf_maps() {
 		kill -STOP "$PID"
 		pids+=("$PID")
 	done
-	start_recording -q -a
-	run_in_turn "${pids[@]}"
+	start_recording -q -a -F 999
+	run_in_turn 30 "${pids[@]}"
 	finish_recording
 	stop_background
 	named jit_a --pid "${pids[0]}"
@@ -189,8 +183,9 @@ jitdump() {
 	start_contained 'exec 9<"$0" && mount -t tmpfs none /tmp && cd /tmp && exec /proc/self/fd/9 dump 60000 jit_loop' \
 		"$WORKLOADS/jit_code"
 	local pid=$PID
-	start_recording -a 2>notes
-	let_run 50 "$pid"
+	kill -STOP "$pid"
+	start_recording -a -F 999 2>notes
+	run_in_turn 50 "$pid"
 	finish_recording
 	stop_background
 	named jit_loop --pid "$pid"
@@ -206,7 +201,7 @@ jitdump() {
 reused_address() {
 	local format
 	for format in dump map; do
-		record -q -e cpu-clock -F 999 -- unshare -m sh -c 'exec 9<"$0" && mount -t tmpfs none /tmp &&
+		record -q -F 999 -- unshare -m sh -c 'exec 9<"$0" && mount -t tmpfs none /tmp &&
 			exec /proc/self/fd/9 "$1" 400 first second' "$WORKLOADS/jit_code" "$format" >/dev/null
 		between "$(samples_of sym '^first$')" 220 440
 		between "$(samples_of sym '^second$')" 220 440
@@ -218,7 +213,7 @@ reused_address() {
 }
 
 unnamed_jit() {
-	record -- "$WORKLOADS/jit_code" none 100 unnamed >/dev/null 2>notes
+	record -- "$WORKLOADS/jit_code" none 30 unnamed >/dev/null 2>notes
 	[ "$(rows dso,sym | grep -c 'JIT')" = 1 ]
 	contains "$(<notes)" perf-PID.map
 }
@@ -228,7 +223,7 @@ unnamed_jit() {
 }
 
 bpf_programs() {
-	record -q -a -g -e cpu-clock -- "$WORKLOADS/bpf_turns" 200 takes_its_turn_first takes_its_turn_second
+	USER_MODE='' record -q -a -g -e cpu-clock -F 499 -- "$WORKLOADS/bpf_turns" 200 takes_its_turn_first takes_its_turn_second
 	local all
 	all=$(samples_of dso '^bpf_prog_.*(its_turn|of_the_second)' -c bpf_turns)
 	((all > 50))
@@ -244,9 +239,9 @@ bpf_programs() {
 }
 
 minidebuginfo() {
-	record -q -g -- ./whole 100 >/dev/null
+	record -q -g -- ./whole 30 >/dev/null
 	named hidden_work
-	record -q -g -- ./cut 100 >/dev/null
+	record -q -g -- ./cut 30 >/dev/null
 	[[ $(rows dso,sym | sort -rn | head -n 1) =~ \|cut\|cut\+0x$(nm spin | sed -n 's/^0*\(.*\) t hidden_work/\1/p')$ ]]
 }
 

@@ -4,14 +4,15 @@
 # shellcheck disable=SC2034
 SPINNER=$WORKLOADS/spinner
 
-# Records with the engine in $ENGINE, and keeps the build-id cache out of the real home.
+# Records with the engine in $ENGINE, and keeps the build-id cache out of the real home. A test of user code alone sets
+# $USER_MODE, because reading the kernel's symbols is half the cost of a short recording.
 record() {
-	HOME=$BATS_TEST_TMPDIR tally record ${ENGINE:+--engine "$ENGINE"} "$@"
+	HOME=$BATS_TEST_TMPDIR tally record ${ENGINE:+--engine "$ENGINE"} ${USER_MODE:+-e cpu-clock:u} "$@"
 }
 
 # For `background`, where the process id must be tally's own.
 become_record() {
-	HOME=$BATS_TEST_TMPDIR exec tally record ${ENGINE:+--engine "$ENGINE"} "$@"
+	HOME=$BATS_TEST_TMPDIR exec tally record ${ENGINE:+--engine "$ENGINE"} ${USER_MODE:+-e cpu-clock:u} "$@"
 }
 
 on_both_engines() {
@@ -67,6 +68,16 @@ let_run() {
 	local pid
 	for pid in "${@:2}"; do
 		eventually has_used "$pid" $(($(cpu_ms_of "$pid") + $1))
+	done
+}
+
+# run_in_turn MS PID...: for stopped processes, which cost nothing while tally starts and ends.
+run_in_turn() {
+	local pid
+	for pid in "${@:2}"; do
+		kill -CONT "$pid"
+		let_run "$1" "$pid"
+		kill -STOP "$pid"
 	done
 }
 

@@ -44,7 +44,7 @@ main_thread_first() {
 }
 
 @test "a process whose main thread has exited is recorded to its end, and named" {
-	on_both_engines main_thread_first
+	USER_MODE=1 on_both_engines main_thread_first
 }
 
 many_addresses() {
@@ -53,7 +53,7 @@ many_addresses() {
 }
 
 @test "one program is named at each of its load addresses" {
-	on_both_engines many_addresses
+	USER_MODE=1 on_both_engines many_addresses
 }
 
 inside_namespace() {
@@ -64,8 +64,8 @@ inside_namespace() {
 		unshare -pf "$0" work 60000 & parent=$!
 		until second=$(pgrep -P $parent -x spinner); do sleep 0.01; done
 		echo $first $second >pids
-		tally record --engine $1 -g -p $first,$second -- "$0" work 100
-		tally record --engine $1 -a -o all.data -- "$0" work 50' "$SPINNER" "$ENGINE"
+		tally record --engine $1 -e cpu-clock:u -F 999 -g -p $first,$second -- "$0" work 100
+		tally record --engine $1 -e cpu-clock:u -F 999 -a -o all.data -- "$0" work 50' "$SPINNER" "$ENGINE"
 	[ "$(rows tgid,sym | awk -F '|' '$3 == "work" { print $2 + 0 }' | sort -n | xargs)" = "$(<pids)" ]
 	named work
 	[ "$(samples_of comm outside)" = 0 ]
@@ -121,20 +121,21 @@ moved_code() {
 }
 
 @test "code that mremap has moved, which no record tells of, is named" {
-	on_both_engines moved_code
+	USER_MODE=1 on_both_engines moved_code
 }
 
 earlier_processes() {
 	start_spinner setpriv --groups "$(seq -s , 100000 103000)"
 	local pid=$PID
-	start_recording -a
-	let_run 50 "$pid"
+	kill -STOP "$pid"
+	start_recording -a -F 999
+	run_in_turn 50 "$pid"
 	finish_recording
 	named work --pid "$pid"
 }
 
 @test "a process from before the start is named, though it has thousands of groups" {
-	on_both_engines earlier_processes
+	USER_MODE=1 on_both_engines earlier_processes
 }
 
 # thread_called NAME PID
@@ -157,7 +158,7 @@ one_thread() {
 }
 
 @test "-t samples one thread, and -i leaves out children" {
-	on_both_engines one_thread
+	USER_MODE=1 on_both_engines one_thread
 }
 
 born_meanwhile() {
@@ -179,15 +180,17 @@ until_it_ends() {
 	background "$SPINNER" work 60000
 	local pid=$PID
 	rm -f tally.data
+	kill -STOP "$pid"
 	background become_record -p "$pid"
 	eventually test -e tally.data
-	kill "$pid"
+	run_in_turn 20 "$pid"
+	kill -KILL "$pid"
 	wait "$PID"
 	named work
 }
 
 @test "-p without a command ends with the process" {
-	on_both_engines until_it_ends
+	USER_MODE=1 on_both_engines until_it_ends
 }
 
 chosen_cpus() {
@@ -246,18 +249,20 @@ restarted_container() {
 
 @test "--container follows a restart into a new cgroup" {
 	add_to_rootfs "$SPINNER" inside
-	on_both_engines restarted_container "$(container_name web)"
+	USER_MODE=1 on_both_engines restarted_container "$(container_name web)"
 	run -1 record --container "$(container_name web)" true
 	contains "$output" "no running container is called"
 }
 
 periods() {
-	record -e page-faults -c 100 -P -- "$SPINNER" faults 10000
+	record -e page-faults:u -c 100 -P -- "$SPINNER" faults 10000
 	between "$(samples_of sym '^touch$')" 98 101
-	record -e page-faults/period=50/ -c 1000 -- "$SPINNER" faults 10000
+	record -e page-faults/period=50/u -c 1000 -- "$SPINNER" faults 10000
 	between "$(samples_of sym '^touch$')" 198 201
-	record -e cpu-clock/freq=500/ -F 5000 -- "$SPINNER" work 100
-	near "$(samples_of comm .)" 50 20
+	# With those that a busy host has made the timer miss.
+	[[ $(record -e cpu-clock/freq=500/ -F 5000 -- "$SPINNER" work 100 2>&1) =~ \ ([0-9]+)\ samples,\ ([0-9]+)\ lost ]]
+	near $((BASH_REMATCH[1] + BASH_REMATCH[2])) 50 20
+	((BASH_REMATCH[1] > BASH_REMATCH[2]))
 }
 
 @test "-c and -F set the period, and a term beats both" {
@@ -288,13 +293,15 @@ several_events() {
 }
 
 delayed() {
-	record -D 300 -F 1000 -g -- sh -c "$SPINNER shares 4; sleep 0.35; exec $SPINNER work 50"
+	# The file appears only once sampling has begun.
+	rm -f tally.data
+	record -D 400 -F 1000 -g -- sh -c "$SPINNER shares 4; $WORKLOADS/known_work await tally.data; exec $SPINNER work 50"
 	[ "$(samples_of sym '^(heavy|light)$')" = 0 ]
 	near "$(samples_of sym '^work$')" 50 20
 }
 
 @test "-D leaves out the start" {
-	on_both_engines delayed
+	USER_MODE=1 on_both_engines delayed
 }
 
 call_graph_modes() {
@@ -309,7 +316,7 @@ call_graph_modes() {
 }
 
 @test "stacks are recorded only when asked for, and unfinished ones are counted" {
-	on_both_engines call_graph_modes
+	USER_MODE=1 on_both_engines call_graph_modes
 }
 
 @test "samples that a stopped tally could not take are in the books" {
@@ -335,9 +342,9 @@ shorter_than_the_period() {
 }
 
 lost_side_band() {
-	start_recording -a
+	start_recording -a -F 999
 	kill -STOP "$TALLY"
-	taskset -c 0 "$SPINNER" remaps 20000
+	taskset -c 0 "$SPINNER" remaps 10000
 	start_spinner taskset -c 0
 	local pid=$PID
 	kill -CONT "$TALLY"
@@ -349,7 +356,7 @@ lost_side_band() {
 }
 
 @test "after records of mappings were lost, /proc is read again" {
-	on_both_engines lost_side_band
+	USER_MODE=1 on_both_engines lost_side_band
 }
 
 @test "the file is private, an earlier one moves to .old, and the exit status is the command's" {
@@ -399,7 +406,7 @@ has_samples() {
 killed() {
 	start_spinner
 	rm -f tally.data
-	background become_record -p "$PID" -g
+	background become_record -p "$PID" -g -F 499
 	eventually has_samples
 	kill -KILL "$PID"
 	wait "$PID" || true
@@ -408,7 +415,7 @@ killed() {
 }
 
 @test "SIGKILL leaves the last good file, and nothing else" {
-	on_both_engines killed
+	USER_MODE=1 on_both_engines killed
 }
 
 @test "a full disk leaves the last good file, and says so" {

@@ -10,10 +10,10 @@ MS=60 RATE=999
 # An emulated CPU cannot keep up with that.
 [ -z "${GUEST:-}" ] || MS=100 RATE=199
 
-# record ENGINE ARGUMENT...: leaves tally.data and its folded stacks.
+# record ENGINE ARGUMENT...: leaves tally.data and its folded stacks. $MODE=:u spares it the kernel's symbols.
 record() {
 	need_root
-	tally record -N --engine "$1" -e cpu-clock -F $RATE -g "${@:2}"
+	tally record -N --engine "$1" -e "cpu-clock${MODE:-}" -F $RATE -g "${@:2}"
 	fold_stacks
 }
 
@@ -65,7 +65,7 @@ check_shapes() {
 @test "stacks are whole from .debug_frame, and from frame pointers alone" {
 	for engine in bpf perf; do
 		for form in debug_frame fp; do
-			record $engine -- "$WORKLOADS/stacks_$form" $MS deep
+			MODE=:u record $engine -- "$WORKLOADS/stacks_$form" $MS deep
 			at_least 95 "$MAIN;deep;(recurse;)+burn;spin" "$SPIN"
 		done
 	done
@@ -73,9 +73,9 @@ check_shapes() {
 
 @test "--call-graph fp follows frame pointers and nothing else" {
 	for engine in bpf perf; do
-		record $engine --call-graph fp -- "$WORKLOADS/stacks_fp" $MS brief
+		MODE=:u record $engine --call-graph fp -- "$WORKLOADS/stacks_fp" $MS brief
 		at_least 95 ';main;brief;burn;spin' "$SPIN"
-		record $engine --call-graph fp -- "$WORKLOADS/stacks" $MS brief
+		MODE=:u record $engine --call-graph fp -- "$WORKLOADS/stacks" $MS brief
 		[ "$(samples "$SPIN")" -gt 0 ]
 		[ "$(samples 'main;brief;burn;spin')" = 0 ]
 	done
@@ -88,7 +88,7 @@ check_shapes() {
 }
 
 @test "a stack past the limit keeps its 1,024 innermost frames, and is not counted as whole" {
-	record bpf -- "$WORKLOADS/stacks" $MS too_deep
+	MODE=:u record bpf -- "$WORKLOADS/stacks" $MS too_deep
 	[ "$(grep 'burn;spin ' stacks.txt | tr ';' '\n' | grep -c '^recurse')" = 1022 ]
 	[ "$(samples '_start.*spin')" = 0 ]
 }
@@ -128,7 +128,7 @@ misplaced() {
 
 # bats test_tags=guest:6_12
 @test "a full table drops nothing" {
-	TALLY_SMALLEST_TABLES=1 record bpf -- "$WORKLOADS/stacks" 500 odd
+	MODE=${GUEST:+:u} TALLY_SMALLEST_TABLES=1 record bpf -- "$WORKLOADS/stacks" 500 odd
 	[ "$(misplaced)" = 0 ]
 	tally report --stats >text
 	run ! grep -E 'full' text

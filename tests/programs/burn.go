@@ -5,7 +5,7 @@ var sink uint64
 
 //go:noinline
 func burn() {
-	for i := uint64(0); i < 200000000; i++ {
+	for i := uint64(0); i < 60000000; i++ {
 		sink = sink*31 + i
 	}
 }

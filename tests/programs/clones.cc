@@ -13,6 +13,6 @@ template <typename T> static __attribute__((noinline)) void crunch(T rounds, T s
 
 int main()
 {
-	while (clock() < CLOCKS_PER_SEC / 5)
+	while (clock() < CLOCKS_PER_SEC / 15)
 		outer::crunch<long>(2000000, 3);
 }

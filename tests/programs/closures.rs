@@ -20,7 +20,7 @@ macro_rules! nest {
             fn spin(&self) {
                 let mut sink = 0u64;
                 call(&mut || {
-                    for i in 0..200_000_000 {
+                    for i in 0..50_000_000 {
                         unsafe { write_volatile(&mut sink, read_volatile(&sink).wrapping_mul(31) ^ i) };
                     }
                 });
