@@ -217,7 +217,7 @@ setup() {
 @test "--per-thread names a command after its program on both engines" {
 	# The command seldom leaves its CPU before it ends, and tally may reap it before it does.
 	for engine in perf bpf{,,,,}; do
-		count --engine $engine --per-thread -e page-faults -- "$WORK" touch 10
+		count --engine "$engine" --per-thread -e page-faults -- "$WORK" touch 10
 		between "$(value page-faults '.thread | startswith("known_work-")')" 10 300
 	done
 }
