@@ -37,9 +37,11 @@ setup() {
 
 @test "threads that exit early keep their time, switches and tracepoint hits" {
 	for engine in perf bpf; do
-		count --engine $engine -e task-clock,cs,syscalls:sys_enter_getppid -- "$WORK" threads 4 spin 25 nap 50 getppid 777
+		count --engine $engine -e task-clock,cs,sched:sched_switch,syscalls:sys_enter_getppid -- "$WORK" threads 4 spin 25 nap 50 getppid 777
 		between "$(value task-clock)" 98 150
-		between "$(value cs)" 200 400
+		# Preemptions add to the naps, without bound on a loaded machine.
+		(($(value cs) >= 200))
+		near "$(value cs)" "$(value sched:sched_switch)" 2
 		[ "$(value syscalls:sys_enter_getppid)" = 3108 ]
 	done
 }
