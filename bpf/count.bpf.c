@@ -203,7 +203,11 @@ static __always_inline void set_task(struct count_cpu *state, struct task_struct
 /* A task can be reaped before its last switch, and then /proc no longer has its name. */
 static __always_inline void report_if_exited(struct task_struct *task, u64 owner, bool last_switch)
 {
-	struct count_notice notice;
+	/* The start of a count_notice. A whole one would leave its callers no stack to spare on Linux 6.1. */
+	struct {
+		u64 kind, owner, parent;
+		char name[sizeof(task->comm)];
+	} notice;
 
 	if (config.owner_kind != COUNT_BY_THREAD || !task->exit_state)
 		return;
@@ -215,7 +219,7 @@ static __always_inline void report_if_exited(struct task_struct *task, u64 owner
 	notice.owner = owner;
 	notice.parent = 0;
 	bpf_probe_read_kernel(notice.name, sizeof(task->comm), task->comm);
-	send_notice(&notice, offsetof(struct count_notice, name) + sizeof(task->comm), false);
+	send_notice(&notice, sizeof(notice), false);
 }
 
 SEC("tp_btf/sched_switch")
