@@ -1,4 +1,5 @@
 /* The sampling programs: unwind, find the stack's row, add the period. docs/stacks.md has the whole story. */
+#include "bpf/sample_branches.h"
 #include "bpf/sample_hits.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -84,9 +85,13 @@ int tally_sample(struct bpf_perf_event_data *ctx)
 	describe_task(walk, task, event_index(ctx));
 	message->period = ctx->sample_period;
 
-	add_stacks(ctx, walk, task, address);
-	if (!count_in_row(message))
-		send_sample(walk);
+	if (settings.branches && !count_branches(ctx, task, message)) {
+		count_loss(message->event);
+	} else {
+		add_stacks(ctx, walk, task, address);
+		if (!count_in_row(message))
+			send_sample(walk);
+	}
 	set_busy(CONTEXT_EVENT, false);
 	return 0;
 }

@@ -26,7 +26,8 @@ struct sample_settings {
 	u32 event_count; /* with offcpu-time, which is the last */
 	u32 page_shift;
 	bool stacks;
-	bool rules; /* else frame pointers only */
+	bool rules;		     /* else frame pointers only */
+	bool branches, all_branches; /* the latter if no kind is left out */
 	bool by_cpu;
 	bool by_cgroup; /* only the chosen cgroups */
 	bool cgroups_v1;
@@ -162,6 +163,7 @@ enum message_kind {
 	MESSAGE_WAIT_STACK, /* what `key` stands for from now on */
 	MESSAGE_WAIT,	    /* a wait of `period` ns that is in no row; `key` includes its state */
 	MESSAGE_VALUES,	    /* see bpf/hit.h */
+	MESSAGE_BRANCHES,   /* see bpf/branch.h */
 };
 
 /*

@@ -1,3 +1,5 @@
+#include "cli/branch_options.h"
+#include "event/aux_events.h"
 #include "live/record.h"
 
 #include "base/clock.h"
@@ -132,15 +134,11 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "all-kernel", "add :k to the events"),
 	OPT_REFUSED(0, "all-user", "add :u to the events"),
 	OPT_REFUSED(0, "debuginfod", "set DEBUGINFOD_URLS"),
-	OPT_REFUSED('b', "branch-any", NULL),
-	OPT_REFUSED('j', "branch-filter", NULL),
 	OPT_REFUSED('r', "realtime", NULL),
 	OPT_REFUSED(0, "affinity", NULL),
 	OPT_REFUSED(0, "aio", NULL),
 	OPT_REFUSED(0, "code-page-size", NULL),
-	OPT_REFUSED(0, "data-page-size", NULL),
 	OPT_REFUSED(0, "dry-run", NULL),
-	OPT_REFUSED(0, "kcore", NULL),
 	OPT_REFUSED(0, "kernel-callchains", NULL),
 	OPT_REFUSED(0, "max-size", NULL),
 	OPT_REFUSED(0, "mmap-flush", NULL),
@@ -148,7 +146,6 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "no-bpf-event", NULL),
 	OPT_REFUSED(0, "num-thread-synthesize", NULL),
 	OPT_REFUSED(0, "per-thread", NULL),
-	OPT_REFUSED(0, "phys-data", NULL),
 	OPT_REFUSED(0, "proc-map-timeout", NULL),
 	OPT_REFUSED(0, "setup-filter", NULL),
 	OPT_REFUSED(0, "strict-freq", NULL),
@@ -191,6 +188,7 @@ static const struct option options[] = {
 	OPT_STRING('o', "output", output, "FILE",
 		   "write to this file (default " DEFAULT_RECORDING "); - pipes a stream"),
 	OPT_FLAG('N', "no-buildid-cache", no_cache, "copy no files to the build-id cache"),
+	OPT_INCLUDE(sampling, branch_option_rows),
 	OPT_INCLUDE(sampling, stream_sample_rows),
 	OPT_INCLUDE(stream, stream_output_rows),
 	OPT_CHOICE(0, "engine", engine, "bpf|perf", engine_names, "use this engine, or fail"),
@@ -204,9 +202,12 @@ static struct error *choose_mode(struct record_settings *settings, const struct 
 	struct stream_options *stream = &settings->sampling.stream;
 	bool switches = output_switch_is_on(&settings->stream.switch_output);
 
-	stream->on |= switches || text_equal(settings->output, "-");
+	stream->on |= switches || settings->stream.kcore || text_equal(settings->output, "-");
 	stream->no_build_ids |= settings->sampling.build_id_mmap;
 	settings->no_cache |= stream->no_build_ids;
+	TRY(aux_settle(&settings->events, &settings->sampling));
+	if (settings->stream.compression && aux_event_of(&settings->events))
+		return error_new(EINVAL, "a hardware trace cannot be compressed, so leave out -z");
 	stream_settle(&settings->events, target->kind == TARGET_CPUS, &settings->sampling);
 	if (settings->delay_ms < 0 && !settings->control)
 		return error_new(EINVAL, "-D -1 waits for a command, so it needs --control");

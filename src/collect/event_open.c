@@ -146,7 +146,8 @@ static struct error *explain_invalid(struct error *err, const struct event *even
 			     "reads alone: use rw.");
 	if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW &&
 	    attr->type != PERF_TYPE_SOFTWARE)
-		return error_remedy(err, "Only software events can use this clock: use -k monotonic or monotonic_raw.");
+		return error_remedy(
+			err, "Only software events can use this clock: use -k monotonic or monotonic_raw.");
 	if (site.group_fd >= 0)
 		return error_remedy(
 			err, "Its group may need more counters than the PMU has: split it, or add :W.");
@@ -162,6 +163,11 @@ static struct error *explain(int result, const struct event *event, const struct
 {
 	const char *name = event ? event->name : "a perf event";
 
+	if (is_rejected(result) && attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return error_remedy(
+			error_new(ENOTSUP, "%s cannot record such branches on this machine", name),
+			"That takes a hardware event on a CPU that keeps its last branches (LBR, BRS or "
+			"BRBE), which most virtual machines hide.");
 	if (is_absent(result))
 		return error_remedy(error_new(-result, "%s is not supported on this machine", name),
 				    "`tally list` shows the events that are.");

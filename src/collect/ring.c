@@ -16,7 +16,7 @@ static struct error *open_exactly(int cpu, clockid_t clock, size_t size, struct 
 	size_t page = getpagesize();
 	AUTO_CLOSE int fd = -1;
 
-	attr.clockid = clock;
+	attr_set_clock(&attr, clock);
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = getpid(), .cpu = cpu, .group_fd = -1 }, &fd));
 	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 

@@ -72,6 +72,18 @@ struct error *ring_set_add_event(struct ring_set *set, enum ring_kind kind, int 
 	return ring_add_event(ring, fd);
 }
 
+struct error *ring_set_add_trace(struct ring_set *set, int cpu, int fd)
+{
+	struct aux_ring trace;
+
+	vec_for_each(known, &set->traces)
+		if (known->cpu == cpu)
+			return NULL;
+	TRY(aux_ring_map(map_get(&set->by_place, place_of(RING_SAMPLES, cpu)), fd, &trace));
+	vec_push(&set->traces, trace);
+	return NULL;
+}
+
 void ring_set_drop_event(struct ring_set *set, int fd)
 {
 	u64 id;
@@ -154,6 +166,9 @@ void ring_set_read(struct ring_set *set)
 void ring_set_close(struct ring_set *set)
 {
 	loop_forget(set->loop, on_filling_up, set);
+	vec_for_each(trace, &set->traces)
+		aux_ring_unmap(trace);
+	vec_free(&set->traces);
 	vec_for_each(source, &set->sources)
 		ring_close(source->ring);
 	vec_free(&set->sources);

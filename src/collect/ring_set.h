@@ -3,7 +3,7 @@
 
 #include "base/cpuset.h"
 #include "base/loop.h"
-#include "collect/ring.h"
+#include "collect/aux_ring.h"
 #include "records/order.h"
 #include "records/record.h"
 
@@ -34,7 +34,8 @@ struct ring_set {
 
 	struct record_formats formats;
 	VEC(struct ring_source) sources;
-	struct map by_place; /* the ring of each kind and CPU */
+	VEC(struct aux_ring) traces; /* of the rings of samples */
+	struct map by_place;	     /* the ring of each kind and CPU */
 	size_t sizes[RING_KIND_COUNT];
 	struct order order;
 	bool samples_overflowed; /* a ring of samples has been full, or may have been */
@@ -46,6 +47,8 @@ MUST_CHECK struct error *ring_set_open(struct ring_set *set, enum ring_kind kind
 /* Sends an event's records to its CPU's ring, made now if the CPU is new. `format` is in `formats`. */
 MUST_CHECK struct error *ring_set_add_event(struct ring_set *set, enum ring_kind kind, int cpu, int fd,
 					    size_t format);
+/* For a trace event that has been added: gives its ring an AUX area, unless it has one. */
+MUST_CHECK struct error *ring_set_add_trace(struct ring_set *set, int cpu, int fd);
 /* Call before closing such an event in mid-run, once its records have been read. */
 void ring_set_drop_event(struct ring_set *set, int fd);
 /*

@@ -5,8 +5,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/engine.h"
+#include "collect/sample_bpf_branches.h"
 #include "collect/sample_bpf_hits.h"
 #include "collect/sample_bpf_waits.h"
+#include "records/branch.h"
 #include "records/machine.h"
 
 #include <sample.skel.h>
@@ -75,6 +77,8 @@ static int take_message(void *context, void *bytes, size_t size)
 				    rest ? rest->stack_size : 0);
 	if (message->kind == MESSAGE_WAIT_STACK)
 		sample_waits_remember(&engine->waits, stack);
+	else if (message->kind == MESSAGE_BRANCHES)
+		sample_branches_take(&engine->finisher, message, table->batch, &table->rows);
 	else
 		take_sample(engine, stack, table);
 	return verdict;
@@ -115,7 +119,9 @@ static void add_row(struct bpf_sampler *engine, struct table *table, const struc
 {
 	const struct map_entry *known = map_find(&table->rows, row->key);
 
-	if (known)
+	if (known && known->number & BRANCH_ROW)
+		branch_count_more(table->batch, (u32)known->number, row->samples, row->last_time);
+	else if (known)
 		batch_count(table->batch, (u32)known->number, known->number >> 32, row->samples, row->period,
 			    row->last_time);
 	else

@@ -14,6 +14,7 @@ enum {
 	ASSUMED_RATE = 4000,  /* a second on each CPU, for an event with a period and for waits */
 	NEW_HIT_RATE = 16000, /* a second on each CPU, of hits with --key that have no row yet */
 	RING_BYTES_PER_SAMPLE = 400,
+	ROWS_FOR_BRANCHES = 16, /* of each sample, that may be new */
 	CHOSEN_CGROUP_LIMIT = 1 << 14,
 };
 
@@ -53,9 +54,12 @@ static struct sizes choose_sizes(const struct sampler_request *request)
 	u64 asked_ring = request->options.ring_bytes * sysconf(_SC_NPROCESSORS_ONLN); /* all CPUs share it */
 
 	return (struct sizes){
-		.rows = clamped(rate / 2, 1 << 10, 1 << 16),
-		.ring = asked_ring ? clamped(asked_ring, 1 << 20, 1 << 30)
-				   : clamped(rate * RING_BYTES_PER_SAMPLE, 1 << 20, 16 << 20),
+		.rows = request->options.branches ? clamped(rate * ROWS_FOR_BRANCHES, 1 << 14, 1 << 18)
+						  : clamped(rate / 2, 1 << 10, 1 << 16),
+		.ring = asked_ring
+				? clamped(asked_ring, 1 << 20, 1 << 30)
+				: clamped(rate * RING_BYTES_PER_SAMPLE * (request->options.branches ? 2 : 1),
+					  1 << 20, 16 << 20),
 		.directory = clamped(rate, 1 << 14, 1 << 16),
 		.mappings = clamped(rate, 1 << 15, 1 << 17),
 		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,
@@ -74,6 +78,8 @@ static struct sample_settings choose_settings(const struct sampler_host *host, s
 		.page_shift = __builtin_ctzl(sysconf(_SC_PAGESIZE)),
 		.stacks = request->options.call_graph != CALL_GRAPH_NONE,
 		.rules = request->options.call_graph == CALL_GRAPH_DWARF,
+		.branches = request->options.branches,
+		.all_branches = request->options.branches & PERF_SAMPLE_BRANCH_ANY,
 		.by_cpu = request->options.sample_cpu,
 		.by_cgroup = host->has_cgroups,
 		.cgroups_v1 = host->cgroups_v1,
@@ -132,6 +138,7 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	bpf_program__set_autoload(skeleton->progs.tally_tasks, follows_tasks);
 	bpf_map__set_autocreate(skeleton->maps.waits, settings->waits || settings->hits);
 	bpf_map__set_autocreate(skeleton->maps.hits, settings->hits);
+	bpf_map__set_autocreate(skeleton->maps.branch_works, settings->branches);
 	bpf_map__set_autocreate(skeleton->maps.announced, settings->waits);
 	bpf_map__set_autocreate(skeleton->maps.iterator_walk, follows_tasks);
 }

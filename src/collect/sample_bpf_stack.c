@@ -53,6 +53,17 @@ const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 	return stack;
 }
 
+struct batch_sample sample_message_task(const struct sample_finisher *finisher,
+					const struct sample_message *message, u64 time)
+{
+	return (struct batch_sample){ .time = time,
+				      .pid = (s32)message->pid,
+				      .tid = (s32)message->tid,
+				      .cpu = finisher->cache.kernel->settings.by_cpu ? (s32)message->cpu : -1,
+				      .cgroup = message->cgroup,
+				      .comm = message->tid ? message->comm : NULL };
+}
+
 u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
 		     const struct batch_label *labels, size_t label_count, struct batch *batch)
 {
@@ -60,25 +71,16 @@ u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack
 	const struct sample_message *message = &stack->message;
 	enum unwind_result result =
 		message->kernel_depth == SAMPLE_KERNEL_DEPTH ? UNWIND_TOO_DEEP : message->result;
-	char comm[sizeof(message->comm) + 1] = {};
+	struct batch_sample sample = sample_message_task(finisher, message, time);
 
-	memcpy(comm, message->comm, sizeof(message->comm));
-	return batch_row(batch, finisher->host->machine,
-			 &(struct batch_sample){
-				 .time = time,
-				 .pid = (s32)message->pid,
-				 .tid = (s32)message->tid,
-				 .cpu = settings->by_cpu ? (s32)message->cpu : -1,
-				 .cgroup = message->cgroup,
-				 .comm = message->tid ? comm : NULL,
-				 .kernel_frames = stack->frames,
-				 .kernel_depth = message->kernel_depth,
-				 .user_frames = stack->frames + message->kernel_depth,
-				 .user_depth = message->user_depth,
-				 .unfinished = settings->stacks ? unwind_result_text(result) : NULL,
-				 .labels = labels,
-				 .label_count = label_count,
-			 });
+	sample.kernel_frames = stack->frames;
+	sample.kernel_depth = message->kernel_depth;
+	sample.user_frames = stack->frames + message->kernel_depth;
+	sample.user_depth = message->user_depth;
+	sample.unfinished = settings->stacks ? unwind_result_text(result) : NULL;
+	sample.labels = labels;
+	sample.label_count = label_count;
+	return batch_row(batch, finisher->host->machine, &sample);
 }
 
 void sample_finisher_free(struct sample_finisher *finisher)

@@ -37,6 +37,9 @@ struct sample_finisher {
 const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 					       const struct sample_stack *stack, const void *bytes,
 					       size_t size);
+/* The sample without its stack. It borrows `message`. */
+struct batch_sample sample_message_task(const struct sample_finisher *finisher,
+					const struct sample_message *message, u64 time);
 /* Its row, as of `time`. */
 u32 sample_stack_row(struct sample_finisher *finisher, const struct sample_stack *stack, u64 time,
 		     const struct batch_label *labels, size_t label_count, struct batch *batch);

@@ -4,9 +4,11 @@
 
 #include "base/clock.h"
 #include "collect/side_band.h"
+#include "event/aux_events.h"
 
 enum {
 	PLAIN_SAMPLE_BYTES = 512,
+	BRANCH_STACK_BYTES = 32 * sizeof(struct perf_branch_entry),
 	RINGS_HOLD_MS = 40, /* of samples, for when the ring thread has to wait for a CPU */
 	SMALLEST_RING = 256 << 10,
 	LARGEST_RING = 8 << 20,
@@ -96,6 +98,8 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 	vec_for_each(open, &site.set.events) {
 		TRY(ring_set_add_event(sites->rings, ring_kind_of(sites), where.cpu, open->fd,
 				       sites->first_format + open->event));
+		if (event_has_aux(&request_of(sites)->events->events.items[open->event]))
+			TRY(ring_set_add_trace(sites->rings, where.cpu, open->fd));
 		if (engine->ops->attach)
 			TRY(engine->ops->attach(engine, open->event, open->fd));
 		batch_expect(sites->books, open->event, 0, 1);
@@ -165,7 +169,8 @@ static struct error *open_rings(struct sample_sites *sites, const struct cpuset 
 	sites->first_format = sites->rings->formats.list.count;
 	for (size_t event = 0; event < request->events->events.count; event++) {
 		struct perf_event_attr attr = sample_sites_attr(sites, event, 0);
-		u64 bytes = PLAIN_SAMPLE_BYTES + attr.sample_stack_user;
+		u64 bytes = PLAIN_SAMPLE_BYTES + attr.sample_stack_user +
+			    (attr.branch_sample_type ? BRANCH_STACK_BYTES : 0);
 
 		record_formats_add(&sites->rings->formats, &attr, event);
 		per_second += bytes * (attr_sample_rate(&attr) ?: ASSUMED_RATE);

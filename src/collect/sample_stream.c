@@ -1,10 +1,13 @@
 /* The engine of a stream: it passes each record on, in order of time, with whole call chains. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "collect/aux_info.h"
 #include "collect/stream_context.h"
 #include "collect/stream_counters.h"
 #include "collect/stream_stacks.h"
+#include "event/aux_events.h"
 #include "event/stream_attr.h"
+#include "records/branch.h"
 #include "records/compose.h"
 #include "records/encode.h"
 #include "records/sample.h"
@@ -19,6 +22,7 @@ enum {
 	/* The writer may fall this far behind before samples are lost, and twice as far before the rest is.
 	 */
 	BACKLOG_LIMIT = 64 << 20,
+	LEAST_TRACE_CHUNK = 32 << 10, /* between two sends */
 };
 
 /* Of one event, since the last drain. */
@@ -69,6 +73,11 @@ static void add_marker(struct stream_sampler *engine, u32 type)
 
 static void start_afresh(struct stream_sampler *engine)
 {
+	const struct sampler_request *request = engine->base.host->request;
+	const struct event *traced = aux_event_of(request->events);
+
+	if (traced)
+		aux_info_encode(traced, request->target->kind == TARGET_CPUS, &engine->piece.records);
 	stream_counters_restart(&engine->counters);
 	stream_context_restart(&engine->context);
 	add_marker(engine, RECORD_FINISHED_INIT);
@@ -78,7 +87,9 @@ static void start_afresh(struct stream_sampler *engine)
  * one. */
 static void send_piece(struct stream_sampler *engine)
 {
-	bool had_records = engine->piece.records.length, cuts = stream_queue_cut_is_due(engine->queue);
+	sampler_take_traces(engine->base.host, 1, &engine->piece.trace);
+	bool had_records = engine->piece.records.length || engine->piece.trace.length,
+	     cuts = stream_queue_cut_is_due(engine->queue);
 
 	if (!had_records && !engine->round_is_open && !cuts)
 		return;
@@ -105,6 +116,17 @@ static u16 size_of(const struct record *record)
 	return ((const struct perf_event_header *)record->bytes)->size;
 }
 
+static void add_code_of_branches(struct stream_sampler *engine, const struct record *record)
+{
+	for (size_t i = 0; i < branch_count(record); i++) {
+		struct branch branch = branch_at(record, i);
+		const u64 ends[] = { branch.from, branch.to };
+
+		for (size_t end = 0; end < ARRAY_SIZE(ends); end++)
+			stream_context_add_code(&engine->context, record, &ends[end], (s64)ends[end] > 0);
+	}
+}
+
 /* Leaves the sample's stacks in `engine->stacks`. */
 static void add_context(struct stream_sampler *engine, const struct record *record)
 {
@@ -112,6 +134,7 @@ static void add_context(struct stream_sampler *engine, const struct record *reco
 	bool in_user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 
 	stream_context_add_cgroup(&engine->context, record);
+	add_code_of_branches(engine, record);
 	if (engine->call_graph == CALL_GRAPH_NONE) {
 		stream_context_add_code(&engine->context, record, &record->sample.ip, in_user_mode);
 		return;
@@ -185,7 +208,9 @@ static void follow(struct sampler *sampler, const struct record *record)
 	copy_with_our_id(engine, record);
 	if (record->type == PERF_RECORD_MMAP2)
 		stream_context_follow_mmap(&engine->context, record);
-	if (engine->piece.records.length >= PIECE_SIZE)
+	if (record->type == PERF_RECORD_AUX && !is_behind_by(engine, BACKLOG_LIMIT))
+		sampler_take_traces(sampler->host, LEAST_TRACE_CHUNK, &engine->piece.trace);
+	if (engine->piece.records.length + engine->piece.trace.length >= PIECE_SIZE)
 		send_piece(engine);
 }
 

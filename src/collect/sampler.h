@@ -41,6 +41,9 @@ struct sampler_host {
 
 /* Follows every side-band record written so far, so that `tasks` is right for any sample already taken. */
 void sampler_catch_up(struct sampler_host *host);
+/* Appends the hardware trace of each CPU that has at least `least` bytes of it, as records/auxtrace.h chunks.
+ */
+void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *out);
 /* Hands over a batch to be named. */
 void sampler_submit(struct sampler_host *host, struct batch *batch);
 

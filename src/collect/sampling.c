@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/loop_thread.h"
+#include "collect/aux_info.h"
 #include "collect/batch_queue.h"
 #include "collect/hotplug.h"
 #include "collect/sample_newborn.h"
@@ -38,6 +39,7 @@ struct sampling {
 	struct hotplug *hotplug;
 	u64 last_drain, next_bookkeeping;
 	bool *enabled;
+	bool trace_stopped; /* the kernel disables a trace event whose ring is full */
 };
 
 static struct sampling *sampling_of(struct sampler_host *host)
@@ -48,6 +50,13 @@ static struct sampling *sampling_of(struct sampler_host *host)
 void sampler_catch_up(struct sampler_host *host)
 {
 	ring_set_read(&sampling_of(host)->rings);
+}
+
+void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *out)
+{
+	vec_for_each(trace, &sampling_of(host)->rings.traces)
+		if (aux_ring_filled(trace) >= least)
+			aux_ring_read(trace, out);
 }
 
 void sampler_submit(struct sampler_host *host, struct batch *batch)
@@ -70,6 +79,8 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		sampling->host.lost_side_band += record->lost;
 		tasks_distrust(sampling->host.tasks, record->time);
 	}
+	if (record->type == PERF_RECORD_AUX)
+		sampling->trace_stopped |= record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
 	if (record->type == PERF_RECORD_CGROUP)
 		scope_notice(&sampling->scope, record->cgroup.id);
 	if (sampling->sites.books)
@@ -127,6 +138,8 @@ static struct error *on_read_timer(void *context)
 	struct sampling *sampling = context;
 
 	ring_set_read(&sampling->rings);
+	if (MOVE_LEAVING(sampling->trace_stopped, false) && sampling->sites.enabled)
+		TRY(sample_sites_enable(&sampling->sites));
 	if (!scope_update(&sampling->scope))
 		return NULL;
 	show_scope_to_engine(sampling);
@@ -221,6 +234,17 @@ static struct error *follow_target(struct sampling *sampling)
 	return NULL;
 }
 
+/* From CLOCK_MONOTONIC. The kernel's own clock starts with that one, so it is near it where it cannot be
+ * read. */
+static u64 offset_of(clockid_t clock)
+{
+	if (clock != PERF_CLOCK)
+		return clock == CLOCK_MONOTONIC ? 0 : clock_read(clock) - clock_now();
+	struct trace_clock ticks = aux_clock();
+
+	return ticks.has_zero ? trace_clock_time(&ticks, aux_ticks()) - clock_now() : 0;
+}
+
 struct error *sampling_open(const struct sampler_request *request, enum engine engine, struct dsos *dsos,
 			    struct sampling **out)
 {
@@ -232,7 +256,7 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	host->enabled = sampling->enabled = NEW_ARRAY(bool, request->events->events.count);
 	clockid_t clock = sampling_clock(&request->options);
 
-	host->clock_offset = clock == CLOCK_MONOTONIC ? 0 : clock_read(clock) - clock_now();
+	host->clock_offset = offset_of(clock);
 	sampling->rings = (struct ring_set){ &host->loop, on_record, sampling, clock,
 					     .clock_offset = host->clock_offset };
 	sampling->thread =

@@ -16,6 +16,8 @@ static bool machine_lacks(struct event_list *events, const struct sampling_optio
 	/* As plain as can be, so that only the counter itself can be what is missing. */
 	attr.read_format = attr.precise_ip = attr.exclude_user = 0;
 	attr.exclude_kernel = attr.exclude_hv = 1;
+	attr.sample_type &= ~(u64)PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = 0;
 	AUTO(error_free)
 	struct error *err = event_open(&probe, &attr, (struct event_site){ .cpu = -1, .group_fd = -1 }, &fd);
 

@@ -22,6 +22,7 @@ void stream_piece_free(struct stream_piece *piece)
 	}
 	vec_free(&piece->files);
 	strbuf_free(&piece->records);
+	strbuf_free(&piece->trace);
 }
 
 void stream_queue_close(struct stream_queue *queue)
@@ -37,7 +38,8 @@ void stream_queue_close(struct stream_queue *queue)
 
 void stream_queue_put(struct stream_queue *queue, struct stream_piece *piece)
 {
-	__atomic_add_fetch(&queue->backlog, piece->records.capacity, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&queue->backlog, piece->records.capacity + piece->trace.capacity,
+			   __ATOMIC_RELAXED);
 	pthread_mutex_lock(&queue->lock);
 	vec_push(&queue->pieces, *piece);
 	*piece = (struct stream_piece){ 0 };
@@ -66,7 +68,8 @@ stream_pieces stream_queue_take(struct stream_queue *queue)
 
 void stream_queue_release(struct stream_queue *queue, struct stream_piece *piece)
 {
-	__atomic_sub_fetch(&queue->backlog, piece->records.capacity, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&queue->backlog, piece->records.capacity + piece->trace.capacity,
+			   __ATOMIC_RELAXED);
 	strbuf_truncate(&piece->records, 0);
 	pthread_mutex_lock(&queue->lock);
 	if (queue->spare.count < SPARE_BUFFERS)

@@ -18,6 +18,7 @@ struct stream_file {
 
 struct stream_piece {
 	struct strbuf records;
+	struct strbuf trace;	       /* chunks of a hardware trace, which are never compressed */
 	VEC(struct stream_file) files; /* those that are new in it */
 	bool is_last;		       /* before a cut: the next piece starts afresh, and can stand alone */
 };

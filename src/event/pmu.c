@@ -53,7 +53,7 @@ void pmu_load(struct pmu *pmu)
 	pmu->core = pmu->cpus || text_equal(pmu->name, "cpu");
 	if (!pmu->core) {
 		pmu->cpus = read_cpus(pmu, "cpumask");
-		pmu->uncore = pmu->cpus != NULL;
+		pmu->uncore = pmu->cpus && !text_after(pmu->name, ARM_SPE_PMU);
 	}
 }
 

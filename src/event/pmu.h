@@ -18,7 +18,7 @@ struct pmu {
 	u32 type;
 	struct cpuset *cpus; /* from `cpus` or `cpumask`, or NULL */
 	bool core;	     /* counts the generic hardware events */
-	bool uncore;	     /* has a `cpumask` */
+	bool uncore;	     /* has a `cpumask`, and is not SPE */
 	/* Set on first use. */
 	bool kernel_events_listed, events_listed;
 	strvec kernel_events, events;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "event/aux_events.h"
 
 #define RECORD_IDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
@@ -40,13 +41,18 @@ static void set_period(struct perf_event_attr *attr, const struct sampling_optio
 	attr->sample_period = attr->freq ? options->frequency ?: SAMPLING_DEFAULT_FREQUENCY : options->period ?: 1;
 }
 
+void attr_set_clock(struct perf_event_attr *attr, clockid_t clock)
+{
+	attr->use_clockid = clock != PERF_CLOCK;
+	attr->clockid = attr->use_clockid ? clock : 0;
+}
+
 /* Events that share a ring must share a clock, and BPF programs read this one. */
 static void stamp_records(struct perf_event_attr *attr)
 {
 	attr->sample_type = RECORD_IDS;
 	attr->sample_id_all = 1;
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
+	attr_set_clock(attr, CLOCK_MONOTONIC);
 }
 
 struct perf_event_attr attr_for_sampling(const struct event_list *list, size_t event, size_t part,
@@ -60,6 +66,11 @@ struct perf_event_attr attr_for_sampling(const struct event_list *list, size_t e
 	set_period(&attr, options);
 	stamp_records(&attr);
 	attr.read_format = PERF_FORMAT_LOST;
+	if (options->branches && !event_has_aux(&list->events.items[event]) &&
+	    !event_is(&list->events.items[event], PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY)) {
+		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr.branch_sample_type = options->branches;
+	}
 	return attr;
 }
 

@@ -11,11 +11,15 @@ enum call_graph {
 	CALL_GRAPH_DWARF, /* .eh_frame rules, and frame pointers where code has none: what -g means */
 };
 
+/* In place of a clock's id: the kernel's own clock for perf events, which a hardware trace's is tied to. */
+#define PERF_CLOCK ((clockid_t)-1)
+
 /* For a recording of each sample; see event/stream_attr.h. */
 struct stream_options {
 	bool on;
 	bool timestamps; /* -T, which only asks for a stream: all have them */
 	bool raw, addresses, weights, switch_events, unbuffered;
+	bool physical_addresses, data_page_sizes;
 	bool no_build_ids, all_build_ids;
 	bool has_clock;
 	clockid_t clock;
@@ -27,6 +31,7 @@ struct sampling_options {
 	u64 period;    /* -c */
 	enum call_graph call_graph;
 	u32 stack_bytes; /* --call-graph dwarf,SIZE: what the perf engine copies */
+	u64 branches;	 /* -b and -j, as PERF_SAMPLE_BRANCH_ bits */
 	bool sample_cpu;
 	u64 ring_bytes; /* -m */
 	bool build_id_mmap;
@@ -59,6 +64,7 @@ void attr_add_sample_fields(struct perf_event_attr *attr, const struct sampling_
 struct perf_event_attr attr_for_side_band(bool starts_on_exec);
 /* A disabled dummy event whose ring others can write to. */
 struct perf_event_attr attr_for_ring(u32 wake_at_bytes);
+void attr_set_clock(struct perf_event_attr *attr, clockid_t clock);
 void attr_limit_to(struct perf_event_attr *attr, struct sampling_support support);
 
 /* Samples a second while it runs, or 0 if that depends on the work. */

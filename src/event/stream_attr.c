@@ -1,5 +1,9 @@
 #include "event/stream_attr.h"
 
+#define UNSUMMED_BRANCH_DATA                                                                          \
+	(PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_HW_INDEX | \
+	 PERF_SAMPLE_BRANCH_PRIV_SAVE)
+
 void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_options *options)
 {
 	struct stream_options *stream = &options->stream;
@@ -9,13 +13,15 @@ void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_
 		needs_cpu |= event->sample_read || (event_is_tracepoint(event) && !options->keys.count);
 	stream->on |= needs_cpu || stream->timestamps || stream->has_clock || stream->addresses ||
 		      stream->weights || stream->unbuffered || stream->all_build_ids;
+	stream->on |= stream->physical_addresses || stream->data_page_sizes ||
+		      options->branches & UNSUMMED_BRANCH_DATA;
 	/* On all events or none, so that every record ends alike and may stand as the first event's. */
 	options->sample_cpu |= stream->on && (needs_cpu || on_cpus);
 }
 
 static void use_clock(struct perf_event_attr *attr, const struct sampling_options *options)
 {
-	attr->clockid = sampling_clock(options);
+	attr_set_clock(attr, sampling_clock(options));
 }
 
 static u64 fields_of(const struct perf_event_attr *attr, const struct stream_options *stream)
@@ -29,6 +35,10 @@ static u64 fields_of(const struct perf_event_attr *attr, const struct stream_opt
 		fields |= PERF_SAMPLE_PERIOD;
 	if (stream->addresses)
 		fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (stream->physical_addresses)
+		fields |= PERF_SAMPLE_PHYS_ADDR;
+	if (stream->data_page_sizes)
+		fields |= PERF_SAMPLE_DATA_PAGE_SIZE;
 	if (stream->weights)
 		fields |= PERF_SAMPLE_WEIGHT_STRUCT;
 	return fields;

@@ -1,6 +1,7 @@
 #include "event/terms.h"
 
 #include "base/text.h"
+#include "event/aux_events.h"
 #include "event/generic.h"
 #include "event/topdown.h"
 
@@ -202,13 +203,27 @@ static struct error *apply_typed(struct encoder *encoder, const struct term *ter
 	return apply_setting(encoder, term);
 }
 
+static struct error *apply_defaults(struct encoder *encoder)
+{
+	AUTO_FREE char *defaults = aux_default_terms(encoder->pmu);
+	AUTO_VALUE(syntax_free) struct syntax syntax = { 0 };
+
+	if (!*defaults || was_typed(encoder, "config"))
+		return NULL;
+	TRY(syntax_parse_terms(&syntax, defaults));
+	vec_for_each(term, &syntax.terms)
+		if (!was_typed(encoder, term->key.text))
+			TRY(apply_setting(encoder, term));
+	return NULL;
+}
+
 struct error *terms_apply(const term_list *terms, struct pmu *pmu, struct event *event)
 {
 	struct encoder encoder = { pmu, terms, event, &vec_last(&event->parts).attr, false };
 
 	vec_for_each(term, terms)
 		TRY(apply_typed(&encoder, term));
-	return NULL;
+	return pmu ? apply_defaults(&encoder) : NULL;
 }
 
 const char *terms_name_config(struct pmu *pmu, u64 config)

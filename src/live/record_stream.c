@@ -1,20 +1,25 @@
 #include "live/record_stream.h"
 
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 
+#include "base/text.h"
 #include "live/perfdata_output.h"
 #include "live/record_series.h"
 #include "live/record_status.h"
 #include "records/encode.h"
 #include "records/kernel_records.h"
 #include "store/perfdata_features.h"
+#include "store/perfdata_trace.h"
 #include "store/perfdata_writer.h"
+#include "sym/kcore.h"
 #include "sym/kernel.h"
 
 struct record_stream {
 	struct stream_plan plan;
 	struct stream_queue queue;
 	struct perfdata_output output;
+	char *path; /* of the file of records */
 	struct record_series series;
 	int signal_fd;
 
@@ -28,6 +33,23 @@ struct record_stream {
 	u64 size;  /* of the finished files */
 };
 
+/* An earlier recording in a file of that name moves aside, as it would for another file. */
+static struct error *make_folder(const struct stream_plan *plan)
+{
+	AUTO_FREE char *old = mem_format("%s.old", plan->output);
+	struct stat status;
+
+	if (text_equal(plan->output, "-") || output_switch_is_on(&plan->switch_output))
+		return error_new(EINVAL,
+				 "--kcore writes one folder, so it cannot go with -o - or --switch-output");
+	TRY(kcore_check());
+	if (lstat(plan->output, &status) == 0 && S_ISREG(status.st_mode) && rename(plan->output, old))
+		return error_system(errno, "cannot move %s to %s", plan->output, old);
+	return mkdir(plan->output, S_IRWXU) && errno != EEXIST
+		       ? error_system(errno, "cannot create %s", plan->output)
+		       : NULL;
+}
+
 struct error *record_stream_open(struct stream_plan plan, struct record_stream **out)
 {
 	struct record_stream *stream = *out = NEW(struct record_stream);
@@ -36,7 +58,10 @@ struct error *record_stream_open(struct stream_plan plan, struct record_stream *
 	stream->signal_fd = -1;
 	stream->series.keep = plan.switch_output.keep;
 	TRY(stream_queue_open(&stream->queue));
-	TRY(perfdata_output_open(&stream->output, plan.output));
+	if (plan.kcore)
+		TRY(make_folder(&plan));
+	stream->path = mem_format(plan.kcore ? "%s/" PERFDATA_DIRECTORY_FILE : "%s", plan.output);
+	TRY(perfdata_output_open(&stream->output, stream->path));
 	stream->output.to.compression = plan.compression;
 	if (output_switch_is_on(&plan.switch_output) && !stream->output.file.real_path)
 		return error_new(EINVAL, "--switch-output needs an ordinary file, and %s is none",
@@ -59,6 +84,7 @@ void record_stream_close(struct record_stream *stream)
 	vec_for_each(jit, &stream->jits)
 		dso_release(*jit);
 	vec_free(&stream->jits);
+	free(stream->path);
 	free(stream->lost);
 	free(stream);
 }
@@ -134,7 +160,10 @@ struct error *record_stream_describe(struct record_stream *stream, const struct 
 		add_event(stream, sampling, event, reads_values ? cpuset_end(&possible) : 1);
 	stream->kernel = samples_kernel ? dsos_kernel(dsos) : NULL;
 	perfdata_add_machine(&stream->header, stream->plan.argv);
-	perfdata_add_clock(&stream->header, sampling_clock(&request->options));
+	if (sampling_clock(&request->options) != PERF_CLOCK)
+		perfdata_add_clock(&stream->header, sampling_clock(&request->options));
+	if (request->options.branches)
+		strbuf_extend(&stream->header.features[FEATURE_BRANCH_STACK], 0);
 	return perfdata_add_tracing(&stream->header);
 }
 
@@ -208,6 +237,7 @@ static struct error *end_file(struct record_stream *stream)
 	stream->size += perfdata_writer_size(stream->writer);
 	stream->cut_asked = false;
 	perfdata_writer_free(MOVE(stream->writer));
+	strbuf_free(&stream->header.features[FEATURE_AUXTRACE]);
 	while (stream->header.build_ids.count)
 		free(stream->header.build_ids.items[--stream->header.build_ids.count].path);
 	/* Network file systems report a full disk only now. */
@@ -232,6 +262,7 @@ static struct error *write_piece(struct record_stream *stream, const struct stre
 			TRY(add_build_id(stream, file->path, *dso_id(file->dso), PERF_RECORD_MISC_USER));
 	}
 	TRY(perfdata_write(stream->writer, piece->records.text, piece->records.length));
+	TRY(perfdata_write_trace(stream->writer, &stream->header, &piece->trace));
 	if (piece->is_last)
 		return end_file(stream);
 	if (size_limit && perfdata_writer_size(stream->writer) >= size_limit &&
@@ -286,7 +317,12 @@ struct error *record_stream_write(struct record_stream *stream, const struct pro
 struct error *record_stream_finish(struct record_stream *stream, const struct profile *books)
 {
 	TRY(record_stream_write(stream, books));
-	return stream->has_failed ? NULL : end_file(stream);
+	if (stream->has_failed)
+		return NULL;
+	TRY(end_file(stream));
+	AUTO_FREE char *code = mem_format("%s/kcore_dir", stream->plan.output);
+
+	return stream->plan.kcore ? kcore_copy(code) : NULL;
 }
 
 void record_stream_summary(const struct record_stream *stream, struct strbuf *out)

@@ -21,6 +21,7 @@ struct stream_plan {
 	const char *output; /* "-" is standard output */
 	char **argv;
 	int compression;
+	bool kcore; /* `output` is then a folder, which also gets a copy of the kernel's code */
 	struct output_switch switch_output;
 };
 

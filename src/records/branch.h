@@ -47,3 +47,8 @@ static inline struct branch branch_at(const struct record *record, size_t index)
 /* Counts the record's branches in a batch. `sample` gives their labels and time. */
 void branches_of_sample(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
 			const struct record *record);
+/* Counts one branch, and gives its row. `start` is the target of the one before it, or 0. */
+u32 branch_add(struct batch *batch, struct machine *machine, const struct batch_sample *sample, size_t event,
+	       struct branch branch, u64 start);
+/* `last_time` is that of the latest of them. */
+void branch_count_more(struct batch *batch, u32 row, u64 count, u64 last_time);

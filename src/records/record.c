@@ -318,6 +318,10 @@ static void read_side_band(struct cursor *cursor, struct record *out)
 		out->id = cursor_u64(cursor);
 		out->stream_id = cursor_u64(cursor);
 		break;
+	case PERF_RECORD_AUX:
+		cursor_take(cursor, 2 * sizeof(u64)); /* where its bytes are */
+		out->aux_flags = cursor_u64(cursor);
+		break;
 	case PERF_RECORD_KSYMBOL:
 		read_ksymbol(cursor, out);
 		break;

@@ -75,8 +75,9 @@ struct record {
 		const char *comm;
 		struct {
 			s32 pid, tid;
-		} parent; /* FORK and EXIT */
-		u64 lost; /* LOST and LOST_SAMPLES */
+		} parent;      /* FORK and EXIT */
+		u64 aux_flags; /* AUX */
+		u64 lost;      /* LOST and LOST_SAMPLES */
 		struct {
 			u64 address;
 			u32 length;

@@ -132,11 +132,8 @@ void spe_samples_follow(struct spe_samples *samples, const struct record *record
 		return;
 	cursor_seek(&bytes, sizeof(struct perf_event_header));
 	if (record->type == PERF_RECORD_AUX) {
-		cursor_take(&bytes, 2 * sizeof(u64));
-		u64 flags = cursor_u64(&bytes);
-
-		samples->truncations += (flags & PERF_AUX_FLAG_TRUNCATED) != 0;
-		samples->collisions += (flags & PERF_AUX_FLAG_COLLISION) != 0;
+		samples->truncations += (record->aux_flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+		samples->collisions += (record->aux_flags & PERF_AUX_FLAG_COLLISION) != 0;
 	} else if (record->type == PERF_RECORD_ITRACE_START ||
 		   (record->type == PERF_RECORD_SWITCH_CPU_WIDE && goes_out)) {
 		cursor_u32(&bytes); /* the process */
