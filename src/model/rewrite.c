@@ -20,8 +20,10 @@ void rewrite_clear_rows(struct profile *profile)
 {
 	vec_free(&profile->rows);
 	id_table_free(&profile->row_ids);
-	vec_for_each(event, &profile->events)
-		event->samples = event->period = event->unfinished = event->due = 0;
+	vec_for_each(event, &profile->events) {
+		event->due = event->samples + profile_event_lost(event);
+		event->samples = event->period = event->unfinished = 0;
+	}
 }
 
 static bool branch_becomes_only_event(struct profile_branch *branch, void *event)

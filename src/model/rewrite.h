@@ -9,7 +9,7 @@
 /* `visit` may change the row, and returns whether to keep it. Two rows may then have the same key. */
 void rewrite_rows(struct profile *profile,
 		  bool (*visit)(const struct profile *, struct profile_row *, void *), void *context);
-/* Removes every row, and this one does clear the totals: for other rows to take their place. */
+/* Removes every row, and all totals but what was due and lost: for other rows to take their place. */
 void rewrite_clear_rows(struct profile *profile);
 /* Removes all events but the one of this name, which need not have its modifiers. */
 MUST_CHECK struct error *rewrite_keep_event(struct profile *profile, const char *name);

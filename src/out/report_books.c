@@ -26,13 +26,15 @@ void report_books_gaps(const struct profile *profile, strvec *out)
 			const struct loss_kind *kind = &loss_kinds[reason];
 
 			if (event->lost[reason])
-				vec_push(out, mem_format("Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
-							 kind->estimated ? "about " : "", event->lost[reason],
-							 name,
-							 percent(event->lost[reason],
-								 event->samples + profile_event_lost(event)),
-							 kind->name, kind->remedy ? "; " : "",
-							 kind->remedy ?: ""));
+				vec_push(
+					out,
+					mem_format("Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
+						   kind->estimated ? "about " : "", event->lost[reason], name,
+						   percent(event->lost[reason],
+							   event->due
+								   ?: event->samples +
+									      profile_event_lost(event)),
+						   kind->name, kind->remedy ? "; " : "", kind->remedy ?: ""));
 		}
 		if (event->unfinished)
 			vec_push(out, mem_format("Unfinished stacks: %llu of %llu samples of '%s' (%.2f%%); "

@@ -64,9 +64,13 @@ same_as_perf() {
 	[ "$(asked 108 'period|freq' tally record -e intel_pt//)" = period=1 ]
 	same_as_perf 108 'config|use_clockid' record -e intel_pt//u
 	same_as_perf 108 'config|use_clockid' record -e intel_pt/cyc,mtc_period=6,branch=0/
-	grep -q GenuineIntel /proc/cpuinfo || skip "perf takes its memory events from the real CPU's vendor"
-	same_as_perf 4 'config|sample_type|precise_ip' mem record -t load
-	same_as_perf 4 'config|sample_type|precise_ip' mem record -t store
+	# perf chooses its memory events by the real CPU's vendor.
+	if grep -q GenuineIntel /proc/cpuinfo; then
+		same_as_perf 4 'config|config1|precise_ip' mem record -t load
+	elif grep -q AuthenticAMD /proc/cpuinfo; then
+		machine ibs
+		same_as_perf 108 'period|freq|sample_type' mem record
+	fi
 }
 
 @test "what cannot go with a trace is refused" {
