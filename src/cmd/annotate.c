@@ -144,6 +144,11 @@ static struct error *complete_settings(struct annotate_settings *settings, char 
 	return NULL;
 }
 
+static struct cursor feature(const struct perfdata *stream, int which)
+{
+	return cursor_over(stream->header.features[which].text, stream->header.features[which].length);
+}
+
 static struct error *load(struct annotate_settings *settings, struct stored *stored)
 {
 	struct code_search *code = &settings->annotator.code;
@@ -164,6 +169,8 @@ static struct error *load(struct annotate_settings *settings, struct stored *sto
 	if (stored->stream) {
 		TRY(perfdata_profile(stored->stream, &wishes, &stored->profile));
 		code->kcore_kallsyms = stored->stream->kallsyms;
+		code->bpf = (struct bpf_recording){ feature(stored->stream, FEATURE_BPF_PROG_INFO),
+						    feature(stored->stream, FEATURE_BPF_BTF) };
 		code->trust_paths = true;
 	}
 	if (settings->event)

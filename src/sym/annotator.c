@@ -88,7 +88,7 @@ static struct open_file *open_file(struct annotator *annotator, const struct ann
 	struct machine_code *code = &file->code;
 
 	machine_code_find(annotator->finder, annotator->profile, function->frame, code);
-	if (!code->missing && !disassembler_knows(code->file->header.e_machine))
+	if (!code->missing && !disassembler_knows(code->machine))
 		code->missing = mem_string("its code is neither x86 nor arm64");
 	if (code->missing || !code->lines || !annotator->options.lines)
 		return file;
@@ -130,7 +130,7 @@ static char *disassemble(struct annotator *annotator, const struct machine_code 
 
 	if (!bytes)
 		return mem_string("the file that was found does not hold its code");
-	disassembler_decode(annotator->disassembler, code->file->header.e_machine, bytes, place->size,
+	disassembler_decode(annotator->disassembler, code->machine, bytes, place->size,
 			    code->is_unplaced ? 0 : address - inside, function);
 	return NULL;
 }

@@ -94,31 +94,112 @@ static void add_lines(const struct program *program, const struct btf *btf, stru
 	}
 }
 
-bpf_functions bpf_code_read(u32 program_id)
+static bpf_functions split_functions(const struct program *program, const struct btf *btf)
 {
-	AUTO_VALUE(program_free) struct program program = { 0 };
-	AUTO_CLOSE int fd = bpf_prog_get_fd_by_id(program_id);
+	struct cursor code = cursor_over(program->code, program->info.jited_prog_len);
 	bpf_functions functions = { 0 };
 
-	if (fd < 0 || !read_program(fd, &program))
-		return functions;
-	AUTO(btf__free)
-	struct btf *btf = program.info.btf_id ? btf__load_from_kernel_by_id(program.info.btf_id) : NULL;
-	struct cursor code = cursor_over(program.code, program.info.jited_prog_len);
-
-	for (u32 i = 0; i < program.info.nr_jited_ksyms; i++) {
-		const void *bytes = cursor_take(&code, program.sizes[i]);
+	for (u32 i = 0; i < program->info.nr_jited_ksyms; i++) {
+		const void *bytes = cursor_take(&code, program->sizes[i]);
 
 		if (!bytes)
 			break;
 		struct bpf_function *function = vec_extend(&functions, 1);
 
-		function->address = program.addresses[i];
-		function->size = program.sizes[i];
-		function->load_time = time_from_boot_time(program.info.load_time);
-		function->code.name = function_name(&program, btf, i);
+		function->address = program->addresses[i];
+		function->size = program->sizes[i];
+		function->load_time = time_from_boot_time(program->info.load_time);
+		function->code.name = function_name(program, btf, i);
 		strbuf_add_bytes(&function->code.bytes, bytes, function->size);
-		add_lines(&program, btf, function);
+		add_lines(program, btf, function);
 	}
 	return functions;
+}
+
+bpf_functions bpf_code_read(u32 program_id)
+{
+	AUTO_VALUE(program_free) struct program program = { 0 };
+	AUTO_CLOSE int fd = bpf_prog_get_fd_by_id(program_id);
+
+	if (fd < 0 || !read_program(fd, &program))
+		return (bpf_functions){ 0 };
+	AUTO(btf__free)
+	struct btf *btf = program.info.btf_id ? btf__load_from_kernel_by_id(program.info.btf_id) : NULL;
+
+	return split_functions(&program, btf);
+}
+
+static void *copy_array(struct cursor *data, u64 offset, u32 count, size_t item_size)
+{
+	if (!count)
+		return NULL;
+	cursor_seek(data, offset);
+	const void *bytes = cursor_take(data, (u64)count * item_size);
+
+	return bytes ? mem_copy(bytes, count * item_size) : NULL;
+}
+
+#define COPY_ARRAY(array, offset, count) ((array) = copy_array(&data, offset, count, sizeof(*(array))))
+
+/* The sizes of the info and of the data, a mask of arrays, and those two. The info's pointers are offsets. */
+static bool take_program(struct cursor *in, struct program *program)
+{
+	struct bpf_prog_info *info = &program->info;
+	u32 info_size = cursor_u32(in), data_size = cursor_u32(in);
+
+	cursor_u64(in);
+	const void *stored = cursor_take(in, info_size);
+	struct cursor data = cursor_over(cursor_take(in, data_size), data_size);
+
+	if (in->failed)
+		return false;
+	memcpy(info, stored, MIN(info_size, sizeof(*info)));
+	if (info->func_info_rec_size != sizeof(struct bpf_func_info))
+		info->nr_func_info = 0;
+	if (info->line_info_rec_size != sizeof(struct bpf_line_info))
+		info->nr_line_info = 0;
+	COPY_ARRAY(program->code, info->jited_prog_insns, info->jited_prog_len);
+	COPY_ARRAY(program->addresses, info->jited_ksyms, info->nr_jited_ksyms);
+	COPY_ARRAY(program->sizes, info->jited_func_lens, info->nr_jited_ksyms);
+	COPY_ARRAY(program->tags, info->prog_tags, info->nr_jited_ksyms);
+	COPY_ARRAY(program->functions, info->func_info, info->nr_func_info);
+	COPY_ARRAY(program->lines, info->line_info, info->nr_line_info);
+	COPY_ARRAY(program->line_addresses, info->jited_line_info, info->nr_jited_line_info);
+	info->name[sizeof(info->name) - 1] = '\0';
+	return !data.failed && program->code;
+}
+
+/* A count, then the id, size and bytes of each. */
+static struct btf *find_btf(struct cursor in, u32 wanted)
+{
+	for (u32 left = cursor_u32(&in); left && !in.failed; left--) {
+		u32 id = cursor_u32(&in), size = cursor_u32(&in);
+		const void *bytes = cursor_take(&in, size);
+
+		if (bytes && id == wanted)
+			return btf__new(bytes, size);
+	}
+	return NULL;
+}
+
+bpf_functions bpf_code_recorded(const struct bpf_recording *recording, u64 address, const char *name)
+{
+	struct cursor in = recording->programs;
+
+	for (u32 left = cursor_u32(&in); left && !in.failed; left--) {
+		AUTO_VALUE(program_free) struct program program = { 0 };
+		u32 count = take_program(&in, &program) ? program.info.nr_jited_ksyms : 0;
+
+		for (u32 i = 0; i < count; i++) {
+			const struct build_id tag = build_id_from(program.tags[i], BPF_TAG_SIZE);
+
+			if (address - program.addresses[i] >= program.sizes[i] ||
+			    !strstr(name, build_id_format(&tag).text))
+				continue;
+			AUTO(btf__free) struct btf *btf = find_btf(recording->types, program.info.btf_id);
+
+			return split_functions(&program, btf);
+		}
+	}
+	return (bpf_functions){ 0 };
 }

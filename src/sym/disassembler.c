@@ -113,6 +113,18 @@ static void find_arm64_target(const cs_insn *decoded, struct instruction *out)
 	out->target = arm64->operands[arm64->op_count - 1].imm;
 }
 
+/* In some AVX-512 instructions, capstone 4 takes an index register for a vector, which only these have. */
+static bool is_misread(const cs_insn *decoded, u16 machine)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+
+	for (size_t i = 0; machine != EM_AARCH64 && i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM && x86->operands[i].mem.index >= X86_REG_XMM0 &&
+		    x86->operands[i].mem.index <= X86_REG_ZMM31)
+			return !strstr(decoded->mnemonic, "gather") && !strstr(decoded->mnemonic, "scatter");
+	return false;
+}
+
 static void describe(cs_insn *decoded, u16 machine, struct annotation *function, struct instruction *out)
 {
 	(machine == EM_AARCH64 ? find_arm64_target : find_x86_target)(decoded, out);
@@ -163,7 +175,8 @@ void disassembler_decode(struct disassembler *disassembler, u16 machine, const u
 		/* capstone lacks newer instructions, and takes some of them for others of another size. */
 		if (disassembler->decode_next(disassembler->handles[which], &next, &left, &next_address,
 					      decoded) &&
-		    (evident ? decoded->size == evident : decoded->size <= INSTRUCTION_LIMIT)) {
+		    (evident ? decoded->size == evident : decoded->size <= INSTRUCTION_LIMIT) &&
+		    !is_misread(decoded, machine)) {
 			describe(decoded, machine, out, instruction);
 		} else {
 			instruction->size = evident ?: 1;

@@ -73,10 +73,43 @@ static void find_generated(struct code_finder *finder, const char *path, const s
 				   "machine that recorded it");
 }
 
-/* A stream has only the name and address of a BPF function. The name holds a hash of the program. */
-static void find_loaded_program(struct code_finder *finder, const char *name, u64 address,
-				struct machine_code *out)
+/* Takes `file` over. */
+static void use_open_file(struct code_finder *finder, const char *name, struct elf_file *file,
+			  struct machine_code *out)
 {
+	out->file = file;
+	out->names = dsos_get(finder->dsos, 0, DSO_FILE, name, &file->id, 0);
+	dso_set_file(out->names, file, NULL);
+}
+
+static bool use_recorded_program(struct code_finder *finder, const char *name, u64 address,
+				 struct machine_code *out)
+{
+	AUTO_VEC bpf_functions functions = bpf_code_recorded(&finder->search.bpf, address, name);
+	AUTO_STRBUF struct strbuf image = { 0 };
+
+	vec_for_each(function, &functions) {
+		if (!image.length && address - function->address < function->size) {
+			code_elf_write(&function->code, &image);
+			out->shift = CODE_ELF_START - function->address;
+		}
+		code_free(&function->code);
+	}
+	struct elf_file *file = image.length ? elf_file_from_memory(image.text, image.length) : NULL;
+
+	if (!file)
+		return false;
+	use_open_file(finder, name, file, out);
+	out->lines = dso_hold(out->names);
+	out->is_unplaced = true;
+	return true;
+}
+
+/* A stream may have only the name and address of a BPF function. The name holds a hash of the program. */
+static void find_program(struct code_finder *finder, const char *name, u64 address, struct machine_code *out)
+{
+	if (use_recorded_program(finder, name, address, out))
+		return;
 	AUTO(dso_release) struct dso *kernel = running_kernel(finder);
 	AUTO_INTERN struct intern strings = { 0 };
 	struct place place = { .offset = address };
@@ -96,9 +129,7 @@ static void find_loaded_program(struct code_finder *finder, const char *name, u6
 static bool use_kcore(const char *path, struct dso *kernel, struct machine_code *out)
 {
 	AUTO(dso_release) struct dso *names = kernel;
-	AUTO_CLOSE int found = open(path, O_PATH | O_CLOEXEC);
-	AUTO(elf_file_release)
-	struct elf_file *file = elf_file_open(found < 0 ? -1 : file_reopen_regular(found));
+	AUTO(elf_file_release) struct elf_file *file = elf_file_open(file_open_regular(path));
 	u64 end;
 
 	if (file)
@@ -130,9 +161,7 @@ static bool use_vmlinux(struct code_finder *finder, struct machine_code *out)
 	if (!file)
 		return false;
 	out->text_start = elf_file_section(file, ".text")->sh_addr;
-	out->names = dsos_get(finder->dsos, 0, DSO_FILE, "vmlinux", &file->id, 0);
-	dso_set_file(out->names, file, NULL);
-	out->file = MOVE(file);
+	use_open_file(finder, "vmlinux", MOVE(file), out);
 	return true;
 }
 
@@ -178,6 +207,20 @@ static void find_kernel(struct code_finder *finder, const struct profile *profil
 				     : "name its vmlinux with -k, or install its debug package");
 }
 
+/* A generated function's file may have been made just now, on another kind of machine. */
+static u16 machine_of(const struct profile *profile, const struct machine_code *code)
+{
+	vec_for_each(fact, &profile->header) {
+		const char *value = profile_text(profile, fact->value);
+
+		if (code->is_unplaced && text_equal(profile_text(profile, fact->name), "arch"))
+			return text_equal(value, "x86_64")    ? EM_X86_64
+			       : text_equal(value, "aarch64") ? EM_AARCH64
+							      : EM_NONE;
+	}
+	return code->file->header.e_machine;
+}
+
 void machine_code_find(struct code_finder *finder, const struct profile *profile, u32 frame,
 		       struct machine_code *out)
 {
@@ -193,7 +236,7 @@ void machine_code_find(struct code_finder *finder, const struct profile *profile
 	else if ((is_bpf || is_jit) && id.size)
 		find_generated(finder, path, &id, out);
 	else if (is_bpf)
-		find_loaded_program(finder, path, place->offset, out);
+		find_program(finder, path, place->offset, out);
 	else if (is_jit)
 		out->missing =
 			mem_string("a perf map has names but no code; have the runtime write a jitdump, "
@@ -202,6 +245,8 @@ void machine_code_find(struct code_finder *finder, const struct profile *profile
 		find_kernel(finder, profile, path, &id, out);
 	else
 		find_file(finder, path, &id, out);
+	if (out->file)
+		out->machine = machine_of(profile, out);
 }
 
 void machine_code_free(struct machine_code *code)

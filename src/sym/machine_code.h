@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
+#include "sym/bpf_code.h"
 #include "sym/dso.h"
 
 /* Zero means the default. The strings are borrowed. */
@@ -9,6 +10,7 @@ struct code_search {
 	struct dsos_options files;
 	const char
 		*kcore_kallsyms; /* the recording's copy of kallsyms, which has its copy of kcore beside it */
+	struct bpf_recording bpf;
 	bool ignore_vmlinux;
 	bool trust_paths; /* a file without a build-id is the one that named the profile */
 };
@@ -22,6 +24,7 @@ struct machine_code {
 	struct dso *lines; /* for source_open(), or NULL */
 	bool is_kernel;	   /* frames' offsets are addresses, or else count from `text_start` */
 	bool is_unplaced;  /* a generated function in a file of its own */
+	u16 machine;	   /* as in an ELF header */
 	u64 text_start;
 	u64 shift; /* added to a frame's offset, gives the file's */
 };

@@ -86,8 +86,7 @@ static struct span *span_at(const spans *sorted, u64 address)
 static struct elf_file *given_vmlinux(const struct dso *dso, const char *section)
 {
 	AUTO(elf_file_release)
-	struct elf_file *file =
-		elf_file_open(open(dso->dsos->options.vmlinux, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+	struct elf_file *file = elf_file_open(file_open_regular(dso->dsos->options.vmlinux));
 
 	return file && (!dso->id.size || build_id_equal(&file->id, &dso->id)) &&
 			       elf_file_section(file, section)

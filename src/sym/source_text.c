@@ -22,9 +22,8 @@ static char *local_path(const struct source_paths *paths, const char *path)
 static int open_under(const char *folder, const char *path)
 {
 	AUTO_FREE char *whole = mem_format("%s%s%s", folder, *folder ? "/" : "", path);
-	AUTO_CLOSE int found = open(whole, O_PATH | O_CLOEXEC);
 
-	return found < 0 ? -1 : file_reopen_regular(found);
+	return file_open_regular(whole);
 }
 
 static void split_lines(struct source_file *file)

@@ -17,6 +17,14 @@ address_of() {
 	"$1" --no-show-raw-insn --disassemble=divide loop | sed -nE "s/^ *([0-9a-f]+):\t($2).*/\1/p" | head -n 1
 }
 
+hottest_program() {
+	rows sym "$@" | sed -nE 's/^[0-9]+\|(bpf_prog_.*)/\1/p' | head -n 1
+}
+
+# The name of an instruction's source file, and whether its line has text.
+# shellcheck disable=SC2016
+PLACE='$sources[.source] | "\(.path | sub(".*/"; "")) \(.text | length > 0)"'
+
 make_hits() {
 	"$WORKLOADS/make_hits" "$@" >tally.data
 }
@@ -64,7 +72,9 @@ make_hits() {
 	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
 	objdump -d --no-show-raw-insn -z -j .text "$libc" | sed -nE 's/^ *([0-9a-f]+):\t.*/\1/p' >expected
 	awk 'NR % 8 == 0 { print "sample", $1, 1, 1 }' expected | make_hits "$libc"
-	annotate --no-source --skip-missing | figures | cut -d ' ' -f 2 | LC_ALL=C sort -u >found
+	annotate --no-source --skip-missing >listing
+	run -1 grep -E '\(%r.., %xmm' listing
+	figures <listing | cut -d ' ' -f 2 | LC_ALL=C sort -u >found
 	(($(wc -l <found) * 10 > $(wc -l <expected) * 9))
 	[ "$(LC_ALL=C sort expected | LC_ALL=C comm -13 - found | wc -l)" = 0 ]
 }
@@ -113,13 +123,22 @@ make_hits() {
 	eventually grep -q xdp loaded
 	record -e cpu-clock -p "$PID" sleep 0.5
 	record --stream -o stream.data -e cpu-clock -p "$PID" sleep 0.5
-	name=$(rows sym | sed -nE 's/^[0-9]+\|(bpf_prog_.*)/\1/p' | head -n 1)
-	# shellcheck disable=SC2016
-	place='$sources[.source] | "\(.path | sub(".*/"; "")) \(.text | length > 0)"'
-	[[ $(hottest "$place" -i stream.data --prefix /proc "$name") == *.[ch]" true" ]]
+	name=$(hottest_program)
+	[[ $(hottest "$PLACE" -i stream.data --prefix /proc "$name") == *.[ch]" true" ]]
 	stop_background
-	[[ $(hottest "$place" --prefix /proc "$name") == *.[ch]" true" ]]
+	[[ $(hottest "$PLACE" --prefix /proc "$name") == *.[ch]" true" ]]
 	[ "$(query '[.instructions[].samples[0]] | add' "$name")" = "$(samples_of sym "^$name$")" ]
+}
+
+@test "perf's copy of a BPF program serves after it is unloaded" {
+	need_root
+	need_peer_perf
+	background "$WORKLOADS/bpf_load" -w 5000 xdp >loaded
+	eventually grep -q xdp loaded
+	HOME=$PWD "$PERF" record -o perf.data -e cpu-clock -p "$PID" sleep 0.5
+	stop_background
+	name=$(hottest_program -i perf.data)
+	[[ $(hottest "$PLACE" --prefix /proc "$name") == *.[ch]" true" ]]
 }
 
 @test "the kernel's code comes from its own vmlinux, and from no other" {
@@ -186,4 +205,19 @@ make_hits() {
 	run -1 annotate tuoch
 	contains "$output" "Did you mean touch?"
 	run -1 annotate -o tally.data
+}
+
+@test "the page works in a browser, offline" {
+	need_command chromium
+	need_command node
+	build gcc
+	mapfile -t at < <(addresses objdump loop divide)
+	make_hits "$PWD/loop" <<-END
+		sample ${at[3]} 6 6
+		sample ${at[1]} 2 2
+		sample $(addresses objdump loop touch | head -n 1) 2 2
+		block ${at[0]} ${at[3]} 1 8
+	END
+	annotate --format html -o code.html
+	node "$ROOT/tests/browser/annotate.js" code.html
 }

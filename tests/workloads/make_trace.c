@@ -32,7 +32,8 @@ enum {
 u64 counters[16];
 u64 settings[4] = { 1 };
 
-static __attribute__((noipa)) u64 callee(u64 value)
+/* Its made-up branch is 8 bytes in, where an instruction must start. */
+static __attribute__((noipa, patchable_function_entry(8))) u64 callee(u64 value)
 {
 	return value * settings[0] + counters[value % ARRAY_SIZE(counters)];
 }
