@@ -191,7 +191,7 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 							  .named = stored->stream });
 	if (settings->annotator.mangled)
 		rewrite_mangle(profile);
-	filter_rows_by_leaf(&settings->filter, profile);
+	filter_rows_and_blocks(&settings->filter, profile);
 	report_books_gaps(profile, &gaps);
 	vec_for_each(gap, &gaps)
 		log_note("%s", *gap);

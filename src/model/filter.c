@@ -101,14 +101,30 @@ static bool target_taken(struct profile_branch *branch, void *taken)
 	return ((bool *)taken)[branch->to];
 }
 
-void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
+static bool source_taken(struct profile_branch *branch, void *taken)
+{
+	return ((bool *)taken)[branch->from];
+}
+
+static void filter_by_frames(const struct filter *filter, struct profile *profile,
+			     bool (*branch_taken)(struct profile_branch *, void *))
 {
 	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->frames.count);
 
 	for (u32 frame = 0; frame < profile->frames.count; frame++)
 		taken[frame] = filter_takes_frame(filter, profile, frame);
 	rewrite_rows(profile, leaf_taken, taken);
-	branches_keep(profile, target_taken, taken);
+	branches_keep(profile, branch_taken, taken);
+}
+
+void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
+{
+	filter_by_frames(filter, profile, target_taken);
+}
+
+void filter_rows_and_blocks(const struct filter *filter, struct profile *profile)
+{
+	filter_by_frames(filter, profile, source_taken);
 }
 
 void filter_free(struct filter *filter)

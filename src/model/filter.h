@@ -13,6 +13,8 @@ struct filter {
 void filter_rows_by_labels(const struct filter *filter, struct profile *profile);
 /* Removes the rows whose leaf does not match. */
 void filter_rows_by_leaf(const struct filter *filter, struct profile *profile);
+/* The same, but a branch goes by its source, where its block is, and not by its target. */
+void filter_rows_and_blocks(const struct filter *filter, struct profile *profile);
 bool filter_takes_labels(const struct filter *filter, const struct profile *profile, u32 labels);
 bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame);
 void filter_free(struct filter *filter);

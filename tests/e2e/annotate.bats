@@ -44,7 +44,7 @@ make_hits() {
 	need_root
 	need_peer_perf
 	HOME=$PWD "$PERF" record -o perf.data -e cpu-clock "$HOT_LOOP" divide 200
-	for options in "" -n --show-total-period "--percent-type global-period"; do
+	for options in "" -n --show-total-period "--percent-type local-hits"; do
 		# shellcheck disable=SC2086
 		diff <(annotate -i perf.data --stdio $options divide | figures) \
 			<(HOME=$PWD "$PERF" annotate -i perf.data --stdio $options divide | figures)
@@ -73,7 +73,7 @@ make_hits() {
 	objdump -d --no-show-raw-insn -z -j .text "$libc" | sed -nE 's/^ *([0-9a-f]+):\t.*/\1/p' >expected
 	awk 'NR % 8 == 0 { print "sample", $1, 1, 1 }' expected | make_hits "$libc"
 	annotate --no-source --skip-missing >listing
-	run -1 grep -E '\(%r.., %xmm' listing
+	run -1 grep -E '\(%r[a-z0-9]+, %xmm' listing
 	figures <listing | cut -d ' ' -f 2 | LC_ALL=C sort -u >found
 	(($(wc -l <found) * 10 > $(wc -l <expected) * 9))
 	[ "$(LC_ALL=C sort expected | LC_ALL=C comm -13 - found | wc -l)" = 0 ]
@@ -97,6 +97,19 @@ make_hits() {
 	annotate >listing
 	grep -E "^ +0.00 +1.00 +4.5 : +${at[5]}:" listing
 	grep -E "^ +37 +2.00 +2.0 +4 +0 +${at[2]}-${at[5]}$" listing
+}
+
+@test "a share is of the function or of the event, by period or by samples" {
+	build gcc
+	mapfile -t at < <(addresses objdump loop divide)
+	make_hits "$PWD/loop" <<-END
+		sample ${at[0]} 1 30
+		sample ${at[1]} 4 10
+		sample $(addresses objdump loop touch | head -n 1) 5 60
+	END
+	for expected in local-period=75.00 local-hits=20.00 global-period=30.00 global-hits=10.00; do
+		[ "$(annotate --percent-type "${expected%=*}" divide | figures | head -n 1)" = "${expected#*=} ${at[0]}" ]
+	done
 }
 
 @test "the branch stacks of a perf.data time its blocks" {
