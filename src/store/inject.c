@@ -54,6 +54,7 @@ static struct build_id find_id(struct injection *in, struct mapped_file *file, c
 	struct build_id id = recorded_file_id(in->replay->dsos, &mapping, &is_here);
 
 	file->is_out_of_reach = !is_here;
+	file->found_by = mapping;
 	return id;
 }
 
@@ -86,7 +87,7 @@ static struct error *list_file(struct injection *in, struct mapped_file *file)
 		return NULL;
 	/* While a container lives, perf looks for its files inside it, and then in the cache. */
 	if (file->is_out_of_reach || file->is_jitted)
-		recorded_keep(in->replay->dsos, file->path, &file->id);
+		recorded_keep(in->replay->dsos, file->found_by, file->path, &file->id);
 	if (!table_can_tell(in, file) ||
 	    (file->cpumode == PERF_RECORD_MISC_KERNEL && mapped_files_listed(&in->files, file->path)))
 		return NULL;

@@ -13,7 +13,8 @@ struct mapped_file {
 
 	/* For users of this module. */
 	bool is_identified, is_hit, is_jitted;
-	bool is_out_of_reach; /* or will be: its path does not lead to it */
+	struct dso_mapping found_by; /* the mapping through whose process it was identified */
+	bool is_out_of_reach;	     /* or will be: its path does not lead to it */
 };
 
 /* Set `replay`, and leave the rest zero. */

@@ -97,11 +97,12 @@ struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *ma
 	return file && !build_id_stand_in_size(&file->id) ? file->id : (struct build_id){ 0 };
 }
 
-void recorded_keep(struct dsos *dsos, const char *path, const struct build_id *id)
+void recorded_keep(struct dsos *dsos, struct dso_mapping found_by, const char *path,
+		   const struct build_id *id)
 {
-	AUTO(elf_file_release)
-	struct elf_file *file =
-		open_file(dsos, (struct dso_mapping){ .path = path, .build_id = *id }, &(bool){ false });
+	found_by.path = path;
+	found_by.build_id = *id;
+	AUTO(elf_file_release) struct elf_file *file = open_file(dsos, found_by, &(bool){ false });
 
 	if (file && build_id_equal(&file->id, id))
 		cache_store(&dsos->cache, id, "elf", file);

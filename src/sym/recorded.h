@@ -24,4 +24,5 @@ struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path);
  */
 struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here);
 /* Copies the file with this path and build-id to the cache. */
-void recorded_keep(struct dsos *dsos, const char *path, const struct build_id *id);
+void recorded_keep(struct dsos *dsos, struct dso_mapping found_by, const char *path,
+		   const struct build_id *id);

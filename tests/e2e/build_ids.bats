@@ -214,7 +214,8 @@ record_bare() {
 	tally buildid-cache -r theirs
 	[ -z "$(find .debug ! -type d)" ]
 	record -q --stream -- ./ours 20
-	diff <(tally buildid-cache -M tally.data | sort) <("$PERF" buildid-cache -M tally.data | sort)
+	# The vDSO is listed only if it happened to be sampled, and tally has it without the cache.
+	diff <(tally buildid-cache -M tally.data | sort) <("$PERF" buildid-cache -M tally.data | grep -vF '[vdso]' | sort)
 	tally buildid-cache -P
 	[ -z "$(find .debug ! -type d)" ]
 }
