@@ -131,6 +131,10 @@ static struct error *script(struct script_settings *settings, struct invocation 
 		return error_remedy(
 			error_new(EINVAL, "the recording holds only sums, and no records to dump"),
 			"Record with --stream.");
+	if (stored.stream && stored.stream->header.features[FEATURE_STAT].text && !settings->dump &&
+	    !settings->header_only)
+		return error_remedy(error_new(EINVAL, "%s holds counts, not samples", stored.stream->name),
+				    "`tally stat report` reads it.");
 	/* A pager would hold back what a running recording sends. */
 	if (!stored.stream || stored.stream->sources.items[0].seekable)
 		pager_start(call);

@@ -66,3 +66,9 @@ setup() {
 	run -1 tally stat report
 	contains "$output" "holds samples"
 }
+
+@test "script sends a file of counts to stat report" {
+	tally stat record -e cs -o "$BATS_TEST_TMPDIR/counts.data" -- true
+	run ! tally script -i "$BATS_TEST_TMPDIR/counts.data"
+	contains "$output" "stat report"
+}
