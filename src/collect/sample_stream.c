@@ -172,6 +172,8 @@ static void add_sample(struct sampler *sampler, const struct record *record)
 		stream_counters_rewrite(&engine->counters, record,
 					out->text + start +
 						(record->sample.read.bytes - (const u8 *)record->bytes));
+	engine->piece.first_time = MIN(engine->piece.first_time ?: record->time, record->time);
+	engine->piece.last_time = MAX(engine->piece.last_time, record->time);
 	totals->samples++;
 	totals->period += record->sample.period;
 }

@@ -20,6 +20,7 @@ struct stream_piece {
 	struct strbuf records;
 	struct strbuf trace;	       /* chunks of a hardware trace, which are never compressed */
 	VEC(struct stream_file) files; /* those that are new in it */
+	u64 first_time, last_time;     /* of its samples, or 0 */
 	bool is_last;		       /* before a cut: the next piece starts afresh, and can stand alone */
 };
 typedef VEC(struct stream_piece) stream_pieces;

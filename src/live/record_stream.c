@@ -28,6 +28,7 @@ struct record_stream {
 	struct perfdata_header header;
 	struct perfdata_writer *writer; /* NULL between files */
 	VEC(struct dso *) jits;		/* whose maps and jitdumps may still grow */
+	u64 first_time, last_time;	/* of this file's samples, or 0 */
 	bool cut_asked, has_failed;
 	u64 *lost; /* by event: what has been written of its losses */
 	u64 size;  /* of the finished files */
@@ -230,10 +231,25 @@ static void keep_jit_names(struct record_stream *stream, bool file_ends)
 	vec_remove_value(&stream->jits, NULL);
 }
 
+/* Percentages in --time are of this span. */
+static struct error *finish_with_times(struct record_stream *stream)
+{
+	struct strbuf *span = &stream->header.features[FEATURE_SAMPLE_TIME];
+
+	if (stream->last_time) {
+		encode_u64(span, MOVE_LEAVING(stream->first_time, 0));
+		encode_u64(span, MOVE_LEAVING(stream->last_time, 0));
+	}
+	struct error *err = perfdata_writer_finish(stream->writer);
+
+	strbuf_free(span);
+	return err;
+}
+
 static struct error *end_file(struct record_stream *stream)
 {
 	keep_jit_names(stream, true);
-	TRY(perfdata_writer_finish(stream->writer));
+	TRY(finish_with_times(stream));
 	stream->size += perfdata_writer_size(stream->writer);
 	stream->cut_asked = false;
 	perfdata_writer_free(MOVE(stream->writer));
@@ -263,6 +279,10 @@ static struct error *write_piece(struct record_stream *stream, const struct stre
 	}
 	TRY(perfdata_write(stream->writer, piece->records.text, piece->records.length));
 	TRY(perfdata_write_trace(stream->writer, &stream->header, &piece->trace));
+	if (piece->last_time) {
+		stream->first_time = MIN(stream->first_time ?: piece->first_time, piece->first_time);
+		stream->last_time = MAX(stream->last_time, piece->last_time);
+	}
 	if (piece->is_last)
 		return end_file(stream);
 	if (size_limit && perfdata_writer_size(stream->writer) >= size_limit &&

@@ -151,7 +151,9 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 		escape_terminal(out, entry->trace);
 	if (fields & FIELD_ADDR)
 		number_add_hex(out, entry->address.address, 16);
-	if (fields & FIELD_ADDR && entry->names_address)
+	if (entry->data_name)
+		script_line_add_name(entry->data_name, fields & ~FIELD_SRCLINE, out);
+	else if (entry->names_address)
 		script_page_add_hole(page, HOLE_NAME_ONLY, fields & ~FIELD_SRCLINE, entry->address);
 	if (fields & FIELD_WEIGHT)
 		add_number(out, entry->weight, 16);

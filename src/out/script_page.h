@@ -27,7 +27,8 @@ struct script_entry {
 	u64 time, period, weight;
 	struct script_place address;
 	bool names_address;
-	u32 leaf; /* the frame that filters look at */
+	const struct script_name *data_name; /* its name if it lies in data, and so has no frame */
+	u32 leaf;			     /* the frame that filters look at */
 	bool has_chain;
 	const struct script_place *places; /* the chain, or else the sample's one address */
 	size_t depth;

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "out/record_text.h"
 #include "out/script_page.h"
+#include "records/data_names.h"
 #include "records/namer.h"
 #include "records/sample.h"
 #include "store/tracing.h"
@@ -27,6 +28,8 @@ struct scripting {
 	VEC(u32) frames; /* the profile's number for each that has been named */
 	struct profile *profile;
 	struct namer namer;
+	struct data_names *data; /* NULL unless page faults have addresses */
+	struct script_name data_name;
 
 	VEC(u32) fields; /* by event */
 	bool filters_labels, needs_lines;
@@ -46,6 +49,7 @@ static void scripting_free(struct scripting *script)
 	vec_free(&script->places);
 	vec_free(&script->branches);
 	strbuf_free(&script->text);
+	data_names_free(script->data);
 	replay_free(script->replay);
 }
 
@@ -244,6 +248,34 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+static void follow_data(struct scripting *script, const struct record *record)
+{
+	vec_for_each(event, &script->replay->file->header.events)
+		if (!script->data && event->attr.sample_type & PERF_SAMPLE_ADDR &&
+		    counts_page_faults(&event->attr))
+			script->data = data_names_new(script->replay->machine);
+	if (script->data)
+		data_names_follow(script->data, record, script->replay->now);
+}
+
+/* Code is named with the page's frames, and data at once. */
+static void name_address(struct scripting *script, const struct record *record, struct script_entry *entry)
+{
+	u64 address = record->sample.address;
+
+	if (script->data && (s64)address >= 0) {
+		struct data_place place =
+			data_names_locate(script->data, record->pid, script->replay->now, address);
+
+		script->data_name = (struct script_name){ .symbol = place.variable,
+							  .offset = place.offset,
+							  .file = place.path };
+		entry->data_name = place.is_code ? NULL : &script->data_name;
+	}
+	if (!entry->data_name)
+		entry->address.frame = frame_of_address(script, record, address);
+}
+
 static void describe_sample(struct scripting *script, const struct record *record, struct script_entry *entry)
 {
 	const struct perfdata_header *header = &script->replay->file->header;
@@ -254,7 +286,7 @@ static void describe_sample(struct scripting *script, const struct record *recor
 	entry->address.address = record->sample.address;
 	entry->names_address = entry->fields & FIELD_ADDR && counts_page_faults(attr);
 	if (entry->names_address)
-		entry->address.frame = frame_of_address(script, record, record->sample.address);
+		name_address(script, record, entry);
 	if (entry->fields & FIELD_TRACE) {
 		strbuf_truncate(&script->text, 0);
 		tracing_print(header->tracing, attr->config, record, &script->text);
@@ -311,6 +343,7 @@ static struct error *add_side_band(void *context, const struct record *record, s
 	const struct cpuset *cpus = script->replay->cpus;
 	char comm[COMM_SIZE];
 
+	follow_data(script, record);
 	if (!is_shown(script->style, record->type) || (cpus && !cpuset_has(cpus, record->cpu)))
 		return NULL;
 	TRY(choose_fields(script));

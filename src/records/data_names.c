@@ -76,13 +76,8 @@ static const char *readable_name(struct data_names *names, const char *name)
 	return entry->pointer = entry->pointer ?: demangle(name) ?: mem_string(name);
 }
 
-const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 address, struct strbuf *symbol)
+struct data_place data_names_locate(struct data_names *names, s32 pid, u64 time, u64 address)
 {
-	if ((s64)address < 0) {
-		strbuf_format(symbol, "[k] 0x%016llx", address);
-		return address >= names->kernel_start && address < names->kernel_end ? "[kernel.kallsyms]"
-										     : UNKNOWN_OBJECT;
-	}
 	struct process *with_code = tasks_process(names->machine->tasks, pid, time),
 		       *with_data = tasks_process(names->tasks, pid, time);
 	struct variable variable = { 0 };
@@ -91,9 +86,24 @@ const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 add
 
 	if (!mapping && with_data)
 		mapping = process_mapping(with_data, address, time);
-	if (variable.name)
-		strbuf_format(symbol, "[.] %s+0x%llx", readable_name(names, variable.name), variable.offset);
+	return (struct data_place){ .variable = variable.name ? readable_name(names, variable.name) : NULL,
+				    .offset = variable.offset,
+				    .path = mapping ? mapping->image->path : UNKNOWN_OBJECT,
+				    .is_code = with_code && process_mapping(with_code, address, time) };
+}
+
+const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 address, struct strbuf *symbol)
+{
+	if ((s64)address < 0) {
+		strbuf_format(symbol, "[k] 0x%016llx", address);
+		return address >= names->kernel_start && address < names->kernel_end ? "[kernel.kallsyms]"
+										     : UNKNOWN_OBJECT;
+	}
+	struct data_place place = data_names_locate(names, pid, time, address);
+
+	if (place.variable)
+		strbuf_format(symbol, "[.] %s+0x%llx", place.variable, place.offset);
 	else
 		strbuf_format(symbol, "[.] 0x%016llx", address);
-	return mapping ? basename(mapping->image->path) : UNKNOWN_OBJECT;
+	return basename(place.path);
 }

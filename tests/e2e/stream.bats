@@ -41,6 +41,21 @@ records() {
 	[ "$(table tally -F sample,period,comm)" = "10|1000|known_work" ]
 }
 
+@test "percentages in --time are of the span of a stream's samples" {
+	record -e $CALL -- "$WORK" getppid 1000
+	[ "$(tally script --time 0%-100% | wc -l)" = 1000 ]
+	[ "$(tally script --time 1%/1 | head -n 1)" = "$(tally script | head -n 1)" ]
+	[ "$(tally script --time 1%/100 | tail -n 1)" = "$(tally script | tail -n 1)" ]
+	[ "$(tally script --time 50%/1 | wc -l)" -lt 1000 ]
+}
+
+@test "script names the data that a page fault touches" {
+	record -d -e page-faults -c 1 -- true
+	run -0 tally script -F addr,ip,sym,dso
+	contains "$output" " [unknown] ([stack])"
+	grep -q -E '^ *[0-9a-f]+ [^ ]+ \(/[^)]*/true\)' <<<"$output"
+}
+
 @test "wakeups that a sleeping task's event counts are not taken for lost" {
 	run -0 record -e sched:sched_wakeup -- taskset 1 tally bench sched pipe -l 500
 	contains "$output" " samples, 0 lost"
