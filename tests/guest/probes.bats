@@ -65,3 +65,13 @@ load ../e2e/progs
 	[ "$(field extended runs)" = 10000 ]
 	between "$(($(field extended run-time) * 100 / $(field extension run-time)))" 15 60
 }
+@test "probes follow a CPU that comes online, and keep its counts when it goes" {
+	local online=/sys/devices/system/cpu/cpu1/online
+	load_programs sleeper
+	echo 0 >$online
+	run tally stat -j -o counts -b "$(id_of sleeper)" -A -e runs,page-faults -- sh -c "for round in 1 2; do
+		echo 1 >$online; sleep 0.3; taskset -pc 1 $LOADER; echo 3 >go; cat done; echo 0 >$online; done"
+	echo 1 >$online
+	[ "$status" = 0 ]
+	holds 'map(select(.cpu == "1") | value) == [6, 6]'
+}
