@@ -191,7 +191,8 @@ static void format_value(const struct hit_field *field, const u64 *words, char *
 	const char *text = (const char *)words;
 
 	if (field->source >= HIT_FIRST_TEXT)
-		snprintf(out, size, "%s%s", text, strlen(text) == HIT_TEXT_SIZE - 1 ? "..." : "");
+		snprintf(out, size, "%.*s%s", HIT_TEXT_SIZE - 1, text,
+			 strlen(text) == HIT_TEXT_SIZE - 1 ? "..." : "");
 	else if (field->source == HIT_SIGNED)
 		snprintf(out, size, "%lld", (s64)*words);
 	else

@@ -109,7 +109,9 @@ static void forks_execs_and_reused_ids_are_told_apart_by_time(void **state)
 
 	assert_string_equal(path_at(tasks, 19, 2, 0x1800), "none");
 	assert_string_equal(path_at(tasks, 25, 2, 0x1800), "/sh");
-	assert_string_equal(path_at(tasks, 30, 2, 0x1800), "none");
+	/* Inside execve(), a recorded chain still leads into the old program. */
+	assert_string_equal(path_at(tasks, 30, 2, 0x1800), "/sh");
+	assert_string_equal(path_at(tasks, 31, 2, 0x1800), "/cc");
 	assert_string_equal(path_at(tasks, 45, 2, 0x1800), "/cc");
 	assert_string_equal(path_at(tasks, 50, 2, 0x1800), "/plugin");
 	assert_string_equal(tasks_comm(tasks, 2, 2, 25), "sh");
