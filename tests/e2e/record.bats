@@ -387,6 +387,8 @@ lost_side_band() {
 	ln -s /proc/self/fd/1 output
 	record -o output -- "$SPINNER" work 20 | cat >piped
 	named work -i piped
+	run -1 tally report -i piped -o /dev/full
+	contains "$output" "cannot write to /dev/full"
 }
 
 @test "a file that cannot be written is refused before the command runs" {
