@@ -223,10 +223,12 @@ unnamed_jit() {
 }
 
 bpf_programs() {
-	USER_MODE='' record -q -a -g -e cpu-clock -F 499 -- "$WORKLOADS/bpf_turns" 200 takes_its_turn_first takes_its_turn_second
+	# Only kernel frames matter here, and copies of user stacks would overflow an emulated reader's ring.
+	USER_MODE='' record -a --call-graph fp -e cpu-clock -F 999 -- \
+		"$WORKLOADS/bpf_turns" 400 takes_its_turn_first takes_its_turn_second
 	local all
 	all=$(samples_of dso '^bpf_prog_.*(its_turn|of_the_second)' -c bpf_turns)
-	((all > 50))
+	between "$all" 51 1e9
 	near "$(samples_of sym '^bpf_prog_[0-9a-f]*_takes_its_turn_first$' -c bpf_turns)" $((all / 2)) 20
 	near "$(samples_of sym '^bpf_prog_[0-9a-f]*_a_subprogram_of_the_second$' -c bpf_turns)" $((all / 2)) 20
 	tally report --format folded -c bpf_turns | grep -q '_takes_its_turn_second[^;]*;bpf_prog_[0-9a-f]*_a_subprogram'

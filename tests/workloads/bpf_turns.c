@@ -1,15 +1,17 @@
-/* bpf_turns MS PROGRAM...: loads each program of bpf_turns.bpf.c, runs it for MS ms of CPU time and unloads
- * it. */
+/*
+ * bpf_turns TURNS PROGRAM...: loads each program of bpf_turns.bpf.c, runs it and unloads it. A turn takes
+ * about a millisecond. It is a fixed amount of work, because a guest's CPU time includes the stalls of its
+ * host.
+ */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <err.h>
 
-#include "base/clock.h"
 #include "base/cleanup.h"
 #include "base/mem.h"
 #include "base/text.h"
 
-static void take_turn(const char *path, const char *name, u64 ms)
+static void take_turn(const char *path, const char *name, u64 turns)
 {
 	struct bpf_object *object = bpf_object__open(path);
 	struct bpf_program *program;
@@ -22,8 +24,7 @@ static void take_turn(const char *path, const char *name, u64 ms)
 	program = bpf_object__find_program_by_name(object, name);
 	if (!program || bpf_object__load(object))
 		err(1, "%s", name);
-	for (u64 start = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	     clock_read(CLOCK_THREAD_CPUTIME_ID) - start < ms * NS_PER_MS;) {
+	while (turns--) {
 		LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = sizeof(packet),
 			    .repeat = 200);
 
@@ -36,11 +37,11 @@ static void take_turn(const char *path, const char *name, u64 ms)
 int main(int argc, char **argv)
 {
 	AUTO_FREE char *path = mem_format("%s.bpf.o", argv[0]);
-	u64 ms;
+	u64 turns;
 
-	if (argc < 3 || !text_to_u64(argv[1], &ms))
-		errx(2, "usage: bpf_turns MS PROGRAM...");
+	if (argc < 3 || !text_to_u64(argv[1], &turns))
+		errx(2, "usage: bpf_turns TURNS PROGRAM...");
 	for (int i = 2; i < argc; i++)
-		take_turn(path, argv[i], ms);
+		take_turn(path, argv[i], turns);
 	return 0;
 }
