@@ -251,7 +251,9 @@ static struct error *report(struct report_settings *settings, struct invocation 
 	if (settings->event)
 		TRY(rewrite_keep_event(profile, settings->event));
 	if (!settings->stats && !settings->header_only) {
-		bool had_rows = profile->rows.count;
+		/* --time and --cpu have already filtered a stream. */
+		bool had_rows = profile->rows.count || settings->stream.replay.times ||
+				settings->report.style.filter.cpus.count;
 
 		TRY(report_options_apply(&settings->report, profile, settings->format == REPORT_TEXT));
 		if (!profile->rows.count)

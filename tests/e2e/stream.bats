@@ -47,6 +47,9 @@ records() {
 	[ "$(tally script --time 1%/1 | head -n 1)" = "$(tally script | head -n 1)" ]
 	[ "$(tally script --time 1%/100 | tail -n 1)" = "$(tally script | tail -n 1)" ]
 	[ "$(tally script --time 50%/1 | wc -l)" -lt 1000 ]
+	for filter in --time=0,0.001 --cpu=1000; do
+		contains "$(tally report "$filter" 2>&1)" "passes the filters"
+	done
 }
 
 @test "script names the data that a page fault touches" {
