@@ -218,6 +218,7 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	wishes.branches = style->branches == CHOICE_ON ||
 			  (style->branches == CHOICE_DEFAULT && !style->memory &&
 			   (settings->format == REPORT_TEXT || settings->format == REPORT_PPROF));
+	wishes.no_blocks = settings->format != REPORT_PPROF;
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
 	wishes.replay.cpus = &style->filter.cpus;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;

@@ -47,7 +47,7 @@ u32 branch_add(struct batch *batch, struct machine *machine, const struct batch_
 }
 
 void branches_of_sample(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
-			const struct record *record)
+			const struct record *record, bool with_blocks)
 {
 	if (!branch_count(record) || record->sample.branches_are_calls)
 		return;
@@ -59,6 +59,6 @@ void branches_of_sample(struct batch *batch, struct machine *machine, const stru
 		struct branch branch = branch_at(record, i);
 
 		count_once(&locator, &taken, &branch);
-		taken.start = record->sample.branches_are_all && branch.to ? taken.to + 1 : 0;
+		taken.start = with_blocks && record->sample.branches_are_all && branch.to ? taken.to + 1 : 0;
 	}
 }

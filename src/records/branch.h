@@ -46,7 +46,7 @@ static inline struct branch branch_at(const struct record *record, size_t index)
 
 /* Counts the record's branches in a batch. `sample` gives their labels and time. */
 void branches_of_sample(struct batch *batch, struct machine *machine, const struct batch_sample *sample,
-			const struct record *record);
+			const struct record *record, bool with_blocks);
 /* Counts one branch, and gives its row. `start` is the target of the one before it, or 0. */
 u32 branch_add(struct batch *batch, struct machine *machine, const struct batch_sample *sample, size_t event,
 	       struct branch branch, u64 start);

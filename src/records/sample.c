@@ -190,5 +190,5 @@ void sample_add(struct batch *batch, struct machine *machine, const struct recor
 
 	batch_count(batch, batch_row(batch, machine, &sample), record->event, 1, record->sample.period,
 		    record->time);
-	branches_of_sample(batch, machine, &sample, record);
+	branches_of_sample(batch, machine, &sample, record, true);
 }

@@ -41,8 +41,11 @@ static bool read_packet(struct cursor *in, struct packet *out)
 	size_t size =
 		out->header < HEADER_FIRST_WITH_PAYLOAD ? 0 : 1 << ((out->header & HEADER_SIZE_BITS) >> 4);
 
-	for (size_t i = 0; i < size; i++)
-		out->payload |= (u64)cursor_u8(&ahead) << 8 * i;
+	out->payload = size == 8   ? cursor_u64(&ahead)
+		       : size == 4 ? cursor_u32(&ahead)
+		       : size == 2 ? cursor_u16(&ahead)
+		       : size	   ? cursor_u8(&ahead)
+				   : 0;
 	if (!ahead.failed)
 		*in = ahead;
 	return !ahead.failed;

@@ -1,6 +1,7 @@
 /*
  * The packets of Arm's Statistical Profiling Extension, as the Arm Architecture Reference Manual lays them
- * out in "Statistical Profiling Extension Sample Record Specification". They are always little-endian.
+ * out in "Statistical Profiling Extension Sample Record Specification". They are little-endian, as tally's
+ * machines are.
  */
 #pragma once
 

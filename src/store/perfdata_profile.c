@@ -24,7 +24,7 @@ struct summing {
 	struct batch *batch;
 	struct sample_labels labels;
 	struct access_labels *accesses;
-	bool keeps_cpus, keeps_branches;
+	bool keeps_cpus, keeps_branches, keeps_blocks;
 	strvec advice;
 };
 
@@ -70,7 +70,7 @@ static struct error *add_sample(void *context, const struct record *record)
 		sample_labels_add(&summing->labels, record, &sample);
 	access_labels_add(summing->accesses, record, &sample);
 	if (summing->keeps_branches)
-		branches_of_sample(summing->batch, replay->machine, &sample, record);
+		branches_of_sample(summing->batch, replay->machine, &sample, record, summing->keeps_blocks);
 	batch_count(summing->batch, batch_row(summing->batch, replay->machine, &sample), record->event, 1,
 		    record->sample.period, replay->now);
 	if (summing->batch->rows.count > LEAST_BATCH_ROWS + summing->profile->rows.count / 4)
@@ -115,6 +115,7 @@ struct error *perfdata_profile(struct perfdata *file, const struct profile_wishe
 		.labels = { &file->header, wishes->keys, wishes->time_quantum ?: DEFAULT_TIME_QUANTUM },
 		.keeps_cpus = needs_cpus(wishes),
 		.keeps_branches = wishes->branches,
+		.keeps_blocks = !wishes->no_blocks,
 	};
 
 	TRY(replay_new(file, &wishes->replay, &summing.replay));

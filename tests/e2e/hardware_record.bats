@@ -48,7 +48,7 @@ same_as_perf() {
 	[ "$(asked 4 "$fields" tally mem -t store record -U -c 1000)" = \
 		"config=0x2cd sample_type=ADDR|DATA_SRC exclude_kernel=1 precise_ip=3" ]
 	machine ibs
-	[ "$(asked 108 "$fields" tally mem record)" = "sample_type=ADDR|DATA_SRC|WEIGHT_STRUCT" ]
+	[ "$(asked 108 "$fields" tally mem record)" = "config=0 sample_type=ADDR|DATA_SRC|WEIGHT_STRUCT" ]
 	machine spe
 	[ "$(asked 108 "$fields|period|use_clockid" tally mem record -t load)" = \
 		"config=0x200000003 period=1024 sample_type=ADDR|DATA_SRC|PHYS_ADDR|WEIGHT_STRUCT config2=0x1e" ]
