@@ -9,7 +9,7 @@ struct branch_work {
 	struct branch_message out;
 	struct {
 		u64 from, to, flags;
-	} taken[BRANCH_DEPTH + 1]; /* the latest first */
+	} taken[BRANCH_DEPTH + 1]; /* the latest first, and then one without a target */
 	u64 keys[BRANCH_DEPTH];
 	u64 count;
 	u64 is_new; /* a bit for each */
@@ -27,14 +27,15 @@ static long find_branch(u32 index, struct branch_work **context)
 	struct branch_work *work = *context;
 	struct sample_message *message = &work->out.message;
 	u64 at = BOUNDED(index, BRANCH_DEPTH - 1);
+	u64 *key = &work->keys[at];
 	struct new_branch *branch = &work->out.branches[BOUNDED(message->period, BRANCH_DEPTH - 1)];
 
 	branch->from = work->taken[at].from;
 	branch->to = work->taken[at].to;
 	branch->flags = work->taken[at].flags & BRANCH_KEPT_FLAGS;
-	branch->start = settings.all_branches && at + 1 < work->count ? work->taken[at + 1].to : 0;
-	work->keys[at] = branch_key(message->key, branch);
-	if (!add_to_row(message, work->keys[at], 0, false)) {
+	branch->start = settings.all_branches ? work->taken[at + 1].to : 0;
+	*key = branch_key(message->key, branch);
+	if (!add_to_row(message, *key, 0, false)) {
 		work->is_new |= 1ULL << at;
 		message->period++;
 	}
@@ -81,6 +82,7 @@ static __always_inline bool count_branches(struct bpf_perf_event_data *ctx, stru
 	message->table = READ_ONCE(current_table);
 	message->period = work->is_new = 0;
 	work->count = size > 0 ? (u64)size / sizeof(work->taken[0]) : 0;
+	work->taken[BOUNDED(work->count, BRANCH_DEPTH)].to = 0;
 	bpf_loop(work->count, find_branch, &work, 0);
 	if (message->period && !send_branches(work))
 		return false;
