@@ -192,6 +192,9 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 	if (settings->annotator.mangled)
 		rewrite_mangle(profile);
 	filter_rows_and_blocks(&settings->filter, profile);
+	/* Only a stack's leaf is used here, and an unfinished one has that. */
+	vec_for_each(event, &profile->events)
+		event->unfinished = 0;
 	report_books_gaps(profile, &gaps);
 	vec_for_each(gap, &gaps)
 		log_note("%s", *gap);

@@ -25,8 +25,8 @@ both "one small function" 10 loop divide
 
 # tally itself has DWARF and sources, and calls libc, whose DWARF may be installed.
 "$WORKLOADS/make_profile" 20000 >input.data
-record_both report tally report -i input.data --format folded
+record_both report tally report -i input.data --format folded -q
 both "all of a program with sources" 1 report
 
-record_both python python3 -c 'sum(len(str(i)) for i in range(3000000))'
-both "all of Python" 1 python
+record_both stripped jq -n '[range(300000) | tostring] | sort | length'
+both "all of a stripped program" 1 stripped

@@ -169,6 +169,19 @@ make_hits() {
 	run -1 annotate --symfs root --ignore-vmlinux
 }
 
+@test "a recording's copy of kcore comes before the running kernel" {
+	need_root
+	need_peer_perf
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	HOME=$PWD "$PERF" record --threads -o perf.data -e page-faults:k -c 1 dd if=/dev/zero of=/dev/null bs=1M count=1
+	mkdir perf.data/kcore_dir
+	cp /proc/kallsyms perf.data/kcore_dir
+	mapfile -t text < <(awk '$3 == "_stext" || $3 == "_etext" { print "0x" $1 }' perf.data/kcore_dir/kallsyms)
+	echo ".globl _start; _start: .fill $((text[1] - text[0])), 1, 0xcc" |
+		gcc -x assembler - -static -nostdlib -Wl,-Ttext="${text[0]}" -o perf.data/kcore_dir/kcore
+	[ "$(hottest '"\(.mnemonic) \(.samples[0] >= 256)"')" = "int3 true" ]
+}
+
 # bats test_tags=guest:6_1
 @test "the running kernel's code comes from /proc/kcore" {
 	need_root
