@@ -4,10 +4,12 @@
 source "$(dirname "$0")/lib.bash"
 export HOME=$PWD
 
+GUARD=()
+
 # both WHAT RUNS NAME OPTION...: perf reads NAME.perf. tally reads that, and its own NAME.tally.
 both() {
 	local perf_ms kind
-	perf_ms=$(RUNS=$2 wall_ms "$PERF" annotate --stdio --skip-missing -i "$3.perf" "${@:4}")
+	perf_ms=$(RUNS=$2 wall_ms "${GUARD[@]}" "$PERF" annotate --stdio --skip-missing -i "$3.perf" "${@:4}")
 	for kind in perf tally; do
 		compare "annotate $1, $kind's file" ms \
 			"$(RUNS=$2 wall_ms tally annotate --stdio --skip-missing -i "$3.$kind" "${@:4}")" "$perf_ms" 1/2
@@ -22,6 +24,9 @@ record_both() {
 
 record_both loop "$WORKLOADS/hot_loop" divide 300
 both "one small function" 10 loop divide
+
+# perf 6.12 often crashes part of the way through a whole recording. Its time up to then favours it.
+GUARD=(sh -c '"$@" || true' -)
 
 # tally itself has DWARF and sources, and calls libc, whose DWARF may be installed.
 "$WORKLOADS/make_profile" 20000 >input.data
