@@ -5,7 +5,7 @@
 
 static bool has_label(const struct profile *profile, u32 key)
 {
-	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
+	for (u32 set = 0; key < profile->strings.keys.count && set < profile->label_sets.keys.count; set++)
 		if (profile_label(profile, set, key))
 			return true;
 	return false;

@@ -209,7 +209,7 @@ static u32 find_label(const struct profile *profile, const char *name)
 {
 	u32 key = intern_find(&profile->strings, name, strlen(name));
 
-	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
+	for (u32 set = 0; key < profile->strings.keys.count && set < profile->label_sets.keys.count; set++)
 		if (profile_label(profile, set, key))
 			return key;
 	return 0;
