@@ -46,8 +46,8 @@ static __always_inline u32 frame_of(struct task_struct *task, const struct prog_
 }
 
 /*
- * The clock is read nearest to the run, so that the other reads are no part of its time. The CPU comes from the
- * task, which saves a call on kernels that do not inline the helper.
+ * The clock is read nearest to the run, so that the other reads are no part of its time. The CPU comes from
+ * the task, which saves a call on kernels that do not inline the helper.
  */
 SEC("fentry")
 int tally_probe_in(void *context)
