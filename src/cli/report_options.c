@@ -137,6 +137,8 @@ struct error *report_options_apply(struct report_options *options, struct profil
 
 	options->style.quiet = log_level < LOG_NOTE;
 	options->style.show_parent = options->parent || options->exclude_other;
+	options->style.renames = options->inlines == CHOICE_ON || options->lookup.files.symfs ||
+				 options->lookup.files.kallsyms;
 	TRY(report_mode_apply(&options->style, profile, for_text));
 	TRY(report_layout_check(profile, &options->style, &needs));
 	TRY(check(options, profile, needs.parents));

@@ -1,5 +1,6 @@
 #include "model/branches.h"
 
+#include "base/map.h"
 #include "model/rewrite.h"
 #include "model/sort_key.h"
 
@@ -52,6 +53,27 @@ void branches_blocks(const struct profile *profile, u32 event, branch_blocks *ou
 	id_table_free(&ids);
 }
 
+static void merge_by_function(struct profile *profile)
+{
+	AUTO_FREE u32 *stand_in = NEW_ARRAY(u32, profile->frames.count);
+	AUTO_MAP struct map firsts = { 0 };
+
+	for (u32 number = 0; number < profile->frames.count; number++) {
+		const struct profile_frame *frame = &profile->frames.items[number];
+
+		stand_in[number] = number;
+		if (!profile->functions.items[frame->function].name || frame->line_count > 1)
+			continue;
+		struct map_entry *first = map_insert(&firsts, (u64)frame->file << 32 | frame->function);
+
+		stand_in[number] = first->number = first->number ?: number;
+	}
+	vec_for_each(branch, &profile->branches) {
+		branch->from = stand_in[branch->from];
+		branch->to = stand_in[branch->to];
+	}
+}
+
 void branches_to_rows(struct profile *profile, struct branch_labels wanted)
 {
 	u32 from = profile_string(profile, BRANCH_FROM_LABEL),
@@ -60,6 +82,8 @@ void branches_to_rows(struct profile *profile, struct branch_labels wanted)
 	    weight = profile_string(profile, WEIGHT_LABEL);
 	AUTO_VEC VEC(struct label) labels = { 0 };
 
+	if (wanted.by_function)
+		merge_by_function(profile);
 	rewrite_clear_rows(profile);
 	vec_for_each(branch, &profile->branches) {
 		size_t count;

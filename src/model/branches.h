@@ -31,7 +31,8 @@ void branches_blocks(const struct profile *profile, u32 event, branch_blocks *ou
 /* Those that it adds only on request, since each makes more rows. */
 struct branch_labels {
 	bool from, cycles;
-	bool weight; /* WEIGHT_LABEL: the cycles, or 1 */
+	bool by_function; /* one frame may stand for all those of its function */
+	bool weight;	  /* WEIGHT_LABEL: the cycles, or 1 */
 };
 
 /*

@@ -19,6 +19,7 @@ struct report_style {
 	enum choice group;    /* on puts all events side by side; the default, those recorded as a group */
 	enum choice branches; /* this and the next: see model/report_mode.h */
 	bool memory;
+	bool renames; /* frames are still to be looked up by address */
 	bool show_samples, show_period;
 	bool show_parent; /* adds that key */
 	bool relative;	  /* shares are of what the filter leaves */

@@ -23,16 +23,29 @@ void report_mode_key_names(const struct report_style *style, strvec *out)
 		vec_push(out, mem_string(WEIGHT_LABEL));
 }
 
+static bool tells_addresses_apart(const strvec *names)
+{
+	vec_for_each(name, names) {
+		const struct sort_key *key = sort_key_built_in(*name);
+
+		if (key && (key->needs_lines || text_after(key->name, "addr")))
+			return true;
+	}
+	return false;
+}
+
 static void show_branches(const struct report_style *style, struct profile *profile, bool for_text)
 {
 	AUTO_STRVEC strvec keys = { 0 };
 
 	report_mode_key_names(style, &keys);
-	branches_to_rows(profile, (struct branch_labels){
-					  .from = for_text && sort_keys_read(&keys, BRANCH_FROM_LABEL),
-					  .cycles = !for_text || sort_keys_read(&keys, BRANCH_CYCLES_LABEL),
-					  .weight = sort_keys_read(&keys, WEIGHT_LABEL),
-				  });
+	branches_to_rows(profile,
+			 (struct branch_labels){
+				 .from = for_text && sort_keys_read(&keys, BRANCH_FROM_LABEL),
+				 .cycles = !for_text || sort_keys_read(&keys, BRANCH_CYCLES_LABEL),
+				 .by_function = for_text && !style->renames && !tells_addresses_apart(&keys),
+				 .weight = sort_keys_read(&keys, WEIGHT_LABEL),
+			 });
 }
 
 static struct error *show_accesses(struct profile *profile)
