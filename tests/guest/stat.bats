@@ -52,6 +52,8 @@ teardown() {
 @test "each cgroup's instructions are those of its work" {
 	make_cgroup
 	mkdir "$CGROUP_DIR"/{a,b}
+	# QEMU has one count of instructions for all CPUs, so tally's own must not run on another.
+	taskset -pc 0 "$BASHPID"
 	for engine in perf bpf; do
 		count --engine $engine -e instructions:u,cycles:u --for-each-cgroup "$CGROUP/a,$CGROUP/b" \
 			-- "$WORK" join "$CGROUP_DIR/a" loop 10000000 join "$CGROUP_DIR/b" loop 30000000
