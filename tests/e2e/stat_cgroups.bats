@@ -97,10 +97,10 @@ setup() {
 	wait "$PID" || true
 	kill -CONT "$TALLY"
 	finish_watching
-	# cpu.stat is itself exact only to a tick, and leaves out interrupts and stolen time.
+	# cpu.stat gives the time since the last tick to the new side, and leaves out interrupts and stolen time.
 	for side in from to; do
 		used=$(used_ms "$CGROUP_DIR/$side")
-		between "$(value_in $side cpu-clock)" "$(awk "BEGIN { print $used - 10 }")" "$(awk "BEGIN { print $used * 1.15 + 10 }")"
+		between "$(value_in $side cpu-clock)" "$(awk "BEGIN { print $used * 0.85 - 10 }")" "$(awk "BEGIN { print $used * 1.15 + 10 }")"
 	done
 }
 
