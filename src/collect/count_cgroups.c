@@ -25,12 +25,14 @@ struct error *count_cgroups_choose(struct count_cgroups *cgroups, const struct c
 {
 	cgroups->layout = layout;
 	cgroups->selections.waiting_measured = true;
+	cgroups->selections.names_tended = true;
 	cgroups->elsewhere =
 		count_rows_group(cgroups->selections.rows, (struct owner){ .cgroup = "(elsewhere)" });
 	TRY(selections_choose(&cgroups->selections));
 	/* A container's name may be gone by the time that it is printed. */
 	map_for_each(entry, &cgroups->selections.tree->by_id)
 		vec_push(&cgroups->unnamed, entry->pointer);
+	cgroups->adopted_at = clock_now();
 	count_cgroups_tend(cgroups);
 	return NULL;
 }
@@ -111,6 +113,7 @@ static void adopt(struct count_cgroups *cgroups, struct cgroup *cgroup)
 {
 	selections_offer(&cgroups->selections, cgroup);
 	vec_push(&cgroups->unnamed, cgroup);
+	cgroups->adopted_at = clock_now();
 }
 
 static void mark_removed(struct count_cgroups *cgroups, struct cgroup *cgroup)
@@ -158,22 +161,35 @@ void count_cgroups_notice(void *context, const struct count_notice *notice)
 		adopt(cgroups, cgroup);
 }
 
-bool count_cgroups_tend(void *context)
+static void ask_for_names(struct count_cgroups *cgroups)
 {
-	struct count_cgroups *cgroups = context;
 	size_t kept = 0;
 
 	vec_for_each(each, &cgroups->unnamed) {
 		struct cgroup *cgroup = *each;
 
-		if (cgroup_container(cgroups->selections.tree, cgroup) &&
-		    cgroups->selections.rows->request->target->containers.count)
-			selections_offer(&cgroups->selections, cgroup);
+		if (cgroup_container(cgroups->selections.tree, cgroup)) {
+			cgroups->selections.names_found++;
+			if (cgroups->selections.rows->request->target->containers.count)
+				selections_offer(&cgroups->selections, cgroup);
+		}
 		if (!cgroup->container_settled && !cgroup->removed)
 			cgroups->unnamed.items[kept++] = cgroup;
 	}
 	cgroups->unnamed.count = kept;
-	return kept || cgroups->removals.count;
+	cgroups->asked_at = clock_now();
+}
+
+/* A runtime names a container soon after it makes the cgroup, so the asking thins out as the newest one ages.
+ */
+bool count_cgroups_tend(void *context)
+{
+	struct count_cgroups *cgroups = context;
+
+	if (clock_now() - cgroups->adopted_at >=
+	    2 * (MAX(cgroups->asked_at, cgroups->adopted_at) - cgroups->adopted_at))
+		ask_for_names(cgroups);
+	return cgroups->unnamed.count || cgroups->removals.count;
 }
 
 static void retry_held_charges(struct count_cgroups *cgroups)
@@ -194,7 +210,8 @@ void count_cgroups_begin_drain(void *context)
 	size_t kept = 0;
 
 	/* This also takes the removed ones off the list of the unnamed, before any is freed. */
-	count_cgroups_tend(cgroups);
+	if (cgroups->removals.count || cgroups->selections.rows->request->target->containers.count)
+		ask_for_names(cgroups);
 	retry_held_charges(cgroups);
 	vec_for_each(removal, &cgroups->removals) {
 		struct cgroup_use *use = cgroup_use(removal->cgroup);

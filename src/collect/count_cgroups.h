@@ -14,7 +14,8 @@ struct count_cgroups {
 	struct row_group elsewhere;
 	u64 visits;
 	u64 drained_at;
-	u64 unplaced_ns; /* time whose cgroup could not be told */
+	u64 adopted_at, asked_at; /* when the newest cgroup came, and when names were last asked for */
+	u64 unplaced_ns;	  /* time whose cgroup could not be told */
 	bool notices_lost;
 };
 

@@ -90,6 +90,7 @@ static void join(struct selections *selections, struct selection *selection, str
 			return;
 	vec_push(joined, selection);
 	vec_push(&selection->members, cgroup);
+	selection->names_seen = 0;
 	selection->cpu_before = (struct cgroup_cpu){ 0 };
 	/* Its own figures start from 0, but the throttling that it shares with an ancestor does not. */
 	if (selections->started && selections->cpu_reader)
@@ -272,7 +273,11 @@ static void report_selection(struct selections *selections, struct selection *se
 	bool shown = selection->ran || !selections->own_tasks_only || starvation.pressure_ns > 0;
 
 	if (shown) {
-		update_owner(selections, selection);
+		/* Looking a name up costs more than printing an idle cgroup. */
+		if (selection->ran || !selections->names_tended ||
+		    selection->names_seen != selections->names_found + 1)
+			update_owner(selections, selection);
+		selection->names_seen = selections->names_found + 1;
 		count_rows_show(selections->rows, &selection->group);
 	}
 	vec_for_each(row, &selection->group.rows) {

@@ -22,8 +22,9 @@ struct selection {
 	struct selection *same_path;  /* -G can name a cgroup twice */
 	struct cgroup_cpu cpu_before; /* at the last read */
 	u64 waiting_ns;
-	u64 visit; /* for the user, so that nested members count once */
-	bool ran;  /* since the last read */
+	u64 names_seen; /* 1 + `names_found` when its rows were last named, or 0 */
+	u64 visit;	/* for the user, so that nested members count once */
+	bool ran;	/* since the last read */
 };
 
 typedef VEC(struct selection *) selection_list;
@@ -42,6 +43,8 @@ struct selections {
 	selection_list all;
 	bool own_tasks_only;   /* a bare --per-cgroup */
 	bool waiting_measured; /* the engine fills in `waiting_ns` */
+	bool names_tended;     /* the engine keeps asking for the names of young cgroups */
+	u64 names_found;       /* how often that has given one */
 	bool started;
 
 	struct cgroup_pattern pattern;

@@ -48,9 +48,9 @@ least_of() {
 	for ((i = 0; i < $1; i++)); do "${@:2}"; done | sort -g | sed -n 1p
 }
 
-# wall_ms COMMAND...: its median time from start to exit, over $RUNS runs.
+# wall_ms COMMAND...: its median time from start to exit, over $RUNS runs that are $PAUSE seconds apart.
 wall_ms() {
-	hyperfine --shell=none --warmup 1 --runs "${RUNS:-10}" --export-json timing.json "${*@Q}" >/dev/null 2>&1
+	hyperfine --shell=none --warmup 1 --prepare "sleep ${PAUSE:-0}" --runs "${RUNS:-10}" --export-json timing.json "${*@Q}" >/dev/null 2>&1
 	jq '.results[0].median * 1000' timing.json
 }
 

@@ -12,13 +12,18 @@ make_cgroups() {
 	WATCH=(-a -e "$EVENTS" --for-each-cgroup "$CGROUP/g.*" -o /dev/null)
 }
 
-# switch_ns [COMMAND...]: a switch between two cgroups, under that command.
 switch_ns() {
-	least_of 5 "$@" "$WORKLOADS/ping_pong" 50000 "$CGROUP_DIR/g1" "$CGROUP_DIR/g2"
+	"$@" "$WORKLOADS/ping_pong" 15000 "$CGROUP_DIR/g1" "$CGROUP_DIR/g2"
 }
 
+# added_ns COMMAND...: what it adds to a switch between two cgroups. The machine's speed drifts, so each run is
+# set against one just before it, and the median is taken.
 added_ns() {
-	calculate "$(switch_ns "$@" --) - $plain_switch"
+	local i
+	for ((i = 0; i < 15; i++)); do
+		calculate "-$(switch_ns env) + $(switch_ns "$@" --)"
+		echo
+	done | grep . | sort -g | sed -n 8p
 }
 
 # interval_ms COMMAND...: the CPU time of one more interval.
@@ -37,7 +42,6 @@ compare "stat true" ms "$(RUNS=100 wall_ms tally stat true)" "$(RUNS=100 wall_ms
 compare "stat true" MB "$(peak_mb tally stat true)" "$(peak_mb "$PERF" stat true)" 1/2
 
 make_cgroups 2
-plain_switch=$(switch_ns env)
 two=$(added_ns tally stat "${WATCH[@]}")
 compare "added to a switch, stat -a" ns "$(added_ns tally stat -a -o /dev/null)" "$(added_ns "$PERF" stat -a -o /dev/null)" 1
 
@@ -48,6 +52,8 @@ compare "added to a switch, 100 cgroups, against perf's better way" ns "$(added_
 compare "the same with --per-cgroup" ns "$(added_ns tally stat --per-cgroup -e "$EVENTS" -o /dev/null)" "$peer" 1/4
 
 make_cgroups 1000
+# The kernel makes whoever attaches to a tracepoint just after its last user has left wait for a grace period.
+PAUSE=0.15
 compare "start to exit, 1,000 cgroups, tally under 256 descriptors" ms "$(wall_ms prlimit --nofile=256 tally stat "${WATCH[@]}" true)" \
 	"$(wall_ms "$PERF" stat --bpf-counters "${WATCH[@]}" true)" 1/2
 compare "start to exit, 1,000 cgroups" MB "$(peak_mb tally stat "${WATCH[@]}" true)" \
