@@ -144,7 +144,13 @@ static struct error *report(const struct kvm_settings *settings, struct invocati
 	AUTO_VALUE(exits_free) struct exits exits = { 0 };
 	AUTO_STRBUF struct strbuf text = { 0 };
 
-	TRY(load_profile(settings->path, settings->force, &profile));
+	if (settings->view.pids && settings->view.pids[strspn(settings->view.pids, "0123456789, ")])
+		return error_new(EINVAL, "--pid: '%s' is not a list of process ids", settings->view.pids);
+	struct error *err = load_profile(settings->path, settings->force, &profile);
+
+	if (err)
+		return err->code == ENOENT ? error_remedy(err, "Make one with `tally kvm stat record`.")
+					   : err;
 	TRY(error_prefix(exits_from_profile(profile, &exits), "cannot read %s", settings->path));
 	exits_print(&exits, &settings->view, &text);
 	pager_start(call);

@@ -3,10 +3,6 @@
 #include "event/memory_events.h"
 #include "model/report_mode.h"
 
-enum {
-	DEFAULT_LEAST_LATENCY = 30
-};
-
 struct mem_settings {
 	struct memory_wishes wishes;
 	const char *cpus;
@@ -117,7 +113,7 @@ static void add_report_words(const struct mem_settings *settings, strvec *words)
 
 static struct error *run(struct invocation *call)
 {
-	struct mem_settings settings = { .wishes.least_latency = DEFAULT_LEAST_LATENCY };
+	struct mem_settings settings = { .wishes.least_latency = MEMORY_DEFAULT_LATENCY };
 	AUTO_STRVEC strvec words = { 0 };
 
 	TRY(options_parse(&mem_command, call, &settings));

@@ -40,10 +40,12 @@ struct error *memory_events(const struct memory_wishes *wishes, strvec *out)
 			add_arm(*pmu, wishes, out);
 		if (!text_equal((*pmu)->name, "ibs_op"))
 			continue;
-		if (wishes->operations != (MEMORY_LOADS | MEMORY_STORES))
+		if (wishes->operations != (MEMORY_LOADS | MEMORY_STORES) ||
+		    wishes->least_latency != MEMORY_DEFAULT_LATENCY)
 			return error_remedy(
-				error_new(ENOTSUP, "AMD's IBS cannot sample loads and stores apart"),
-				"Leave out -t.");
+				error_new(ENOTSUP,
+					  "AMD's IBS cannot choose by the kind of access or its latency"),
+				"Leave out -t and --ldlat.");
 		vec_push(out, mem_format("ibs_op//%s", wishes->modifiers));
 	}
 	if (out->count == known)

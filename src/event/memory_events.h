@@ -9,6 +9,10 @@ enum memory_operation {
 	MEMORY_STORES = 2,
 };
 
+enum {
+	MEMORY_DEFAULT_LATENCY = 30
+};
+
 struct memory_wishes {
 	u32 operations;
 	u64 least_latency;     /* of a load, in cycles */

@@ -61,14 +61,24 @@ static void add_event_names(struct strbuf *out, const struct diff_side *side)
 	strbuf_add(out, side->profile->events.count ? "." : " none.");
 }
 
+static bool find_common_event(struct diff_side *a, struct diff_side *b, const char *wanted, bool with_samples)
+{
+	for (a->event = 0; a->event < a->profile->events.count; a->event++)
+		for (b->event = 0; b->event < b->profile->events.count; b->event++)
+			if (are_comparable(a, b, wanted) &&
+			    (!with_samples || a->profile->events.items[a->event].samples ||
+			     b->profile->events.items[b->event].samples))
+				return true;
+	return false;
+}
+
 static struct error *choose_events(struct diff_side *a, struct diff_side *b, const char *wanted)
 {
 	AUTO_STRBUF struct strbuf names = {};
 
-	for (a->event = 0; a->event < a->profile->events.count; a->event++)
-		for (b->event = 0; b->event < b->profile->events.count; b->event++)
-			if (are_comparable(a, b, wanted))
-				return NULL;
+	/* An event without samples, such as a hardware trace's own, is the last choice. */
+	if (find_common_event(a, b, wanted, true) || find_common_event(a, b, wanted, false))
+		return NULL;
 	add_event_names(&names, a);
 	strbuf_add_char(&names, '\n');
 	add_event_names(&names, b);

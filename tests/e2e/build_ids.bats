@@ -64,12 +64,12 @@ record_bare() {
 	perf_record -g -o - sh -c './app 40; ./app 20' >pipe.data
 	local input mode
 	for input in file.data pipe.data; do
-		"$PERF" script -i $input -F comm,tid,time,ip,sym,dso >expected
+		perf_lines $input >expected
 		for mode in -f -b --buildid-all -B --mmap2-buildid-all; do
 			echo "$input $mode"
 			tally inject $mode -i $input -o out.data
-			"$PERF" script -i out.data -F comm,tid,time,ip,sym,dso | diff - expected
-			tally inject $mode -i $input | "$PERF" script -i - -F comm,tid,time,ip,sym,dso | diff - expected
+			perf_lines out.data | diff - expected
+			tally inject $mode -i $input | perf_lines - | diff - expected
 			named work -i out.data
 			[ $mode = -f ] || contains "$("$PERF" buildid-list -i out.data)" "$(id_of app) $PWD/app"
 		done
@@ -108,7 +108,7 @@ record_bare() {
 	build_spinner app work
 	perf_record --threads -o folder.data sh -c './app 30 & ./app 30; wait'
 	tally inject -i folder.data -o out.data
-	diff <("$PERF" script -i folder.data -F tid,time,ip,sym) <("$PERF" script -i out.data -F tid,time,ip,sym)
+	diff <(perf_lines folder.data) <(perf_lines out.data)
 	record -q --stream -e cpu-clock:u -- ./app 200
 	head -c 12000 tally.data >cut.data
 	tally inject -b -i cut.data -o out.data

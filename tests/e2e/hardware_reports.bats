@@ -112,3 +112,9 @@ same_as_recorded() {
 		same_as_perf -n --itrace=M --mem-mode -s local_weight,mem,snoop,tlb,locked
 	done
 }
+
+@test "diff compares the samples of a trace, not the trace's own empty event" {
+	"$WORKLOADS/make_trace" spe-neoverse 7 trace.data
+	run -0 tally diff trace.data trace.data
+	[[ $output =~ Before:.*\ [1-9][0-9]*\ samples ]]
+}

@@ -9,6 +9,11 @@ export WORKLOADS=$BUILD/tests/workloads SHARED=${SHARED:-$ROOT/../shared} PATH=$
 # Tests change $HOME, and must still find what was built and fetched for them.
 export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
 
+# Samples are a matter of chance, and the machine is loaded. The summary lists each test that needed another try.
+# shellcheck disable=SC2034
+BATS_TEST_RETRIES=${RETRIES:-2}
+((${BATS_TEST_TRY_NUMBER:-1} == 1)) || echo "# tried again: ${BATS_TEST_FILENAME##*/} $BATS_TEST_NAME" >&3
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -42,3 +42,8 @@ start_in_container() {
 	eventually grep -q ready said
 	PID=$(pgrep -P "$PID")
 }
+
+# perf_lines FILE: its samples as perf names them. It names the vDSO's code only if it has a copy in its cache.
+perf_lines() {
+	"$PERF" script -i "$1" -F comm,tid,time,ip,sym,dso | sed -E 's/[^ ]+ \(\[vdso\]\)/[vdso]/'
+}

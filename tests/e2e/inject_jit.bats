@@ -62,13 +62,13 @@ perf_agrees() {
 	tally inject --jit -i perf.data -o ours.data
 	mostly ours.data hot_loop
 	perf_agrees ours.data hot_loop
-	"$PERF" script -i ours.data -F tid,time,ip,sym >ours
+	perf_lines ours.data >ours
 	printf '%s\n' jitted-* >our_files
 	rm -r jitted-* .debug
 	"$PERF" inject --jit -i perf.data -o theirs.data
 	printf '%s\n' jitted-* | diff - our_files
 	perf_agrees theirs.data hot_loop
-	"$PERF" script -i theirs.data -F tid,time,ip,sym | diff - ours
+	perf_lines theirs.data | diff - ours
 }
 
 @test "node: a function's unwind rules lead out of it" {

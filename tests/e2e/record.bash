@@ -36,11 +36,13 @@ samples_of() {
 		$0 ~ ENVIRON["PATTERN"] { sum += count } END { print sum + 0 }'
 }
 
-# named FUNCTION [OPTION...]: at least 95% of the samples in user mode are in it.
+# named FUNCTION [OPTION...]: at least 95% of the samples in user mode are in it. A short run's few samples in the
+# loader and in reading the clock are left out of the share.
 named() {
-	local all
+	local all aside
+	aside=$(samples_of dso,sym '^ld-linux|^\[vdso\].*clock_gettime' "${@:2}")
 	all=$(samples_of dso '^[^[]|^\[(unknown|vdso|JIT)' "${@:2}")
-	((all >= 5)) && between "$(samples_of sym "^$1\$" "${@:2}")" "$((all * 95 / 100))" "$all" && return
+	((all >= 5)) && between "$(samples_of sym "^$1\$" "${@:2}")" "$(((all - aside) * 95 / 100))" "$all" && return
 	rows dso,sym "${@:2}" | grep -v kernel.kallsyms | sort -rn | head >&2
 	return 1
 }

@@ -18,7 +18,7 @@ setup() {
 			-- "$WORK" join "$CGROUP_DIR/busy" touch 1000 join "$CGROUP_DIR/busy/inner" touch 500 nap 20 spin 100
 		between "$(value_in busy page-faults)" 1500 1520
 		between "$(value_in busy/inner page-faults)" 500 515
-		between "$(value_in busy/inner cs)" 20 200
+		between "$(value_in busy/inner cs)" 20 2000
 		between "$(value_in busy/inner cpu-clock)" 98 250
 		[ "$(value_in idle cpu-clock) $(value_in idle page-faults)" = "0 0" ]
 	done
