@@ -103,6 +103,11 @@ bool file_write_all(int fd, const void *bytes, size_t size)
 	return true;
 }
 
+struct error *file_check_readable(const char *path)
+{
+	return path && access(path, R_OK) != 0 ? error_system(errno, "cannot read %s", path) : NULL;
+}
+
 int file_open_in_root(int root_fd, const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,

@@ -23,6 +23,8 @@ char *file_proc_value(const char *path, const char *key);
 PRINTF_LIKE(2, 3) bool file_list(strvec *out, const char *path_format, ...);
 /* False with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t size);
+/* For the path that an option names. NULL, for an option not given, passes. */
+struct error *file_check_readable(const char *path);
 
 /*
  * Opens a regular file for reading as if `root_fd` were "/", so that no symlink leads out of a container.

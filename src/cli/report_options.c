@@ -1,5 +1,6 @@
 #include "cli/report_options.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
@@ -108,11 +109,6 @@ static struct error *rewrite_stacks(const struct report_options *options, struct
 	return NULL;
 }
 
-static struct error *check_readable(const char *path)
-{
-	return path && access(path, R_OK) != 0 ? error_system(errno, "cannot read %s", path) : NULL;
-}
-
 static struct error *check(const struct report_options *options, const struct profile *profile,
 			   bool needs_parents)
 {
@@ -127,8 +123,8 @@ static struct error *check(const struct report_options *options, const struct pr
 		TRY(report_layout_check_cpus(profile));
 	if (options->style.separator && !*options->style.separator)
 		return error_new(EINVAL, "a field separator cannot be empty");
-	TRY(check_readable(options->lookup.files.symfs));
-	return check_readable(options->lookup.files.kallsyms);
+	TRY(file_check_readable(options->lookup.files.symfs));
+	return file_check_readable(options->lookup.files.kallsyms);
 }
 
 struct error *report_options_apply(struct report_options *options, struct profile *profile, bool for_text)

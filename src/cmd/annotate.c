@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
@@ -129,8 +130,7 @@ static struct error *complete_settings(struct annotate_settings *settings, char 
 	if (annotator->sources.strip && !annotator->sources.prefix)
 		return error_new(EINVAL, "--prefix-strip needs --prefix");
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		if (paths[i] && access(paths[i], R_OK) != 0)
-			return error_system(errno, "cannot read %s", paths[i]);
+		TRY(file_check_readable(paths[i]));
 	settings->symbol = settings->symbol ?: words[0];
 	if (settings->symbol)
 		vec_push(&settings->filter.symbols, mem_string(settings->symbol));

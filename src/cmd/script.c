@@ -1,5 +1,6 @@
 #include "out/script.h"
 
+#include "base/file.h"
 #include "cli/filter_options.h"
 #include "cli/interrupt.h"
 #include "cli/itrace_options.h"
@@ -108,17 +109,13 @@ static const struct option options[] = {
 
 static struct error *check_settings(const struct script_settings *settings, const char *operand)
 {
-	const char *paths[] = { settings->style.replay.symfs, settings->style.replay.kallsyms };
-
 	if (operand)
 		return error_remedy(error_new(EINVAL, "tally runs no scripts such as '%s'", operand),
 				    "Name a recording with -i. " NO_SCRIPTS);
 	if (settings->style.json && (settings->header || settings->header_only || settings->dump))
 		return error_new(EINVAL, "--header and -D are for text, not for --json");
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		if (paths[i] && access(paths[i], R_OK) != 0)
-			return error_system(errno, "cannot read %s", paths[i]);
-	return NULL;
+	TRY(file_check_readable(settings->style.replay.symfs));
+	return file_check_readable(settings->style.replay.kallsyms);
 }
 
 static struct error *script(struct script_settings *settings, struct invocation *call)
