@@ -200,6 +200,17 @@ static __always_inline void set_task(struct count_cpu *state, struct task_struct
 		state->run_delay = saved >> 8;
 }
 
+/* A thread that execs takes its main thread's id as it runs, so the watch must move to that id. */
+static __always_inline void keep_watching(struct count_cpu *state, struct task_struct *running)
+{
+	if (!config.only_watched || state->task != (u64)running || state->owner == COUNT_OWNER_NONE)
+		return;
+	u32 tid = task_tid_in(running, &pid_view);
+
+	if (!is_watched(tid))
+		set_watched(tid, true);
+}
+
 /* A task can be reaped before its last switch, and then /proc no longer has its name. */
 static __always_inline void report_if_exited(struct task_struct *task, u64 owner, bool last_switch)
 {
@@ -237,6 +248,7 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *prev, struct task_s
 		state->cgroup_switches +=
 			task_cgroup_id(prev, config.cgroup_v1) != task_cgroup_id(next, config.cgroup_v1);
 	book_waiting(state, prev);
+	keep_watching(state, prev);
 	if (owner != previous_owner || state->cuts_posted != state->cuts_applied)
 		hand_over(cpu, state, owner);
 	set_task(state, next);
@@ -292,6 +304,7 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 		state->counting = command != COUNT_STOP;
 		state->may_have_migrated = true;
 		book_waiting(state, task);
+		keep_watching(state, task);
 		hand_over(cpu, state, owner_of(task));
 		report_if_exited(task, state->owner, false);
 		if (command == COUNT_START || state->task != (u64)task)
@@ -390,6 +403,10 @@ int BPF_PROG(tally_move, struct cgroup *destination, const char *path, struct ta
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(tally_fork, struct task_struct *parent, struct task_struct *child)
 {
+	struct count_cpu *state = cpu_state(bpf_get_smp_processor_id());
+
+	if (state && state->counting)
+		keep_watching(state, parent);
 	set_watched(task_tid_in(child, &pid_view),
 		    config.inherit && is_watched(task_tid_in(parent, &pid_view)));
 	return 0;

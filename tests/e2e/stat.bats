@@ -303,3 +303,14 @@ setup() {
 		PATH=$PWD/bin:$PATH "$(dirname "$PERF")/tests/shell/$script"
 	done
 }
+
+@test "-t follows a thread that execs, and so takes the main thread's id" {
+	for engine in perf bpf; do
+		rm -f go touched
+		background "$WORK" heir go nap 3 touch 1000 create touched
+		eventually grep -q zombie "/proc/$PID/status"
+		heir=$(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 ! -name "$PID" -printf %f)
+		count --engine $engine -e page-faults -t "$heir" -- "$WORK" create go await touched
+		between "$(value page-faults)" 1000 1300
+	done
+}
