@@ -13,6 +13,8 @@ enum log_level {
 
 extern int log_level;
 
+/* For a program that stays: from now on lines start like "[2020-12-03 18:25:31.822152] ", in local time. */
+void log_use_timestamps(void);
 PRINTF_LIKE(2, 3) void log_at(enum log_level level, const char *format, ...);
 
 #define log_note(...) log_at(LOG_NOTE, __VA_ARGS__)
