@@ -57,6 +57,8 @@ struct watch;
  */
 MUST_CHECK struct error *watch_open(const struct watch_plan *plan, const struct run *run, struct watch **out);
 MUST_CHECK struct error *watch_start(struct watch *watch);
+/* Opens and starts the cgroups or the programs in mid-run, unless that was tried. See watch_failure(). */
+void watch_add(struct watch *watch, enum watch_part part);
 /* Close its windows first. */
 void watch_close(struct watch *watch);
 DEFINE_AUTO(struct watch, watch_close)
