@@ -77,10 +77,6 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&buildid_list_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (call->words[0])
-		return error_remedy(
-			error_new(EINVAL, "buildid-list takes no operand such as '%s'", call->words[0]),
-			"Name a file with -i.");
 	if (settings.kernel)
 		return print_id(kernel_running_id(), "the running kernel");
 	TRY(output_open(call, NULL, NULL));

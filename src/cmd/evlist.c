@@ -47,9 +47,6 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&evlist_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (call->words[0])
-		return error_remedy(error_new(EINVAL, "evlist takes no operand such as '%s'", call->words[0]),
-				    "Name a recording with -i.");
 	if (settings.groups && (settings.verbose || settings.frequencies))
 		return error_new(EINVAL, "-g cannot be given with -v or -F");
 	TRY(load_stored(settings.input ?: load_default_path(), settings.force, &stored));

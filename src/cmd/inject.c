@@ -105,9 +105,6 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&inject_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (call->words[0])
-		return error_remedy(error_new(EINVAL, "inject takes no operand such as '%s'", call->words[0]),
-				    "Name a recording with -i.");
 	if (text_equal(settings.input, "-") && isatty(STDIN_FILENO))
 		return error_remedy(error_new(EINVAL, "inject reads standard input, which is the terminal"),
 				    "Name a recording with -i.");

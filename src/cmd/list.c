@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "cli/pager.h"
+#include "cli/output.h"
 #include "cmd/commands.h"
 #include "collect/event_open.h"
 #include "out/list_print.h"
@@ -72,9 +72,7 @@ static struct error *run(struct invocation *call)
 	else if (!catalog.entries.count)
 		log_note("no such event is available here; `tally check` says what this machine and user "
 			 "lack");
-	if (settings.output && !freopen(settings.output, "we", stdout))
-		return error_system(errno, "cannot write %s", settings.output);
-	pager_start(call);
+	TRY(output_open(call, settings.output, (const char *[]){ NULL }));
 	print(&settings, &catalog, stdout);
 	return NULL;
 }

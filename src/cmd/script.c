@@ -107,11 +107,8 @@ static const struct option options[] = {
 	OPT_END,
 };
 
-static struct error *check_settings(const struct script_settings *settings, const char *operand)
+static struct error *check_settings(const struct script_settings *settings)
 {
-	if (operand)
-		return error_remedy(error_new(EINVAL, "tally runs no scripts such as '%s'", operand),
-				    "Name a recording with -i. " NO_SCRIPTS);
 	if (settings->style.json && (settings->header || settings->header_only || settings->dump))
 		return error_new(EINVAL, "--header and -D are for text, not for --json");
 	TRY(file_check_readable(settings->style.replay.symfs));
@@ -154,7 +151,7 @@ static struct error *run(struct invocation *call)
 	struct error *err = options_parse(&script_command, call, &settings);
 
 	if (!err && !call->finished)
-		err = check_settings(&settings, call->words[0]) ?: script(&settings, call);
+		err = check_settings(&settings) ?: script(&settings, call);
 	filter_free(&settings.style.filter);
 	return err;
 }

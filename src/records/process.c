@@ -163,8 +163,6 @@ static void splice_in(struct process *process, size_t first, const struct mappin
 		pieces[count++] = piece_of(&old[end - 1], added->end, old[end - 1].end);
 	for (size_t i = first; i < end; i++) {
 		old[i].ended = added->born;
-		if (!old[i].image->anonymous || !added->image->anonymous)
-			process->remapped = added->born;
 		vec_push(&process->replaced, old[i]);
 	}
 	process->mappings.count = total - (end - first) + count;

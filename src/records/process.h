@@ -21,7 +21,6 @@ struct process {
 	s32 pid;
 	u64 born, ended;
 	u64 generation;		      /* rises with each change of its mappings */
-	u64 remapped;		      /* when a mapping last replaced part of another, or 0 */
 	VEC(struct mapping) mappings; /* as of the latest record: sorted, and none overlaps another */
 	VEC(struct mapping) replaced; /* until process_forget() */
 

@@ -147,7 +147,7 @@ static void read_branches(struct cursor *cursor, u64 branch_type, struct record_
 {
 	u64 count = cursor_u64(cursor);
 
-	sample->branch_index = word_if(cursor, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	word_if(cursor, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	sample->branches = take_words(cursor, count, sizeof(struct perf_branch_entry) / WORD);
 	sample->branches_are_calls = branch_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	sample->branches_are_all = branch_type & PERF_SAMPLE_BRANCH_ANY;
@@ -172,7 +172,6 @@ static void read_stack(struct cursor *cursor, struct record_sample *sample)
 		return;
 	sample->stack = cursor_take(cursor, room);
 	sample->stack_size = cursor_u64(cursor);
-	sample->stack_full = sample->stack_size == room;
 	if (sample->stack_size > room)
 		cursor->failed = true;
 }

@@ -33,7 +33,6 @@ struct record_sample {
 	struct record_words chain; /* with its PERF_CONTEXT_ markers */
 	const u8 *raw;
 	size_t raw_size;
-	u64 branch_index;
 	struct record_words branches; /* three words each */
 	bool branches_are_calls;      /* they are the user stack, innermost first */
 	bool branches_are_all;	      /* no kind of branch was left out, so straight code lies between them */
@@ -41,7 +40,6 @@ struct record_sample {
 	struct record_registers user_registers, interrupt_registers;
 	const u8 *stack;
 	size_t stack_size; /* of the part that was filled */
-	bool stack_full;   /* the copy ends where the room did, so the stack may go on */
 	u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
 	const u8 *aux;
 	size_t aux_size;

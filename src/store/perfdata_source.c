@@ -122,7 +122,6 @@ static struct error *next_inflated(struct perfdata_source *source, struct perfda
 		TRY(inflate_more(source));
 	}
 	out->offset = source->compressed_offset;
-	out->was_compressed = true;
 	source->inflated.start += out->size;
 	return out->size < HEADER_SIZE ? damaged(out) : NULL;
 }

@@ -12,9 +12,8 @@ struct perfdata_record {
 	const u8 *bytes; /* with the header, as recorded; NULL at the end */
 	u32 type;
 	u16 misc, size;
-	u64 offset; /* in its file; if it was compressed, that of the record that held it */
-	int fd;	    /* from which it can be read again at `offset`, or -1 */
-	bool was_compressed;
+	u64 offset;	  /* in its file; if it was compressed, that of the record that held it */
+	int fd;		  /* from which it can be read again at `offset`, or -1 */
 	u64 payload_size; /* of the data that follow an AUXTRACE or TRACING_DATA record */
 };
 

@@ -81,9 +81,9 @@ static void check_every_field(const struct record *record)
 	assert_int_equal(record_word(record, sample->read, 5), 20);
 	assert_int_equal(record_word(record, sample->chain, 2), 0x1100);
 	assert_memory_equal(sample->raw, "raw!", sample->raw_size);
-	assert_true(sample->branch_index == 5 && record_word(record, sample->branches, 1) == 0xb);
+	assert_true(record_word(record, sample->branches, 1) == 0xb);
 	assert_int_equal(record_word(record, sample->user_registers.values, 1), 0x52);
-	assert_true(sample->stack_size == 8 && !sample->stack_full);
+	assert_true(sample->stack_size == 8);
 	assert_true(sample->weight == 61 && sample->data_source == 62 && sample->transaction == 63);
 	assert_int_equal(record_word(record, sample->interrupt_registers.values, 0), 0x53);
 	assert_true(sample->physical_address == 64 && sample->cgroup == 65);
