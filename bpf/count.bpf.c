@@ -64,7 +64,9 @@ static __always_inline u64 owner_of(struct task_struct *task)
 		return COUNT_OWNER_NONE;
 	if (config.owner_kind == COUNT_BY_WATCHED)
 		return COUNT_OWNER_ALL;
-	return (task->start_time * COUNT_TID_LIMIT + tid) & COUNT_OWNER_MASK;
+	/* A thread that execs takes the main thread's id and start time, and only its address sets it apart.
+	 */
+	return ((task->start_time ^ (u64)task >> 6) * COUNT_TID_LIMIT + tid) & COUNT_OWNER_MASK;
 }
 
 /* Queues a change of owner for the task that runs on `cpu`. The kernel's locks keep posters apart. */
@@ -184,11 +186,18 @@ static __always_inline void book_waiting(struct count_cpu *state, struct task_st
 		*saved = run_delay << 8 | tag;
 }
 
+static __always_inline bool follows_threads(void)
+{
+	return config.only_watched || config.owner_kind == COUNT_BY_THREAD;
+}
+
 static __always_inline void set_task(struct count_cpu *state, struct task_struct *task)
 {
 	u8 tag;
 
 	state->task = (u64)task;
+	if (follows_threads())
+		state->pid = task->pid;
 	if (config.migrations_word && task_counts_migration_on_arrival(task))
 		state->may_have_migrated = true;
 	if (!config.count_waiting)
@@ -200,15 +209,20 @@ static __always_inline void set_task(struct count_cpu *state, struct task_struct
 		state->run_delay = saved >> 8;
 }
 
-/* A thread that execs takes its main thread's id as it runs, so the watch must move to that id. */
-static __always_inline void keep_watching(struct count_cpu *state, struct task_struct *running)
+/* A thread that execs takes its main thread's id as it runs. It stays watched or not, and keeps its row. */
+static __always_inline void follow_exec(struct count_cpu *state, struct task_struct *running)
 {
-	if (!config.only_watched || state->task != (u64)running || state->owner == COUNT_OWNER_NONE)
+	if (!follows_threads() || state->task != (u64)running || state->pid == running->pid ||
+	    running->exit_state)
 		return;
-	u32 tid = task_tid_in(running, &pid_view);
+	state->pid = running->pid;
+	if (config.only_watched)
+		set_watched(task_tid_in(running, &pid_view), state->owner != COUNT_OWNER_NONE);
+	if (config.owner_kind != COUNT_BY_THREAD || state->owner == COUNT_OWNER_NONE)
+		return;
+	u64 notice[] = { COUNT_NOTICE_NEW_ID, owner_of(running), state->owner };
 
-	if (!is_watched(tid))
-		set_watched(tid, true);
+	send_notice(notice, sizeof(notice), false);
 }
 
 /* A task can be reaped before its last switch, and then /proc no longer has its name. */
@@ -248,7 +262,7 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *prev, struct task_s
 		state->cgroup_switches +=
 			task_cgroup_id(prev, config.cgroup_v1) != task_cgroup_id(next, config.cgroup_v1);
 	book_waiting(state, prev);
-	keep_watching(state, prev);
+	follow_exec(state, prev);
 	if (owner != previous_owner || state->cuts_posted != state->cuts_applied)
 		hand_over(cpu, state, owner);
 	set_task(state, next);
@@ -304,7 +318,7 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 		state->counting = command != COUNT_STOP;
 		state->may_have_migrated = true;
 		book_waiting(state, task);
-		keep_watching(state, task);
+		follow_exec(state, task);
 		hand_over(cpu, state, owner_of(task));
 		report_if_exited(task, state->owner, false);
 		if (command == COUNT_START || state->task != (u64)task)
@@ -406,7 +420,7 @@ int BPF_PROG(tally_fork, struct task_struct *parent, struct task_struct *child)
 	struct count_cpu *state = cpu_state(bpf_get_smp_processor_id());
 
 	if (state && state->counting)
-		keep_watching(state, parent);
+		follow_exec(state, parent);
 	set_watched(task_tid_in(child, &pid_view),
 		    config.inherit && is_watched(task_tid_in(parent, &pid_view)));
 	return 0;

@@ -12,7 +12,7 @@ enum count_owner_kind {
 	COUNT_BY_MACHINE, /* one owner for everything */
 	COUNT_BY_CGROUP,  /* the id of the task's own cgroup */
 	COUNT_BY_WATCHED, /* one owner for all watched tasks */
-	COUNT_BY_THREAD,  /* the thread id, with bits of its start time above it, since ids are reused */
+	COUNT_BY_THREAD, /* the thread id, with bits of its start time and address above it: ids are reused */
 };
 
 /* A key is an owner, with the index of the CPU's place above it. */
@@ -70,6 +70,7 @@ struct count_cpu {
 	__u64 run_delay; /* how much of the running task's is in `waiting` already */
 	__u32 cuts_posted, cuts_applied;
 	__u32 place;
+	__s32 pid; /* of the running task, when it arrived */
 	__u8 table;
 	__u8 may_have_migrated; /* since cpu-migrations was last read */
 	__u8 counting;
@@ -108,6 +109,7 @@ enum count_notice_kind {
 	COUNT_NOTICE_RMDIR,
 	COUNT_NOTICE_NAME, /* of a thread that is about to end */
 	COUNT_NOTICE_EXIT,
+	COUNT_NOTICE_NEW_ID, /* of a thread that execs; `parent` is the owner that it was */
 };
 
 /* Sent only up to the end of the name. */

@@ -3,7 +3,9 @@
 struct counted_thread {
 	struct row_group group;
 	struct counts_row *row;
-	bool ran; /* since the last read, so its name may have changed */
+	u64 owner;   /* the kernel's first for it */
+	u64 present; /* and its latest, which has its id in /proc */
+	bool ran;    /* since the last read, so its name may have changed */
 	bool ended;
 };
 
@@ -42,14 +44,22 @@ void count_threads_expect(struct count_threads *threads, pid_t tid)
 
 static struct counted_thread *find_thread(struct count_threads *threads, u64 owner)
 {
-	struct map_entry *entry = map_insert(&threads->by_owner, owner);
+	struct counted_thread *thread =
+		map_get(&threads->by_owner, owner) ?: map_get(&threads->by_new_id, owner);
 	pid_t tid = (pid_t)(owner % COUNT_TID_LIMIT);
 
-	if (!entry->pointer) {
-		entry->pointer = map_get(&threads->not_yet_run, tid) ?: add_thread(threads, tid);
-		map_remove(&threads->not_yet_run, tid);
-	}
-	return entry->pointer;
+	if (thread)
+		return thread;
+	thread = map_get(&threads->not_yet_run, tid) ?: add_thread(threads, tid);
+	thread->owner = thread->present = owner;
+	map_remove(&threads->not_yet_run, tid);
+	map_put(&threads->by_owner, owner, thread);
+	return thread;
+}
+
+static char *present_name(const struct counted_thread *thread)
+{
+	return thread_comm((pid_t)(thread->present % COUNT_TID_LIMIT));
 }
 
 void count_threads_charge(void *context, u64 owner, size_t place, const u64 *words)
@@ -66,10 +76,10 @@ void count_threads_charge(void *context, u64 owner, size_t place, const u64 *wor
 	count_layout_charge(threads->layout, threads->rows, &thread->group, 0, words);
 }
 
-static void mark_ended(struct count_threads *threads, u64 owner, struct counted_thread *thread)
+static void mark_ended(struct count_threads *threads, struct counted_thread *thread)
 {
 	if (!thread->ended)
-		vec_push(&threads->ended, owner);
+		vec_push(&threads->ended, thread->owner);
 	thread->ended = true;
 }
 
@@ -77,19 +87,26 @@ void count_threads_notice(void *context, const struct count_notice *notice)
 {
 	struct count_threads *threads = context;
 
+	if (notice && notice->kind == COUNT_NOTICE_NEW_ID) {
+		struct counted_thread *thread = find_thread(threads, notice->parent);
+
+		thread->present = notice->owner;
+		map_put(&threads->by_new_id, thread->present, thread);
+		return;
+	}
 	if (notice) {
 		struct counted_thread *thread = find_thread(threads, notice->owner);
 
 		rename_thread(thread, mem_string(notice->name));
 		if (notice->kind == COUNT_NOTICE_EXIT)
-			mark_ended(threads, notice->owner, thread);
+			mark_ended(threads, thread);
 		return;
 	}
 	map_for_each(entry, &threads->by_owner) {
-		AUTO_FREE char *comm = thread_comm((pid_t)(entry->key % COUNT_TID_LIMIT));
+		AUTO_FREE char *comm = present_name(entry->pointer);
 
 		if (!comm)
-			mark_ended(threads, entry->key, entry->pointer);
+			mark_ended(threads, entry->pointer);
 	}
 }
 
@@ -108,7 +125,7 @@ void count_threads_report(struct count_threads *threads)
 		struct counted_thread *thread = entry->pointer;
 
 		if (thread->ran && !thread->ended)
-			rename_thread(thread, thread_comm(thread->row->owner.tid));
+			rename_thread(thread, present_name(thread));
 		thread->ran = false;
 	}
 	for (size_t i = 0; i < threads->ended.count; i++) {
@@ -121,6 +138,7 @@ void count_threads_report(struct count_threads *threads)
 		}
 		thread->row->gone = true;
 		map_remove(&threads->by_owner, owner);
+		map_remove(&threads->by_new_id, thread->present);
 		free_thread(thread);
 	}
 	threads->ended.count = kept;
@@ -134,6 +152,7 @@ void count_threads_close(struct count_threads *threads)
 	map_for_each(entry, &threads->not_yet_run)
 		free_thread(entry->pointer);
 	map_free(&threads->by_owner);
+	map_free(&threads->by_new_id);
 	map_free(&threads->not_yet_run);
 	vec_free(&threads->ended);
 }

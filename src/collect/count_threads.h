@@ -9,6 +9,7 @@ struct count_threads {
 	const struct count_layout *layout;
 	struct map by_owner;	/* struct counted_thread, by the kernel's owner */
 	struct map not_yet_run; /* the same by thread id, until the kernel has given it an owner */
+	struct map by_new_id;	/* some of the same, by the owner that an exec made them */
 	VEC(u64) ended;		/* owners that have exited */
 	size_t drained;		/* how many of those have had their last charge */
 	u64 unplaced_ns;	/* time whose thread could not be told */

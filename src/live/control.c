@@ -72,6 +72,11 @@ PRINTF_LIKE(1, 2) static void reply(const char *format, ...)
 static struct error *switch_events(struct control *control, const char *name, bool enable)
 {
 	size_t count = control->events->events.count;
+
+	if (control->run->delaying) {
+		memset(control->enabled, false, count * sizeof(bool));
+		TRY(run_end_delay(control->run));
+	}
 	AUTO_FREE bool *enabled = mem_copy(control->enabled, count * sizeof(bool));
 	const char *state = enable ? "enabled" : "disabled";
 	bool found = !*name;
@@ -107,7 +112,7 @@ static struct error *obey(struct control *control, const char *command, const ch
 		control->ops->list_events(control->context, (char)(bare ? 0 : argument[1]));
 	} else if (!strcasecmp(command, "stop") && bare) {
 		control->stop_asked = true;
-		loop_stop(control->loop);
+		loop_stop(&control->run->loop);
 	} else if (strcasecmp(command, "ping") != 0 || !bare) {
 		reply("failed: wrong command '%s%s%s'; there are enable, disable, evlist, snapshot, stop and "
 		      "ping",
@@ -147,7 +152,7 @@ static struct error *on_readable(void *context)
 	ssize_t size = read(control->command_fd, bytes, sizeof(bytes));
 
 	if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
-		loop_forget(control->loop, on_readable, control);
+		loop_forget(&control->run->loop, on_readable, control);
 	for (ssize_t i = 0; i < size; i++) {
 		if (bytes[i] == '\n' || !bytes[i])
 			TRY(end_line(control));
@@ -158,16 +163,16 @@ static struct error *on_readable(void *context)
 	return size > 0 && poll(&more, 1, 0) == 1 ? NULL : end_line(control);
 }
 
-void control_listen(struct control *control, struct loop *loop, bool enabled, const struct control_ops *ops,
+void control_listen(struct control *control, struct run *run, bool enabled, const struct control_ops *ops,
 		    void *context)
 {
 	if (!control->enabled)
 		return;
 	memset(control->enabled, enabled, control->events->events.count * sizeof(bool));
-	control->loop = loop;
+	control->run = run;
 	control->ops = ops;
 	control->context = context;
-	loop_watch(loop, control->command_fd, on_readable, control);
+	loop_watch(&run->loop, control->command_fd, on_readable, control);
 	if (!enabled)
 		reply("Events disabled");
 }

@@ -2,9 +2,9 @@
  * an ack. */
 #pragma once
 
-#include "base/loop.h"
 #include "base/strbuf.h"
 #include "event/event.h"
+#include "live/run.h"
 
 /* What the run does for the commands. Each has taken effect when it returns. */
 struct control_ops {
@@ -23,7 +23,7 @@ struct control {
 	bool stop_asked;
 
 	int command_fd, ack_fd;
-	struct loop *loop;
+	struct run *run;
 	const struct control_ops *ops;
 	void *context;
 	struct strbuf line;
@@ -32,7 +32,10 @@ struct control {
 /* `where` is fifo:CTL[,ACK] or fd:CTL[,ACK]. With NULL it does nothing. `events` is borrowed. */
 MUST_CHECK struct error *control_open(struct control *control, const char *where,
 				      const struct event_list *events);
-/* Obeys commands from now on, with all events enabled or none. `stop` stops the loop. */
-void control_listen(struct control *control, struct loop *loop, bool enabled, const struct control_ops *ops,
+/*
+ * Obeys commands from now on, with all events enabled or none. Call it before run_until_end(). An `enable` or
+ * `disable` takes over from a delay: the run then starts at once, with no event enabled.
+ */
+void control_listen(struct control *control, struct run *run, bool enabled, const struct control_ops *ops,
 		    void *context);
 void control_close(struct control *control);

@@ -151,6 +151,8 @@ static struct error *snapshot(void *context)
 {
 	struct recording *recording = context;
 
+	if (!recording->naming.running)
+		return NULL;
 	TRY(sampling_flush(recording->sampling));
 	TRY(loop_thread_pause(&recording->naming));
 	recording->next_save = 0;
@@ -165,8 +167,6 @@ static struct error *begin_saving(void *context)
 {
 	struct recording *recording = context;
 
-	control_listen(&recording->control, &recording->run.loop, !recording->plan->starts_disabled,
-		       &control_ops, recording);
 	return loop_thread_resume(&recording->naming);
 }
 
@@ -174,13 +174,13 @@ static struct error *start(void *context)
 {
 	struct recording *recording = context;
 	size_t events = recording->plan->events->events.count;
-	AUTO_FREE bool *enabled = memset(NEW_ARRAY(bool, events), !recording->plan->starts_disabled, events);
+	AUTO_FREE bool *all = memset(NEW_ARRAY(bool, events), true, events);
 
 	recording->profile->start_time = clock_read(CLOCK_REALTIME);
 	recording->started = clock_now();
 	recording->next_save = recording->started + SAVE_PERIOD / 4;
 	loop_timer(&recording->run.loop, 0, 0, begin_saving, recording);
-	return sampling_start(recording->sampling, enabled);
+	return sampling_start(recording->sampling, recording->control.enabled ?: all);
 }
 
 /* Call once the command has been forked, so that it does not inherit the higher limit. */
@@ -341,6 +341,7 @@ struct error *record_run(const struct record_plan *plan, int *exit_status)
 	AUTO_VALUE(recording_close) struct recording recording = { .plan = plan };
 
 	TRY(prepare(&recording));
+	control_listen(&recording.control, &recording.run, !plan->starts_disabled, &control_ops, &recording);
 	struct error *err = run_until_end(&recording.run, start, &recording);
 	const struct launch *launch = plan->target->launch;
 

@@ -103,10 +103,17 @@ static struct error *start_measuring(void *context)
 {
 	struct run *run = context;
 
+	run->delaying = false;
 	TRY(run->start(run->start_context));
 	if (run->timeout_ns)
 		loop_timer(&run->loop, run->timeout_ns, 0, on_timeout, run);
 	return NULL;
+}
+
+struct error *run_end_delay(struct run *run)
+{
+	loop_forget(&run->loop, start_measuring, run);
+	return start_measuring(run);
 }
 
 struct error *run_until_end(struct run *run, loop_handler *start, void *context)
@@ -115,6 +122,7 @@ struct error *run_until_end(struct run *run, loop_handler *start, void *context)
 
 	run->start = start;
 	run->start_context = context;
+	run->delaying = run->delay_ns;
 	loop_watch(&run->loop, run->signal_fd, on_signal, run);
 	if (!run->delay_ns)
 		TRY(start_measuring(run));

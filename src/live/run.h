@@ -13,6 +13,7 @@ struct run {
 
 	struct loop loop; /* add sources freely; loop_stop() ends the run */
 	int interrupted;  /* the signal that ended it, or 0 */
+	bool delaying;	  /* measuring has yet to start */
 
 	int signal_fd;
 	sigset_t original_mask;
@@ -33,6 +34,8 @@ bool run_starts_on_exec(const struct run *run);
  * it. Returns when the command or the watched tasks have ended, or on a signal, the timeout or loop_stop().
  */
 MUST_CHECK struct error *run_until_end(struct run *run, loop_handler *start, void *context);
+/* While `delaying`: starts the measuring now. */
+MUST_CHECK struct error *run_end_delay(struct run *run);
 /* Whether a signal has come, even while the loop was not running. Sets `interrupted`. */
 bool run_is_interrupted(struct run *run);
 /*

@@ -157,7 +157,6 @@ static struct error *start_counting(void *context)
 		cpu_time_read(round->plan->target, &round->cpu_time);
 	TRY(round->counter->ops->start(round->counter));
 	round->started_at = round->read_at = clock_now();
-	control_listen(round->control, &round->run->loop, round->plan->delay_ms >= 0, &control_ops, round);
 	if (interval)
 		loop_timer(&round->run->loop, interval, interval, on_interval, round);
 	return NULL;
@@ -176,6 +175,7 @@ static struct error *count_round(struct round *round)
 	TRY(counter_open(&plan->request, plan->engine, &round->counter));
 	/* Later rounds need not try, and explain, an engine that has failed. */
 	plan->engine = round->counter->engine;
+	control_listen(round->control, round->run, plan->delay_ms >= 0, &control_ops, round);
 	TRY(run_until_end(round->run, start_counting, round));
 	if (!intervals_done(round))
 		TRY(read_counts(round));

@@ -314,3 +314,20 @@ setup() {
 		between "$(value page-faults)" 1000 1300
 	done
 }
+
+@test "a thread that execs keeps its own row, and is not counted for the main thread whose id it takes" {
+	has_heir() { heir=$(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 ! -name "$PID" -printf %f) && [ -n "$heir" ]; }
+	usurp() {
+		rm -f go touched
+		background "$WORK" usurper go nap 3 touch 1000 create touched await never
+		eventually has_heir
+		count --engine "$engine" -e page-faults "$@" "$PID" -- "$WORK" create go await touched
+	}
+	for engine in perf bpf; do
+		usurp --per-thread -p
+		between "$(value page-faults "(.thread | endswith(\"-$heir\"))")" 1000 1300
+		between "$(value page-faults)" 1000 1300
+		usurp -t
+		between "$(value page-faults)" 0 10
+	done
+}

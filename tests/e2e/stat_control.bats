@@ -87,3 +87,20 @@ fault() {
 	run -1 tally stat -D -1 true
 	contains "$output" "needs --control"
 }
+
+@test "commands are answered during a delay, and the first enable takes over from it" {
+	controlled tally stat -j -o counts -e page-faults,minor-faults -G "$CGROUP" -D 600000 --control fifo:ctl,ack
+	fault 4000
+	ask enable page-faults
+	fault 1000
+	stop_controlled
+	between "$(value page-faults)" 1000 1020
+	[ "$(value minor-faults)" = "<not counted>" ]
+	HOME=$PWD controlled tally record -e page-faults:u -c 1 -G "$CGROUP" -D 600000 --control fifo:ctl,ack
+	fault 4000
+	ask snapshot
+	ask enable
+	fault 1000
+	stop_controlled
+	grep -E '^tally: 10[01][0-9] samples, 0 lost' said
+}

@@ -12,6 +12,7 @@
  *   fork COUNT       that many children exec the remaining steps, and this process waits for them
  *   also COUNT       likewise, and this process does them too
  *   heir FILE        the main thread exits; another awaits the file, and execs the remaining steps
+ *   usurper FILE     likewise, but the main thread sleeps until the exec ends it
  */
 #include <err.h>
 #include <fcntl.h>
@@ -145,11 +146,13 @@ static void *exec_later(void *argument)
 	_exit(execv("/proc/thread-self/exe", words));
 }
 
-static void leave_to_heir(char **file_and_steps)
+static void leave_to_heir(char **file_and_steps, bool stays)
 {
 	pthread_t heir;
 
 	pthread_create(&heir, NULL, exec_later, file_and_steps);
+	if (stays)
+		pause();
 	pthread_exit(NULL);
 }
 
@@ -168,8 +171,8 @@ static void *run_steps(void *steps)
 			run_in_threads(number(step[1]), step + 2);
 		else if (text_equal(step[0], "fork") || text_equal(step[0], "also"))
 			run_in_children(number(step[1]), step + 2, text_equal(step[0], "also"));
-		else if (text_equal(step[0], "heir"))
-			leave_to_heir(step + 1);
+		else if (text_equal(step[0], "heir") || text_equal(step[0], "usurper"))
+			leave_to_heir(step + 1, text_equal(step[0], "usurper"));
 		else
 			errx(2, "no such step: %s", step[0]);
 		break;
