@@ -1,0 +1,9 @@
+/* Sizes and lengths of time, as people write them. Each function gives 0 for anything else. */
+#pragma once
+
+#include "base/util.h"
+
+/* "512K": B, K, M or G, of 1024 each. "KB" and "KiB" mean the same. */
+u64 units_bytes(const char *text);
+/* "30s" or "1h30m": s, m, h, d or w. */
+u64 units_ns(const char *text);
