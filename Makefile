@@ -21,7 +21,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-param
 # millisecond at every start, and an archive's pages cost nothing until they are touched. So libraries are
 # linked from their archives, and one that brings a network stack (libdebuginfod) or tables full of pointers
 # to relocate (libpfm4, capstone) is opened on first use, with base/library.h.
-ARCHIVES := bpf dw elf traceevent iberty jansson zstd lzma bz2 z
+ARCHIVES := bpf dw elf traceevent iberty jansson ncursesw tinfo zstd lzma bz2 z
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -o $@ $(filter %.o %.a,$^) \
 	-Wl,--as-needed,-Bstatic $(addprefix -l,$(ARCHIVES)) -Wl,-Bdynamic -lm
 

@@ -81,6 +81,12 @@ static struct error *parse_clock(void *field, const char *value, bool negated)
 }
 
 #define OPTION_SETTINGS struct sampling_options
+const struct option ring_option_rows[] = {
+	OPT_CALLBACK('m', "mmap-pages", ring_bytes, "PAGES|SIZE", parse_ring_size,
+		     "the size of each CPU's ring buffer for samples"),
+	OPT_END,
+};
+
 const struct option stream_sample_rows[] = {
 	OPT_FLAG(0, "stream", stream.on, "keep each sample, in a perf.data, and do not add them up"),
 	OPT_FLAG('T', "timestamp", stream.timestamps, "record the time of each sample; implies --stream"),
@@ -96,8 +102,7 @@ const struct option stream_sample_rows[] = {
 	OPT_FLAG(0, "switch-events", stream.switch_events, "record each context switch; implies --stream"),
 	OPT_FLAG(0, "no-buffering", stream.unbuffered,
 		 "write records within a millisecond; implies --stream"),
-	OPT_CALLBACK('m', "mmap-pages", ring_bytes, "PAGES|SIZE", parse_ring_size,
-		     "the size of each CPU's ring buffer for samples"),
+	OPT_ROWS(ring_option_rows),
 	OPT_FLAG('B', "no-buildid", stream.no_build_ids, "give a stream no table of build-ids; implies -N"),
 	OPT_FLAG(0, "buildid-all", stream.all_build_ids,
 		 "list every mapped file's build-id, sampled or not; implies --stream"),

@@ -7,3 +7,5 @@
 extern const struct option stream_sample_rows[];
 /* Rows for OPT_INCLUDE on a struct stream_plan. */
 extern const struct option stream_output_rows[];
+/* -m alone, which `stream_sample_rows` includes. */
+extern const struct option ring_option_rows[];

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/live_options.h"
+#include "cli/sampling_options.h"
 #include "cli/stream_options.h"
 #include "cmd/commands.h"
 #include "event/stream_attr.h"
@@ -31,24 +32,6 @@ static void settings_free(struct record_settings *settings)
 	strvec_free(&settings->sampling.keys);
 }
 
-static struct error *parse_positive(void *field, const char *value, bool negated)
-{
-	u64 *number = field;
-
-	*number = 0;
-	if (negated || (text_to_u64(value, number) && *number && *number <= INT64_MAX))
-		return NULL;
-	return error_new(EINVAL, "'%s' is not a whole number above 0", value);
-}
-
-static struct error *parse_frequency(void *field, const char *value, bool negated)
-{
-	if (negated || !text_equal(value, "max"))
-		return parse_positive(field, value, negated);
-	*(u64 *)field = sampling_top_rate();
-	return NULL;
-}
-
 static struct error *parse_delay(void *field, const char *value, bool negated)
 {
 	u64 number = 0;
@@ -65,22 +48,6 @@ static struct error *parse_delay(void *field, const char *value, bool negated)
 	return error_new(EINVAL, "'%s' is not a number of milliseconds", value);
 }
 
-static struct error *add_keys(void *field, const char *value, bool negated)
-{
-	AUTO_STRVEC strvec named = { 0 };
-	strvec *keys = field;
-
-	if (negated) {
-		strvec_free(keys);
-		return NULL;
-	}
-	strvec_split(&named, value, ", ");
-	vec_for_each(key, &named)
-		if (!strvec_has(keys, *key))
-			vec_push(keys, mem_string(*key));
-	return named.count ? NULL : error_new(EINVAL, "it names no field");
-}
-
 /* A filter cannot name a process, and tally's threads come and go, so those go by name. */
 static struct error *exclude_own_hits(void *field, const char *value, bool negated)
 {
@@ -88,35 +55,6 @@ static struct error *exclude_own_hits(void *field, const char *value, bool negat
 		"common_pid != %d && COMM != \"tally-rings\" && COMM != \"tally-names\"", getpid());
 
 	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_filter(field, filter);
-}
-
-/* As in perf, -g leaves a mode that --call-graph has set. */
-static struct error *enable_call_graph(void *field, const char *value, bool negated)
-{
-	struct sampling_options *options = field;
-
-	options->call_graph = options->call_graph ?: CALL_GRAPH_DWARF;
-	return NULL;
-}
-
-static struct error *parse_call_graph(void *field, const char *value, bool negated)
-{
-	struct sampling_options *options = field;
-	const char *size = negated ? NULL : text_after(value, "dwarf,");
-	u64 bytes = 0;
-
-	if (size && (!text_to_u64(size, &bytes) || !bytes || bytes > SAMPLING_STACK_LIMIT))
-		return error_new(EINVAL, "'%s' is not a size from 1 to %d bytes", size, SAMPLING_STACK_LIMIT);
-	options->stack_bytes = roundup(bytes, sizeof(u64));
-	if (negated || text_equal(value, "no"))
-		options->call_graph = CALL_GRAPH_NONE;
-	else if (text_equal(value, "fp"))
-		options->call_graph = CALL_GRAPH_FP;
-	else if (size || text_equal(value, "dwarf"))
-		options->call_graph = CALL_GRAPH_DWARF;
-	else
-		return error_new(EINVAL, "'%s' is not fp, dwarf or dwarf,BYTES", value);
-	return NULL;
 }
 
 /* clang-format off */
@@ -168,19 +106,9 @@ static const struct option options[] = {
 	OPT_INCLUDE(events, event_option_rows),
 	OPT_CALLBACK(0, "exclude-perf", events, NULL, exclude_own_hits,
 		     "leave out tally's own hits of the last -e's tracepoints"),
-	OPT_CALLBACK(0, "key", sampling.keys, "FIELD,...", add_keys,
-		     "add tracepoints up in the kernel, by these fields and the stack"),
-	OPT_CALLBACK('F', "freq", sampling.frequency, "HZ|max", parse_frequency,
-		     "take this many samples a second (default 4000)"),
-	OPT_CALLBACK('c', "count", sampling.period, "PERIOD", parse_positive,
-		     "the period to sample at: one sample for this many events"),
+	OPT_INCLUDE(sampling, sampling_option_rows),
 	OPT_FLAG('P', "period", always_on, "record the period of each sample, as tally always does"),
-	OPT_CALLBACK('g', NULL, sampling, NULL, enable_call_graph,
-		     "record whole stacks, with or without frame pointers"),
-	OPT_CALLBACK(0, "call-graph", sampling, "fp|dwarf[,BYTES]", parse_call_graph,
-		     "record stacks by frame pointers alone, or as -g does"),
 	OPT_FLAG(0, "off-cpu", off_cpu, "also record the time spent waiting, by stack; implies -g"),
-	OPT_FLAG(0, "sample-cpu", sampling.sample_cpu, "record which CPU each sample was on"),
 	OPT_FLAG(0, "all-cgroups", always_on, "record each sample's cgroup, as tally always does"),
 	OPT_CALLBACK('D', "delay", delay_ms, "MS", parse_delay,
 		     "start sampling this long after the command; -1 waits for --control"),
