@@ -1,5 +1,7 @@
 #include "collect/sampling.h"
 
+#include <sys/resource.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/loop_thread.h"
@@ -76,7 +78,7 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		return;
 	}
 	if (record->type == PERF_RECORD_LOST && ring == RING_SIDE_BAND) {
-		sampling->host.lost_side_band += record->lost;
+		__atomic_fetch_add(&sampling->host.lost_side_band, record->lost, __ATOMIC_RELAXED);
 		tasks_distrust(sampling->host.tasks, record->time);
 	}
 	if (record->type == PERF_RECORD_AUX)
@@ -245,6 +247,17 @@ static u64 offset_of(clockid_t clock)
 	return ticks.has_zero ? trace_clock_time(&ticks, aux_ticks()) - clock_now() : 0;
 }
 
+struct dsos *sampling_new_dsos(bool fill_cache)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	return dsos_new(&(struct dsos_options){ .fill_cache = fill_cache,
+						.open_limit = MIN(files.rlim_max / 4, FILES_TO_NAME) });
+}
+
 struct error *sampling_open(const struct sampler_request *request, enum engine engine, struct dsos *dsos,
 			    struct sampling **out)
 {
@@ -377,9 +390,19 @@ int sampling_failed_fd(const struct sampling *sampling)
 	return sampling->thread.failed_fd;
 }
 
+u64 sampling_drain_period(const struct sampling *sampling)
+{
+	return DRAIN_PERIOD;
+}
+
+batch_list sampling_take(struct sampling *sampling)
+{
+	return batch_queue_take(&sampling->queue);
+}
+
 void sampling_collect(struct sampling *sampling, struct builder *builder)
 {
-	AUTO_VEC batch_list batches = batch_queue_take(&sampling->queue);
+	AUTO_VEC batch_list batches = sampling_take(sampling);
 
 	builder_add(builder, &batches);
 }
@@ -394,5 +417,5 @@ struct error *sampling_stop(struct sampling *sampling)
 
 u64 sampling_lost_side_band(const struct sampling *sampling)
 {
-	return sampling->host.lost_side_band;
+	return __atomic_load_n(&sampling->host.lost_side_band, __ATOMIC_RELAXED);
 }

@@ -16,6 +16,8 @@ struct sampling;
  */
 MUST_CHECK struct error *sampling_settle_events(struct event_list *events, struct sampling_options *options);
 
+/* Raises the limit of descriptors, so call it once the command has been forked. */
+struct dsos *sampling_new_dsos(bool fill_cache);
 /* `request` and `dsos` outlive it. From here on it follows the target's tasks, but does not sample yet. */
 MUST_CHECK struct error *sampling_open(const struct sampler_request *request, enum engine engine,
 				       struct dsos *dsos, struct sampling **out);
@@ -37,9 +39,13 @@ MUST_CHECK struct error *sampling_flush(struct sampling *sampling);
 int sampling_ready_fd(const struct sampling *sampling);
 /* Adds the batches that are ready. It may be called on a thread of its own. */
 void sampling_collect(struct sampling *sampling, struct builder *builder);
+/* In place of that: the batches themselves. */
+batch_list sampling_take(struct sampling *sampling);
+/* The longest that a sample waits to be made ready, in ns. */
+u64 sampling_drain_period(const struct sampling *sampling);
 /* Readable once sampling has broken down; sampling_stop() then says why. */
 int sampling_failed_fd(const struct sampling *sampling);
 /* Ends the sampling for good, and makes all that is left ready. */
 MUST_CHECK struct error *sampling_stop(struct sampling *sampling);
-/* After sampling_stop(): how many records of tasks and mappings did not fit in their rings. */
+/* How many records of tasks and mappings did not fit in their rings. */
 u64 sampling_lost_side_band(const struct sampling *sampling);

@@ -18,7 +18,6 @@
 enum {
 	SAVE_SHARE = 100,	/* saving takes at most one part in this many of a CPU */
 	WRITING_NICENESS = -10, /* a stream must be written as fast as the rings are read */
-	OPEN_FILES = 1024,	/* the most binaries that are held open */
 };
 
 struct recording {
@@ -183,18 +182,6 @@ static struct error *start(void *context)
 	return sampling_start(recording->sampling, recording->control.enabled ?: all);
 }
 
-/* Call once the command has been forked, so that it does not inherit the higher limit. */
-static struct dsos *new_dsos(const struct record_plan *plan)
-{
-	struct rlimit files;
-
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-	return dsos_new(&(struct dsos_options){ .fill_cache = plan->fill_cache,
-						.open_limit = MIN(files.rlim_max / 4, OPEN_FILES) });
-}
-
 static struct error *prepare_naming(struct recording *recording)
 {
 	recording->profile = sampling_new_profile(recording->sampling);
@@ -247,7 +234,7 @@ static struct error *prepare(struct recording *recording)
 	TRY(run_prepare(&recording->run));
 	if (recording->stream)
 		TRY(record_stream_watch(recording->stream, &recording->run.loop));
-	recording->dsos = new_dsos(plan);
+	recording->dsos = sampling_new_dsos(plan->fill_cache);
 	TRY(sampling_open(&recording->request, plan->engine, recording->dsos, &recording->sampling));
 	loop_watch(&recording->run.loop, sampling_failed_fd(recording->sampling), on_breakdown, recording);
 	return prepare_naming(recording);
@@ -256,11 +243,10 @@ static struct error *prepare(struct recording *recording)
 static void note_lost_side_band(struct recording *recording)
 {
 	u64 lost = sampling_lost_side_band(recording->sampling);
-	AUTO_FREE char *count = mem_format("%llu", lost);
 
 	if (!lost)
 		return;
-	profile_set_fact(recording->profile, "lost task and mapping records", count);
+	record_status_lost_side_band(recording->profile, lost);
 	log_note("%llu records of tasks and mappings were lost: processes that ended soon after may lack "
 		 "names",
 		 lost);

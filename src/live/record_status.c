@@ -32,6 +32,12 @@ void record_status_describe(struct profile *profile, char **argv, const char *en
 	profile_set_fact(profile, "engine", engine);
 }
 
+void record_status_lost_side_band(struct profile *profile, u64 records)
+{
+	if (records)
+		set_owned_fact(profile, "lost task and mapping records", mem_format("%llu", records));
+}
+
 static void add_losses(const struct profile_event *event, struct strbuf *out)
 {
 	const char *separator = " (";

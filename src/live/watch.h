@@ -55,7 +55,7 @@ struct watch;
  * everywhere. A part that cannot be had is left out; it fails only if that leaves none, with the reason of
  * the last.
  */
-MUST_CHECK struct error *watch_open(const struct watch_plan *plan, const struct run *run, struct watch **out);
+MUST_CHECK struct error *watch_open(const struct watch_plan *plan, struct run *run, struct watch **out);
 MUST_CHECK struct error *watch_start(struct watch *watch);
 /* Opens and starts the cgroups or the programs in mid-run, unless that was tried. See watch_failure(). */
 void watch_add(struct watch *watch, enum watch_part part);
@@ -85,7 +85,7 @@ bool watch_read(struct watch *watch, enum watch_part part, struct counts *out);
  */
 struct watch_window;
 
-/* NULL if WATCH_SAMPLES has a failure. */
+/* NULL if WATCH_SAMPLES has a failure, or if the process is out of descriptors. */
 struct watch_window *watch_window_open(struct watch *watch);
 /* Ends a profile now, and starts the next with no gap. It does not wait for naming. */
 void watch_window_cut(struct watch_window *window);
@@ -100,7 +100,7 @@ DEFINE_AUTO(struct watch_window, watch_window_close)
 /* What tally itself has cost and lost since it started. Only the gauges can fall. */
 struct watch_cost {
 	u64 cpu_ns; /* of the process */
-	/* Its BPF programs' time, scaled like the programs' counts. Negative without WATCH_PROGRAMS. */
+	/* Its BPF programs' time, up to the last read of WATCH_PROGRAMS. Negative without those. */
 	s64 bpf_ns;
 	u64 resident_bytes; /* a gauge; with the rings */
 	u64 map_bytes;	    /* a gauge: what its BPF maps take in the kernel */

@@ -31,6 +31,18 @@ struct counts_row *counts_add_row(struct counts *counts, const struct owner *own
 	return row;
 }
 
+void counts_copy_row(struct counts *counts, const struct counts_row *row)
+{
+	struct counts_row *copy = counts_add_row(counts, &row->owner);
+	struct owner owner = copy->owner;
+	size_t events = counts->events->events.count;
+
+	memcpy(copy, row, sizeof(*row) + events * sizeof(struct count));
+	copy->owner = owner;
+	if (row->cost)
+		prog_cost_add(copy->cost = prog_cost_new(events), row->cost);
+}
+
 static void free_row(struct counts_row *row)
 {
 	free(row->owner.comm);

@@ -76,6 +76,8 @@ void owner_set_cgroup(struct owner *owner, const char *path, const struct contai
 
 /* Adds a row with absent counts, which keeps its address until it is dropped. Copies `owner`. */
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner);
+/* Adds a copy of a row that has the same events. */
+void counts_copy_row(struct counts *counts, const struct counts_row *row);
 /* Starts the next interval: zeroes the values, and drops the rows that are gone. */
 void counts_reset(struct counts *counts);
 /* Throws away the counts of the events that were not `enabled`, and the time too if none was. */

@@ -201,6 +201,21 @@ void builder_settle(struct builder *builder, bool last)
 	namer_retry(&builder->namer, last);
 }
 
+void builder_move(struct builder *builder, struct profile *profile)
+{
+	const struct profile_event *old = builder->profile->events.items;
+
+	vec_for_each(event, &profile->events) {
+		event->due = old->due;
+		event->samples = old->samples;
+		event->period = old->period;
+		event->unfinished = old++->unfinished;
+	}
+	namer_free(&builder->namer);
+	builder->namer = (struct namer){ .profile = profile };
+	builder->profile = profile;
+}
+
 const strvec *builder_advice(const struct builder *builder)
 {
 	return &builder->namer.advice;

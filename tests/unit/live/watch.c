@@ -1,0 +1,178 @@
+/* A watch of this process. Page faults are sampled one by one, so the right counts are known. */
+#include "live/watch.h"
+
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "tests/unit/unit.h"
+
+struct fixture {
+	struct target target;
+	struct run run;
+	struct event_list faults;
+	struct watch_plan plan;
+	struct watch *watch;
+};
+
+static int set_up(void **state)
+{
+	static char *argv[] = { "test", NULL };
+	struct fixture *fixture = *state = NEW(struct fixture);
+	AUTO_VALUE(target_options_free) struct target_options options = { .no_inherit = true };
+
+	vec_push(&options.tids, mem_format("%d", getpid()));
+	assert_ok(target_resolve(&options, false, &fixture->target));
+	assert_ok(event_list_parse(&fixture->faults, "page-faults:u"));
+	fixture->run.target = &fixture->target;
+	fixture->plan = (struct watch_plan){ .wanted[WATCH_SAMPLES] = true,
+					     .events[WATCH_SAMPLES] = &fixture->faults,
+					     .sampling.period = 1,
+					     .argv = argv };
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *fixture = *state;
+
+	watch_close(fixture->watch);
+	run_close(&fixture->run);
+	event_list_free(&fixture->faults);
+	target_free(&fixture->target);
+	free(fixture);
+	return 0;
+}
+
+static struct watch *start(struct fixture *fixture)
+{
+	if (geteuid())
+		skip();
+	assert_ok(watch_open(&fixture->plan, &fixture->run, &fixture->watch));
+	assert_ok(watch_start(fixture->watch));
+	return fixture->watch;
+}
+
+__attribute__((noipa, no_sanitize("address"))) static void fault_on(size_t pages)
+{
+	size_t page = getpagesize();
+	char *memory = mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, pages * page, MADV_NOHUGEPAGE);
+	for (size_t i = 0; i < pages; i++)
+		((volatile char *)memory)[i * page] = 1;
+	munmap(memory, pages * page);
+}
+
+static void assert_takes(struct watch_window *window, u64 pages)
+{
+	AUTO(profile_free) struct profile *profile = watch_window_take(window);
+	u64 faults = 0;
+
+	vec_for_each(row, &profile->rows) {
+		AUTO_STRBUF struct strbuf name = { 0 };
+
+		profile_frame_name(profile, profile->stacks.items[row->stack].frame, &name);
+		faults += text_equal(name.text, "fault_on") ? row->samples : 0;
+	}
+	assert_int_equal(faults, pages);
+	assert_int_equal(profile_event_lost(profile->events.items), 0);
+	assert_true(profile->start_time && profile->duration && profile->header.count);
+}
+
+static void check_overlapping_windows(struct fixture *fixture, enum engine engine)
+{
+	fixture->plan.engine = engine;
+	struct watch *watch = start(fixture);
+
+	fault_on(1);
+	AUTO(watch_window_close) struct watch_window *outer = watch_window_open(watch);
+
+	fault_on(10);
+	AUTO(watch_window_close) struct watch_window *inner = watch_window_open(watch);
+
+	fault_on(100);
+	watch_window_close(watch_window_open(watch));
+	watch_window_cut(inner);
+	fault_on(200);
+	watch_window_cut(outer);
+	fault_on(400);
+	watch_window_cut(inner);
+	assert_takes(outer, 310);
+	assert_takes(inner, 100);
+	assert_takes(inner, 600);
+	assert_true(watch_cost(watch).samples >= 711);
+}
+
+static void windows_overlap_on_the_bpf_engine(void **state)
+{
+	check_overlapping_windows(*state, ENGINE_BPF);
+}
+
+static void windows_overlap_on_the_perf_engine(void **state)
+{
+	check_overlapping_windows(*state, ENGINE_PERF);
+}
+
+static void windows_leave_no_descriptors(void **state)
+{
+	struct watch *watch = start(*state);
+	AUTO(watch_window_close) struct watch_window *last = watch_window_open(watch);
+	u64 before = watch_cost(watch).descriptors;
+
+	for (int i = 0; i < 200; i++) {
+		AUTO(watch_window_close) struct watch_window *abandoned = watch_window_open(watch);
+
+		watch_window_cut(abandoned);
+	}
+	watch_window_cut(last);
+	assert_takes(last, 0);
+	/* The files that it has had to name since. */
+	assert_in_range(watch_cost(watch).descriptors, before, before + 10);
+}
+
+static void a_refused_part_leaves_the_others(void **state)
+{
+	struct fixture *fixture = *state;
+	AUTO_VALUE(counts_free) struct counts counts = { 0 };
+
+	vec_push(&fixture->target.containers, mem_string("no-such-container"));
+	fixture->plan.wanted[WATCH_SAMPLES] = false;
+	fixture->plan.wanted[WATCH_CGROUPS] = fixture->plan.wanted[WATCH_PROGRAMS] = true;
+	struct watch *watch = start(fixture);
+
+	assert_contains(watch_failure(watch, WATCH_CGROUPS)->message, "no-such-container");
+	assert_false(watch_read(watch, WATCH_CGROUPS, &counts));
+	assert_null(watch_window_open(watch));
+	assert_null(watch_failure(watch, WATCH_PROGRAMS));
+	assert_true(watch_read(watch, WATCH_PROGRAMS, &counts));
+}
+
+static void counting_can_be_added_in_mid_run(void **state)
+{
+	struct watch *watch = start(*state);
+	AUTO_VALUE(counts_free) struct counts counts = { 0 };
+	u64 faults = 0;
+
+	assert_non_null(watch_failure(watch, WATCH_CGROUPS));
+	watch_add(watch, WATCH_CGROUPS);
+	fault_on(3000);
+	assert_true(watch_read(watch, WATCH_CGROUPS, &counts));
+	vec_for_each(row, &counts.rows)
+		for (size_t event = 0; event < counts.events->events.count; event++)
+			if (text_equal(counts.events->events.items[event].name, "page-faults"))
+				faults += (*row)->values[event].scaled;
+	assert_true(faults >= 3000);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(windows_overlap_on_the_bpf_engine), TEST(windows_overlap_on_the_perf_engine),
+		TEST(windows_leave_no_descriptors),	 TEST(a_refused_part_leaves_the_others),
+		TEST(counting_can_be_added_in_mid_run),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
