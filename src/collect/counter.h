@@ -12,6 +12,8 @@ struct prog_request {
 	strvec selectors;
 	enum prog_method method;
 	bool histogram;
+	bool may_be_none;	/* a glob that matches nothing yet is worth no note */
+	int statistics_percent; /* if not 0, with that `method`: they are on for this share of the time */
 };
 
 /* All of it is borrowed, and outlives the counter. */

@@ -9,6 +9,7 @@ struct charge {
 	struct prog_watch *watch;
 	u64 elapsed_ns;
 	struct prog_statistics statistics; /* what they have grown by */
+	double statistics_share;	   /* of the time, for which they were on */
 	VEC(struct prog_sum) sums;	   /* the probes', by place */
 };
 
@@ -42,7 +43,8 @@ bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog
 /* They are summed over all CPUs, so they cannot serve -C. */
 static bool has_statistics(const struct prog_counter *counter)
 {
-	return counter->statistics >= 0 && !counter->counter.request->target->has_cpu_list;
+	return (counter->statistics >= 0 || prog_counter_takes_turns(counter)) &&
+	       !counter->counter.request->target->has_cpu_list;
 }
 
 /* Only the statistics saw all the runs of a program that was probed after it had begun. */
@@ -165,7 +167,7 @@ static void charge_statistics(const struct charge *charge, size_t event)
 				      is_runs ? runs : (double)charge->statistics.time_ns,
 				      runs * overhead.noise, 0 };
 
-	set_count(charge, PROG_WHOLE_PLACE, event, amount, runs * overhead.mean, 1);
+	set_count(charge, PROG_WHOLE_PLACE, event, amount, runs * overhead.mean, charge->statistics_share);
 }
 
 /*
@@ -289,6 +291,18 @@ static void add_to_total(struct prog_counter *counter, struct counts_row *total,
 	prog_cost_add(total->cost, row->cost);
 }
 
+/* With no turn since the last read, no time has passed either. */
+static void take_turns(struct charge *charge)
+{
+	struct prog_watch *watch = charge->watch;
+
+	charge->statistics.runs = MOVE_LEAVING(watch->in_turns.runs, 0);
+	charge->statistics.time_ns = MOVE_LEAVING(watch->in_turns.time_ns, 0);
+	charge->statistics_share = (double)watch->turns_ns / (double)charge->elapsed_ns;
+	if (!MOVE_LEAVING(watch->turns_ns, 0))
+		charge->elapsed_ns = 0;
+}
+
 void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u64 now)
 {
 	struct prog_statistics before = MOVE_LEAVING(watch->charged, watch->latest);
@@ -297,8 +311,11 @@ void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u
 				 MAX(now - watch->since, 1),
 				 { watch->latest.runs - before.runs, watch->latest.time_ns - before.time_ns,
 				   watch->latest.misses - before.misses },
+				 1,
 				 { 0 } };
 
+	if (prog_counter_takes_turns(counter))
+		take_turns(&charge);
 	vec_extend(&charge.sums, counter->rows.places.count);
 	prog_rows_clear(counter, &watch->rows);
 	if (watch->probe)

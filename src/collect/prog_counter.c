@@ -92,14 +92,18 @@ static void scan_tail_calls(struct prog_counter *counter)
 	u64 start = clock_now();
 
 	prog_tail_calls_scan(&counter->tail_calls);
-	counter->next_tail_scan = start + TAIL_SCAN_SPACING * (clock_now() - start);
+	counter->next_tail_scan = start + (clock_now() - start) * TAIL_SCAN_SPACING * 100 /
+						  (counter->asked->statistics_percent ?: 100);
 }
 
-/*
- * Reads the program's statistics, and lets go of it if tally alone keeps it loaded. No record tells of that,
- * but an id can be opened again only while somebody else holds its program.
- */
-static void check_on(struct prog_counter *counter, struct prog_watch *watch)
+void prog_counter_scan_if_due(struct prog_counter *counter)
+{
+	if (clock_now() >= counter->next_tail_scan)
+		scan_tail_calls(counter);
+}
+
+/* No record tells of an unload, but an id can be opened again only while somebody else holds its program. */
+void prog_watch_check(struct prog_counter *counter, struct prog_watch *watch)
 {
 	AUTO_CLOSE int fd = watch->probe ? bpf_prog_get_fd_by_id(watch->prog.id) : MOVE_FD(watch->fd);
 
@@ -124,9 +128,8 @@ static struct error *on_upkeep(void *context)
 	struct prog_counter *counter = context;
 
 	vec_for_each(watch, &counter->watches)
-		check_on(counter, *watch);
-	if (clock_now() >= counter->next_tail_scan)
-		scan_tail_calls(counter);
+		prog_watch_check(counter, *watch);
+	prog_counter_scan_if_due(counter);
 	prog_methods_estimate_hooks(counter);
 	return prog_methods_sample_if_needed(counter);
 }
@@ -138,14 +141,20 @@ static struct error *on_settled(void *context)
 	return prog_methods_sample_if_needed(context);
 }
 
+struct error *prog_counter_discover(struct prog_counter *counter)
+{
+	AUTO_FREE bool *matched = NEW_ARRAY(bool, counter->selection.count);
+
+	return consider_new(counter, matched);
+}
+
 static struct error *on_discovery(void *context)
 {
 	struct prog_counter *counter = context;
-	AUTO_FREE bool *matched = NEW_ARRAY(bool, counter->selection.count);
 	struct loop *loop = counter->counter.request->loop;
 	size_t before = counter->watches.count;
 
-	TRY(consider_new(counter, matched));
+	TRY(prog_counter_discover(counter));
 	if (counter->watches.count == before)
 		return NULL;
 	loop_forget(loop, on_settled, counter);
@@ -156,7 +165,7 @@ static struct error *on_discovery(void *context)
 static void begin_read(struct prog_counter *counter)
 {
 	vec_for_each(watch, &counter->watches)
-		check_on(counter, *watch);
+		prog_watch_check(counter, *watch);
 	if (counter->probes)
 		prog_probes_begin_read(counter->probes);
 	if (counter->sampler)
@@ -173,6 +182,8 @@ static struct error *start(struct counter *base)
 		prog_watch_discard(counter, *watch, counter->read_at);
 	if (counter->sampler)
 		prog_sampler_end_read(counter->sampler);
+	if (prog_counter_takes_turns(counter))
+		return prog_turns_start(counter);
 	loop_timer(base->request->loop, UPKEEP_PERIOD, UPKEEP_PERIOD, on_upkeep, counter);
 	return NULL;
 }
@@ -203,13 +214,8 @@ static struct error *add_places(struct prog_counter *counter)
 	return NULL;
 }
 
-static struct error *read_counts(struct counter *base)
+static struct error *measure_now(struct prog_counter *counter)
 {
-	struct prog_counter *counter = CONTAINER_OF(base, struct prog_counter, counter);
-	size_t kept = 0;
-
-	if (!counter->read_at)
-		return NULL;
 	if (follows(counter))
 		TRY(on_discovery(counter));
 	TRY(add_places(counter));
@@ -217,6 +223,20 @@ static struct error *read_counts(struct counter *base)
 	counter->read_at = clock_now();
 	prog_methods_calibrate(counter);
 	prog_methods_estimate_hooks(counter);
+	return NULL;
+}
+
+static struct error *read_counts(struct counter *base)
+{
+	struct prog_counter *counter = CONTAINER_OF(base, struct prog_counter, counter);
+	size_t kept = 0;
+
+	if (!counter->read_at)
+		return NULL;
+	if (prog_counter_takes_turns(counter))
+		counter->read_at = counter->turn_ended;
+	else
+		TRY(measure_now(counter));
 	vec_for_each(total, &counter->totals)
 		prog_rows_clear(counter, total);
 	vec_for_each(watch, &counter->watches) {
@@ -240,6 +260,7 @@ static void close_counter(struct counter *base)
 	loop_forget(base->request->loop, on_upkeep, counter);
 	loop_forget(base->request->loop, on_discovery, counter);
 	loop_forget(base->request->loop, on_settled, counter);
+	prog_turns_stop(counter);
 	vec_for_each(watch, &counter->watches)
 		free_watch(*watch);
 	vec_free(&counter->watches);
@@ -269,12 +290,15 @@ static struct error *watch_selection(struct prog_counter *counter)
 	for (size_t i = 0; i < counter->selection.count; i++) {
 		if (!matched[i]) {
 			TRY(prog_selector_unmatched(&counter->selection.items[i]));
-			log_note("no BPF program matches '%s' yet", counter->selection.items[i].text);
+			log_at(counter->asked->may_be_none ? LOG_VERBOSE : LOG_NOTE,
+			       "no BPF program matches '%s' yet", counter->selection.items[i].text);
 		}
 	}
 	if (!follows(counter))
 		return NULL;
-	loop_timer(counter->counter.request->loop, DISCOVERY_PERIOD, DISCOVERY_PERIOD, on_discovery, counter);
+	if (!prog_counter_takes_turns(counter))
+		loop_timer(counter->counter.request->loop, DISCOVERY_PERIOD, DISCOVERY_PERIOD, on_discovery,
+			   counter);
 	/* They count a new program's runs from its first. */
 	return prog_methods_use_statistics(counter);
 }

@@ -1,4 +1,4 @@
-/* The counter of `stat -b` and `progs`, as its three files share it. */
+/* The counter of `stat -b` and `progs`, as its files share it. */
 #pragma once
 
 #include "collect/event_set.h"
@@ -20,6 +20,8 @@ struct prog_watch {
 	u64 runs_before_probe; /* of a late one, until they are charged */
 	u64 since;	       /* when the time that the next read covers began */
 	struct prog_statistics latest, charged;
+	struct prog_statistics before_turn, in_turns; /* the latter since the last read, with `turns_ns` */
+	u64 turns_ns;
 	double hook_ns; /* for a run; negative if there is no estimate */
 	bool hook_known;
 	struct row_group rows;
@@ -42,6 +44,7 @@ struct prog_counter {
 	u64 calibrated_at; /* 0 if it is due */
 	int statistics;	   /* keeps the kernel's statistics on */
 	struct prog_overhead statistics_overhead;
+	u64 turn_began, turn_ended;
 	struct prog_probes *probes;
 	struct error *no_probes; /* why there are none */
 	struct prog_sampler *sampler;
@@ -58,6 +61,25 @@ struct prog_counter {
 enum {
 	PROG_WHOLE_PLACE = 0
 };
+
+static inline bool prog_counter_takes_turns(const struct prog_counter *counter)
+{
+	return counter->asked->statistics_percent;
+}
+
+/* In prog_counter.c. */
+
+/* Watches the programs that were loaded since the last call. */
+MUST_CHECK struct error *prog_counter_discover(struct prog_counter *counter);
+/* For tail calls. */
+void prog_counter_scan_if_due(struct prog_counter *counter);
+/* Reads the program's statistics, and lets go of it if tally alone keeps it loaded. */
+void prog_watch_check(struct prog_counter *counter, struct prog_watch *watch);
+
+/* In prog_turns.c. */
+
+MUST_CHECK struct error *prog_turns_start(struct prog_counter *counter);
+void prog_turns_stop(struct prog_counter *counter);
 
 /* In prog_methods.c. */
 

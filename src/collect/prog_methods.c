@@ -116,6 +116,8 @@ void prog_methods_estimate_hooks(struct prog_counter *counter)
 {
 	bool surveyed = false;
 
+	if (prog_counter_takes_turns(counter))
+		return;
 	vec_for_each(each, &counter->watches) {
 		struct prog_watch *watch = *each;
 

@@ -41,6 +41,7 @@ struct watch_plan {
 	/*
 	 * The kernel's statistics slow every BPF program on the machine, so they can be on for only this
 	 * share of the time. Counts are then scaled: `raw.running` is below `raw.enabled`. 0 means 100.
+	 * A read then ends with the latest turn, a few seconds ago, and covers no time if there was none.
 	 */
 	int statistics_percent;
 	struct sampling_options sampling;

@@ -28,6 +28,11 @@ static struct error *ask_for_programs(struct watch_counts *part, const struct wa
 	vec_push(&part->programs.selectors, mem_string("all"));
 	vec_for_each(id, &own)
 		vec_push(&part->programs.selectors, mem_format("%u", *id));
+	part->programs.may_be_none = true;
+	if (plan->statistics_percent % 100) {
+		part->programs.statistics_percent = plan->statistics_percent;
+		part->programs.method = PROG_METHOD_STATISTICS;
+	}
 	part->request.programs = &part->programs;
 	return part->request.events->events.count ? NULL
 						  : event_list_parse(part->request.events, "runs,run-time");

@@ -1,8 +1,10 @@
 /* A watch of this process. Page faults are sampled one by one, so the right counts are known. */
 #include "live/watch.h"
 
+#include <bpf/bpf.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
 
@@ -164,6 +166,39 @@ static void counting_can_be_added_in_mid_run(void **state)
 	assert_true(faults >= 3000);
 }
 
+/* Somebody else has the statistics on all the time, so that only the turns may count. */
+static void turns_are_scaled_to_all_of_the_time(void **state)
+{
+	struct fixture *fixture = *state;
+	const struct bpf_insn returns[] = { { .code = BPF_ALU64 | BPF_MOV }, { .code = BPF_JMP | BPF_EXIT } };
+	AUTO_CLOSE int statistics = bpf_enable_stats(BPF_STATS_RUN_TIME);
+	AUTO_FREE char *name = mem_format("turns_%d", getpid());
+	AUTO_CLOSE int fd = bpf_prog_load(BPF_PROG_TYPE_SOCKET_FILTER, name, "MIT", returns, 2, NULL);
+	AUTO_VALUE(counts_free) struct counts counts = { 0 };
+	struct count runs = { 0 };
+	char packet[64] = { 0 };
+
+	fixture->plan = (struct watch_plan){ .wanted[WATCH_PROGRAMS] = true, .statistics_percent = 50 };
+	struct watch *watch = start(fixture);
+
+	/* One run for each 10 us that passes. */
+	for (u64 began = clock_now(), done = 0; runs.raw.enabled < 3 * NS_PER_SECOND / 2; usleep(2000)) {
+		u64 due = (clock_now() - began) / (10 * NS_PER_US) + 1;
+		LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = sizeof(packet),
+			    .repeat = due - MOVE_LEAVING(done, due));
+
+		assert_int_equal(bpf_prog_test_run_opts(fd, &run), 0);
+		assert_true(watch_read(watch, WATCH_PROGRAMS, &counts));
+		vec_for_each(row, &counts.rows)
+			if (text_equal((*row)->owner.prog, name))
+				count_add(&runs, (*row)->values[0].raw);
+	}
+	u64 expected = runs.raw.enabled / (10 * NS_PER_US);
+
+	assert_in_range(runs.raw.running, runs.raw.enabled * 3 / 10, runs.raw.enabled * 8 / 10);
+	assert_in_range(runs.scaled, expected * 8 / 10, expected * 12 / 10);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -171,7 +206,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(windows_overlap_on_the_bpf_engine), TEST(windows_overlap_on_the_perf_engine),
 		TEST(windows_leave_no_descriptors),	 TEST(a_refused_part_leaves_the_others),
-		TEST(counting_can_be_added_in_mid_run),
+		TEST(counting_can_be_added_in_mid_run),	 TEST(turns_are_scaled_to_all_of_the_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
