@@ -1,37 +1,9 @@
 #include "cli/stream_options.h"
 
-#include <ctype.h>
-
-#include "base/clock.h"
 #include "base/text.h"
+#include "cli/units.h"
 #include "live/record_stream.h"
 #include "store/perfdata_writer.h"
-
-struct unit {
-	char letter;
-	u64 size;
-};
-
-static const struct unit byte_units[] = {
-	{ 'B', 1 }, { 'K', 1 << 10 }, { 'M', 1 << 20 }, { 'G', 1 << 30 }, { 0 }
-};
-static const struct unit time_units[] = { { 's', NS_PER_SECOND },
-					  { 'm', 60 * NS_PER_SECOND },
-					  { 'h', 3600 * NS_PER_SECOND },
-					  { 'd', 86400 * NS_PER_SECOND },
-					  { 0 } };
-
-/* A number and one of the units' letters. 0 if it is anything else. */
-static u64 with_unit(const char *text, const struct unit *units)
-{
-	char *rest = NULL;
-	u64 number = isdigit((u8)*text) ? strtoull(text, &rest, 10) : 0;
-
-	for (; number && units->letter; units++)
-		if (rest[0] == units->letter && !rest[1] && number <= INT64_MAX / 2 / units->size)
-			return number * units->size;
-	return 0;
-}
 
 static struct error *parse_ring_size(void *field, const char *value, bool negated)
 {
@@ -41,7 +13,7 @@ static struct error *parse_ring_size(void *field, const char *value, bool negate
 	*bytes = 0;
 	if (negated)
 		return NULL;
-	*bytes = text_to_u64(value, &pages) && pages <= limit ? pages * page : with_unit(value, byte_units);
+	*bytes = text_to_u64(value, &pages) && pages <= limit ? pages * page : units_bytes(value);
 	if (!*bytes || *bytes > limit)
 		return error_new(
 			EINVAL, "'%s' is neither a number of pages nor a size such as 512K, up to 1G", value);
@@ -126,8 +98,8 @@ static struct error *parse_switch(void *field, const char *value, bool negated)
 	struct output_switch *when = field;
 
 	when->on_signal = !negated && (!value || text_equal(value, "signal"));
-	when->bytes = value ? with_unit(value, byte_units) : 0;
-	when->ns = value ? with_unit(value, time_units) : 0;
+	when->bytes = value ? units_bytes(value) : 0;
+	when->ns = value ? units_ns(value) : 0;
 	if (negated || output_switch_is_on(when))
 		return NULL;
 	return error_new(EINVAL, "'%s' is not signal, a size (B, K, M, G) or a time (s, m, h, d)", value);

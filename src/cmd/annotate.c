@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
+#include "cli/history_options.h"
 #include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
@@ -45,6 +46,8 @@ struct annotate_settings {
 	double least_share;
 	bool force, stdio, skip_missing, skip_empty;
 	struct filter filter;
+	struct history_options history;
+	char *name; /* of what was read */
 	struct annotator_options annotator;
 	struct annotation_style style;
 };
@@ -65,6 +68,7 @@ static struct error *parse_colouring(void *field, const char *value, bool negate
 #define OPTION_SETTINGS struct annotate_settings
 static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
 	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, json or html"),
@@ -160,8 +164,13 @@ static struct error *load(struct annotate_settings *settings, struct stored *sto
 							   .keeps_code = true },
 					       .keys = &no_keys,
 					       .branches = true };
+	struct history_query query = {
+		.force = settings->force,
+		.coarsening = { .no_callers = true, .no_tasks = true, .filter = &settings->filter }
+	};
 
-	TRY(load_stored(settings->input, settings->force, stored));
+	TRY(history_options_load(&settings->history, settings->input, query, stored, &settings->name));
+	settings->input = settings->name;
 	if (!stored->stream && settings->times)
 		return error_remedy(error_new(EINVAL, "--time needs each sample, and %s holds only sums",
 					      settings->input),
@@ -182,7 +191,6 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 {
 	struct profile *profile = stored->profile;
 	struct nearest_name nearest = { .typed = settings->symbol };
-	AUTO_STRVEC strvec gaps = { 0 };
 
 	if (!profile->rows.count)
 		return error_new(ENODATA, "%s has no samples", settings->input);
@@ -195,9 +203,7 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 	/* Only a stack's leaf is used here, and an unfinished one has that. */
 	vec_for_each(event, &profile->events)
 		event->unfinished = 0;
-	report_books_gaps(profile, &gaps);
-	vec_for_each(gap, &gaps)
-		log_note("%s", *gap);
+	report_books_note_gaps(profile);
 	if (profile->rows.count || profile->branches.count)
 		return NULL;
 	if (!settings->symbol)
@@ -315,7 +321,6 @@ static struct error *annotate(struct annotate_settings *settings, struct invocat
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
 	AUTO_VALUE(writing_free) struct writing writing = { .settings = settings };
 
-	settings->input = settings->input ?: load_default_path();
 	TRY(load(settings, &stored));
 	TRY(choose_samples(settings, &stored));
 	TRY(annotator_new(stored.profile, &settings->annotator, &writing.annotator));
@@ -333,6 +338,7 @@ static struct error *run(struct invocation *call)
 	if (!err && !call->finished)
 		err = complete_settings(&settings, call->words) ?: annotate(&settings, call);
 	filter_free(&settings.filter);
+	free(settings.name);
 	return err;
 }
 

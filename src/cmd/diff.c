@@ -1,10 +1,13 @@
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
+#include "cli/history_options.h"
 #include "cli/output.h"
 #include "cmd/commands.h"
 #include "out/diff_text.h"
 #include "out/flame_html.h"
+#include "out/report_books.h"
 #include "model/report_layout.h"
 #include "store/load.h"
 
@@ -23,6 +26,7 @@ struct diff_settings {
 	bool children;
 	bool force;
 	struct filter filter;
+	struct history_options history, baseline; /* the second has no base of its own */
 	struct diff_style style;
 };
 
@@ -65,6 +69,10 @@ static struct error *parse_output(void *field, const char *value, bool negated)
 
 #define OPTION_SETTINGS struct diff_settings
 static const struct option options[] = {
+	OPT_INCLUDE(history, history_option_rows),
+	OPT_STRING(0, "baseline-since", baseline.since, "TIME",
+		   "the window to compare it with (default the one just before)"),
+	OPT_STRING(0, "baseline-until", baseline.until, "TIME", "that window's end (default as long after)"),
 	OPT_CALLBACK(0, "per", units, "N,M", parse_units,
 		     "divide by the units of work done in each recording"),
 	OPT_STRING('e', "event", event, "EVENT", "the event to compare, if not the first that both have"),
@@ -100,9 +108,16 @@ static const struct option options[] = {
 static struct error *check_settings(const struct diff_settings *settings, char **operands)
 {
 	const struct diff_style *style = &settings->style;
+	bool has_baseline_window = history_is_asked(&settings->baseline);
 
 	if (operands[0] && operands[1] && operands[2])
 		return error_new(EINVAL, "diff compares two recordings, and '%s' is a third", operands[2]);
+	if (!settings->history.since && (history_is_asked(&settings->history) || has_baseline_window))
+		return error_remedy(
+			error_new(EINVAL, "comparing windows of the history needs --since"),
+			"`tally diff --since 10m` compares the last ten minutes with the ten before.");
+	if (settings->history.since && operands[0] && (operands[1] || has_baseline_window))
+		return error_new(EINVAL, "a window is compared with one recording or one other window");
 	if (style->separator && (!*style->separator || strpbrk(style->separator, "\"\r\n")))
 		return error_new(EINVAL,
 				 "a field separator cannot be empty, or hold a quote or a line break");
@@ -127,38 +142,84 @@ static struct error *write_diff(struct diff *diff, struct diff_settings *setting
 	return NULL;
 }
 
-static struct error *load_side(const struct diff_settings *settings, const char *path,
-			       struct profile **profile)
+static struct error *load_file(const struct diff_settings *settings, const char *path,
+			       struct history_sum *side)
 {
-	TRY(load_profile(path, settings->force, profile));
-	bool had_rows = (*profile)->rows.count;
+	side->title = mem_string(path);
+	return load_profile(path, settings->force, &side->profile);
+}
 
-	if (settings->filter.cpus.count)
-		TRY(error_prefix(report_layout_check_cpus(*profile), "%s", path));
-	filter_rows_by_labels(&settings->filter, *profile);
-	filter_rows_by_leaf(&settings->filter, *profile);
-	if (!(*profile)->rows.count)
-		log_note(had_rows ? "no sample of %s passes the filters" : "%s has no samples", path);
+static struct error *load_files(const struct diff_settings *settings, char **paths, struct history_sum *sides)
+{
+	AUTO_FREE char *previous = mem_format("%s.old", load_default_path());
+
+	TRY(load_file(settings, paths[0] ?: previous, &sides[DIFF_BEFORE]));
+	return load_file(settings, paths[0] && paths[1] ? paths[1] : load_default_path(), &sides[DIFF_AFTER]);
+}
+
+/* With a gap in one window, its totals would look like a change. */
+static void compare_by_the_second(struct diff_settings *settings, const struct history_sum *sides)
+{
+	double before = (double)sides[DIFF_BEFORE].profile->duration / NS_PER_SECOND;
+	double after = (double)sides[DIFF_AFTER].profile->duration / NS_PER_SECOND;
+
+	if (settings->units[DIFF_BEFORE] || !MIN(before, after) ||
+	    MAX(before, after) < 1.005 * MIN(before, after))
+		return;
+	settings->units[DIFF_BEFORE] = before;
+	settings->units[DIFF_AFTER] = after;
+	log_note("the windows differ in length, so values are for each second that was recorded");
+}
+
+static struct error *load_windows(struct diff_settings *settings, const char *path, struct history_sum *sides)
+{
+	struct history_query query = {
+		.base = settings->history.base,
+		.force = settings->force,
+		.coarsening = { .code = CODE_BY_FUNCTION, .no_tasks = true, .filter = &settings->filter }
+	};
+	u64 now = clock_read(CLOCK_REALTIME);
+
+	TRY(history_window_parse(&settings->history, now, &query.window));
+	TRY(history_read(&query, &sides[DIFF_AFTER]));
+	if (path) {
+		TRY(load_file(settings, path, &sides[DIFF_BEFORE]));
+	} else {
+		TRY(history_baseline_parse(&settings->baseline, now, sides[DIFF_AFTER].span, &query.window));
+		TRY(error_prefix(history_read(&query, &sides[DIFF_BEFORE]), "no baseline"));
+		report_books_note_gaps(sides[DIFF_BEFORE].profile);
+	}
+	report_books_note_gaps(sides[DIFF_AFTER].profile);
+	compare_by_the_second(settings, sides);
 	return NULL;
 }
 
-static struct error *compare(struct diff_settings *settings, struct invocation *call)
+static struct error *apply_filter(const struct filter *filter, const struct history_sum *side)
 {
-	AUTO_FREE char *previous = mem_format("%s.old", load_default_path());
-	const char *before_path = call->words[0] ?: previous;
-	const char *after_path = call->words[0] && call->words[1] ? call->words[1] : load_default_path();
-	AUTO(profile_free) struct profile *before = NULL;
-	AUTO(profile_free) struct profile *after = NULL;
+	bool had_rows = side->profile->rows.count;
+
+	if (filter->cpus.count)
+		TRY(error_prefix(report_layout_check_cpus(side->profile), "%s", side->title));
+	filter_rows_by_labels(filter, side->profile);
+	filter_rows_by_leaf(filter, side->profile);
+	if (!side->profile->rows.count)
+		log_note(had_rows ? "no sample of %s passes the filters" : "%s has no samples", side->title);
+	return NULL;
+}
+
+static struct error *compare(struct diff_settings *settings, struct invocation *call,
+			     struct history_sum *sides)
+{
 	AUTO_DIFF struct diff diff = { 0 };
 
-	TRY(load_side(settings, before_path, &before));
-	TRY(load_side(settings, after_path, &after));
-	diff.sides[DIFF_BEFORE] = (struct diff_side){ .path = before_path,
-						      .profile = before,
-						      .units = settings->units[DIFF_BEFORE] };
-	diff.sides[DIFF_AFTER] = (struct diff_side){ .path = after_path,
-						     .profile = after,
-						     .units = settings->units[DIFF_AFTER] };
+	TRY(settings->history.since ? load_windows(settings, call->words[0], sides)
+				    : load_files(settings, call->words, sides));
+	for (int side = 0; side < DIFF_SIDES; side++) {
+		TRY(apply_filter(&settings->filter, &sides[side]));
+		diff.sides[side] = (struct diff_side){ .path = sides[side].title,
+						       .profile = sides[side].profile,
+						       .units = settings->units[side] };
+	}
 	TRY(diff_match(&diff, settings->event));
 	return write_diff(&diff, settings, call);
 }
@@ -166,10 +227,13 @@ static struct error *compare(struct diff_settings *settings, struct invocation *
 static struct error *run(struct invocation *call)
 {
 	struct diff_settings settings = { 0 };
+	struct history_sum sides[DIFF_SIDES] = { 0 };
 	struct error *err = options_parse(&diff_command, call, &settings);
 
 	if (!err && !call->finished)
-		err = check_settings(&settings, call->words) ?: compare(&settings, call);
+		err = check_settings(&settings, call->words) ?: compare(&settings, call, sides);
+	for (int side = 0; side < DIFF_SIDES; side++)
+		history_sum_free(&sides[side]);
 	filter_free(&settings.filter);
 	return err;
 }
@@ -183,6 +247,7 @@ const struct command diff_command = {
 		"sampling noise. Functions are matched by container and name, so a restart or a rebuild "
 		"compares cleanly. The files are tally.data.old and tally.data unless others are named.\n\n"
 		"  tally diff old.data new.data --per 1200,1350\n"
+		"  tally diff --since 10m --baseline-since 1d10m\n"
 		"  tally diff --format html -o diff.html",
 	.options = options,
 	.run = run,

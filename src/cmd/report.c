@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/history_options.h"
 #include "cli/interrupt.h"
 #include "cli/itrace_options.h"
 #include "cli/output.h"
@@ -37,6 +38,7 @@ struct report_settings {
 	bool dump;
 	struct profile_wishes stream; /* for a perf.data */
 	struct report_options report;
+	struct history_options history;
 };
 
 #define REFUSED(name) OPT_REFUSED(0, name, NULL)
@@ -65,6 +67,7 @@ static struct error *parse_quantum(void *field, const char *value, bool negated)
 #define OPTION_SETTINGS struct report_settings
 static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
 	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, folded, json, pprof or html"),
@@ -191,11 +194,8 @@ static u32 first_event_with_rows(const struct profile *profile)
 static void write_other_form(enum report_format format, const struct profile *profile, const char *input)
 {
 	u32 event = profile->rows.count ? first_event_with_rows(profile) : 0;
-	AUTO_STRVEC strvec gaps = { 0 };
 
-	report_books_gaps(profile, &gaps);
-	vec_for_each(gap, &gaps)
-		log_note("%s", *gap);
+	report_books_note_gaps(profile);
 	if (format == REPORT_FOLDED)
 		folded_write(profile, event, stdout);
 	else if (format == REPORT_JSON)
@@ -227,12 +227,27 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	return perfdata_profile(stream, &wishes, out);
 }
 
+/* A day of minutes has millions of rows, unless they are added up by what will be shown. */
+static struct coarsening choose_coarsening(const struct report_settings *settings)
+{
+	const struct report_options *report = &settings->report;
+	struct coarsening how = report_mode_coarsening(&report->style);
+
+	if (settings->format == REPORT_JSON || settings->format == REPORT_PPROF)
+		return (struct coarsening){ .filter = how.filter };
+	if (report->inlines == CHOICE_ON || report->lookup.files.symfs || report->lookup.files.kallsyms)
+		how.code = CODE_BY_ADDRESS;
+	how.no_callers = settings->stats || settings->header_only;
+	return how;
+}
+
 static struct error *report(struct report_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
-	const char *input = settings->input ?: load_default_path();
+	AUTO_FREE char *input = NULL;
+	struct history_query query = { .force = settings->force, .coarsening = choose_coarsening(settings) };
 
-	TRY(load_stored(input, settings->force, &stored));
+	TRY(history_options_load(&settings->history, settings->input, query, &stored, &input));
 	interrupt_ends_input(&stored);
 	if (!stored.stream && (settings->dump || settings->stream.replay.times))
 		return error_remedy(
@@ -289,6 +304,7 @@ const struct command report_command = {
 		       "unless -i names another file, which may be any program's pprof file.\n\n"
 		       "  tally report --sort cgroup,comm,sym\n"
 		       "  tally report --no-children -g fractal,2\n"
+		       "  tally report --since 10m --until 5m --container web\n"
 		       "  tally report --format html -o profile.html",
 	.options = options,
 	.run = run,

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/filter_options.h"
+#include "cli/history_options.h"
 #include "cli/interrupt.h"
 #include "cli/itrace_options.h"
 #include "cli/pager.h"
@@ -14,6 +15,7 @@ struct script_settings {
 	const char *input;
 	bool force, header, header_only, dump;
 	struct script_style style;
+	struct history_options history;
 };
 
 static struct error *parse_fields(void *field, const char *value, bool negated)
@@ -30,6 +32,7 @@ static struct error *parse_fields(void *field, const char *value, bool negated)
 #define OPTION_SETTINGS struct script_settings
 static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
 	OPT_CALLBACK('F', "fields", style.fields, "FIELD,...", parse_fields,
 		     "the fields to print; +FIELD adds and -FIELD removes"),
@@ -49,6 +52,8 @@ static const struct option options[] = {
 	OPT_CALLBACK(0, "tid", style.filter.tids, "TID,...", filter_parse_ids, "only these threads"),
 	OPT_CALLBACK(0, "cgroup", style.filter.cgroups, "PATH,...", filter_parse_names,
 		     "only these cgroups and those below them"),
+	OPT_CALLBACK(0, "container", style.filter.containers, "NAME,...", filter_parse_names,
+		     "only these containers"),
 	OPT_CALLBACK(0, "dsos", style.filter.files, "NAME,...", filter_parse_names,
 		     "only these shared objects"),
 	OPT_CALLBACK('S', "symbols", style.filter.symbols, "NAME,...", filter_parse_names,
@@ -118,8 +123,13 @@ static struct error *check_settings(const struct script_settings *settings)
 static struct error *script(struct script_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
+	struct history_query query = { .force = settings->force,
+				       .coarsening.filter = &settings->style.filter };
+	AUTO_FREE char *name = NULL;
 
-	TRY(load_stored(settings->input ?: load_default_path(), settings->force, &stored));
+	TRY(history_options_load(&settings->history, settings->input, query, &stored, &name));
+	if (history_is_asked(&settings->history))
+		report_books_note_gaps(stored.profile);
 	interrupt_ends_input(&stored);
 	if (settings->dump && !stored.stream)
 		return error_remedy(

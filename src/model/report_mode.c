@@ -34,6 +34,23 @@ static bool tells_addresses_apart(const strvec *names)
 	return false;
 }
 
+struct coarsening report_mode_coarsening(const struct report_style *style)
+{
+	struct coarsening how = { .no_tasks = true, .filter = &style->filter };
+	AUTO_STRVEC strvec keys = { 0 };
+
+	report_mode_key_names(style, &keys);
+	vec_for_each(name, &keys) {
+		const struct sort_key *key = sort_key_built_in(*name);
+
+		/* Any label is a key too. */
+		how.no_tasks &= key && key->label != LABEL_PID && key->label != LABEL_TID;
+	}
+	if (!tells_addresses_apart(&keys) && style->chains.key == CHAIN_BY_FUNCTION)
+		how.code = CODE_BY_FUNCTION;
+	return how;
+}
+
 static void show_branches(const struct report_style *style, struct profile *profile, bool for_text)
 {
 	AUTO_STRVEC strvec keys = { 0 };

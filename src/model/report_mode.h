@@ -1,6 +1,7 @@
 /* What a report's rows count: samples, the branches that came with them, or the latency of accesses. */
 #pragma once
 
+#include "model/coarsen.h"
 #include "model/report_layout.h"
 
 /* The default sort keys of a style's mode, or NULL for a report of plain samples. */
@@ -13,3 +14,5 @@ void report_mode_key_names(const struct report_style *style, strvec *out);
  */
 MUST_CHECK struct error *report_mode_apply(struct report_style *style, struct profile *profile,
 					   bool for_text);
+/* What a text report in this style can do without. */
+struct coarsening report_mode_coarsening(const struct report_style *style);

@@ -4,6 +4,9 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "store/history_cover.h"
 
 static void add_line(struct strbuf *out, const char *before, const char *text)
 {
@@ -17,8 +20,20 @@ static double percent(u64 part, u64 whole)
 	return 100.0 * (double)part / (double)whole;
 }
 
+static void describe_window(const struct profile *profile, strvec *out)
+{
+	vec_for_each(fact, &profile->header) {
+		const char *name = profile_text(profile, fact->name);
+
+		if (text_equal(name, COVERED_FACT) || text_equal(name, GAPS_FACT))
+			vec_push(out, mem_format("%s: %s", text_equal(name, GAPS_FACT) ? "Gaps" : "Covers",
+						 profile_text(profile, fact->value)));
+	}
+}
+
 void report_books_gaps(const struct profile *profile, strvec *out)
 {
+	describe_window(profile, out);
 	vec_for_each(event, &profile->events) {
 		const char *name = profile_text(profile, event->name);
 
@@ -42,6 +57,15 @@ void report_books_gaps(const struct profile *profile, strvec *out)
 						 event->unfinished, event->samples, name,
 						 percent(event->unfinished, event->samples)));
 	}
+}
+
+void report_books_note_gaps(const struct profile *profile)
+{
+	AUTO_STRVEC strvec gaps = { 0 };
+
+	report_books_gaps(profile, &gaps);
+	vec_for_each(gap, &gaps)
+		log_note("%s", *gap);
 }
 
 void report_books_add_losses(const struct profile *profile, struct strbuf *out)

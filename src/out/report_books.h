@@ -7,7 +7,10 @@
 
 /* Appends the comment lines on losses and unfinished stacks that open a text report. */
 void report_books_add_losses(const struct profile *profile, struct strbuf *out);
-/* Appends a sentence, unescaped, for each kind of loss and for unfinished stacks, if there are any. */
+/* Appends a sentence, unescaped, for what a window of the history covers, each kind of loss, and unfinished
+ * stacks. */
 void report_books_gaps(const struct profile *profile, strvec *out);
+/* Logs those. */
+void report_books_note_gaps(const struct profile *profile);
 void report_books_write_header(const struct profile *profile, FILE *out);
 void report_books_write_stats(const struct profile *profile, FILE *out);

@@ -33,6 +33,26 @@ static struct error *read_magic(int fd, struct strbuf *out)
 	return out->length ? NULL : error_new(ENODATA, "it is empty");
 }
 
+/* `bytes` holds its start. */
+static struct error *read_pprof(int fd, struct strbuf *bytes, struct profile **out)
+{
+	TRY(pprof_check_start(bytes->text, bytes->length));
+	if (file_read_fd(fd, MAX_PPROF_BYTES, bytes))
+		return pprof_decode(bytes->text, bytes->length, out);
+	if (errno == EFBIG)
+		return error_new(EFBIG, "it passes the limit of %d MiB for a pprof file",
+				 MAX_PPROF_BYTES >> 20);
+	return error_new(errno, "%s", strerror(errno));
+}
+
+struct error *load_pprof(int fd, struct profile **out)
+{
+	AUTO_STRBUF struct strbuf bytes = { 0 };
+
+	TRY(read_magic(fd, &bytes));
+	return read_pprof(fd, &bytes, out);
+}
+
 static struct error *load_fd(int fd, const char *name, const char *folder, struct stored *out)
 {
 	AUTO_STRBUF struct strbuf bytes = { 0 };
@@ -40,13 +60,15 @@ static struct error *load_fd(int fd, const char *name, const char *folder, struc
 	TRY(read_magic(fd, &bytes));
 	if (bytes.length == PERFDATA_MAGIC_SIZE && perfdata_has_magic(bytes.text))
 		return perfdata_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), bytes.text, name, folder, &out->stream);
-	TRY(pprof_check_start(bytes.text, bytes.length));
-	if (file_read_fd(fd, MAX_PPROF_BYTES, &bytes))
-		return pprof_decode(bytes.text, bytes.length, &out->profile);
-	if (errno == EFBIG)
-		return error_new(EFBIG, "it passes the limit of %d MiB for a pprof file",
-				 MAX_PPROF_BYTES >> 20);
-	return error_new(errno, "%s", strerror(errno));
+	return read_pprof(fd, &bytes, &out->profile);
+}
+
+struct error *load_check_owner(uid_t owner)
+{
+	if (!owner || owner == geteuid())
+		return NULL;
+	return error_remedy(error_new(EPERM, "it belongs to neither you nor root"),
+			    "Use -f to read it all the same.");
 }
 
 static struct error *load_path(const char *path, bool force, struct stored *out)
@@ -61,9 +83,8 @@ static struct error *load_path(const char *path, bool force, struct stored *out)
 			       ? error_remedy(err, "Make a recording with `tally record`, or name another.")
 			       : err;
 	}
-	if (!force && status.st_uid && status.st_uid != geteuid())
-		return error_remedy(error_new(EPERM, "it belongs to neither you nor root"),
-				    "Use -f to read it all the same.");
+	if (!force)
+		TRY(load_check_owner(status.st_uid));
 	if (!S_ISDIR(status.st_mode))
 		return load_fd(fd, path, NULL, out);
 	AUTO_CLOSE int first = file_open_in_root(fd, PERFDATA_DIRECTORY_FILE);

@@ -24,3 +24,7 @@ MUST_CHECK struct error *load_stored(const char *path, bool force, struct stored
 MUST_CHECK struct error *load_description(struct stored *stored);
 /* As load_stored(), and adds a stream up. */
 MUST_CHECK struct error *load_profile(const char *path, bool force, struct profile **out);
+
+/* Two parts of load_stored(), for files that are found another way. Their errors do not name the file. */
+MUST_CHECK struct error *load_check_owner(uid_t owner);
+MUST_CHECK struct error *load_pprof(int fd, struct profile **out);
