@@ -1,6 +1,7 @@
 /* Picks the command, runs it, and turns its error into a message and an exit status. */
 #include <fcntl.h>
 
+#include "base/library.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cli/pager.h"
@@ -15,7 +16,7 @@ static struct error *dispatch(struct invocation *call)
 		const char *name = *call->words++;
 
 		if (text_equal(name, "--version") || text_equal(name, "-v") || text_equal(name, "version")) {
-			puts("tally version " TALLY_VERSION);
+			printf("tally version " TALLY_VERSION "\n%s", library_limits);
 			return NULL;
 		}
 		if (!text_equal(name, "--help") && !text_equal(name, "-h"))

@@ -1,5 +1,9 @@
 #include "base/library.h"
 
+#include <dlfcn.h>
+
+const char library_limits[] = "";
+
 struct error *library_open(const char *soname, const char *package, void **out)
 {
 	void *library = dlopen(soname, RTLD_NOW);
@@ -9,4 +13,9 @@ struct error *library_open(const char *soname, const char *package, void **out)
 				    "Install the package %s.", package);
 	*out = library;
 	return NULL;
+}
+
+void *library_symbol(void *library, const char *name)
+{
+	return dlsym(library, name);
 }

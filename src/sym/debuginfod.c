@@ -8,7 +8,6 @@
 #include "base/library.h"
 #include "base/log.h"
 
-#define LIBRARY "libdebuginfod.so.1"
 #define REST (300 * NS_PER_SECOND)
 
 struct download {
@@ -70,10 +69,10 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 	    clock_now() < servers->resting_until || is_interrupted())
 		return NULL;
 	void *library;
-	AUTO(error_free) struct error *missing = library_open(LIBRARY, "libdebuginfod1", &library);
+	AUTO(error_free) struct error *missing = library_open("libdebuginfod.so.1", "libdebuginfod1", &library);
 
 	if (missing) {
-		log_note("DEBUGINFOD_URLS is set, but cannot be used without " LIBRARY);
+		log_note("DEBUGINFOD_URLS is not used: %s. %s", missing->message, missing->remedy);
 		servers->resting_until = UINT64_MAX;
 		return NULL;
 	}
