@@ -34,7 +34,7 @@ RUN_TESTS = BUILD=$(abspath $(BUILD)) FILTER='$(FILTER)' tests/run $(@:test-%=%)
 
 .PHONY: test asan arm64 $(addprefix test-,unit asan e2e $(GUESTS) guest-kernels)
 test:
-	@scripts/packages install build libraries test $(if $(filter $(GUESTS),$(PARTS)),guest)
+	@scripts/packages install build libraries deb test $(if $(filter $(GUESTS),$(PARTS)),guest)
 	@rm -rf $(RESULTS) && mkdir -p $(RESULTS)
 	@$(SUBMAKE) -k $(addprefix test-,$(PARTS)) $(ALSO); tests/summary $$? $(PARTS:%=$(RESULTS)/%.tap)
 
@@ -52,7 +52,7 @@ test-unit: $(UNIT_SOURCES:%.c=$(BUILD)/%) all workloads
 test-asan: asan all workloads
 	@$(RUN_TESTS) $(UNIT_SOURCES:%.c=$(BUILD)/asan/%)
 
-test-e2e: all workloads
+test-e2e: all workloads static $(if $(shell command -v dpkg),deb)
 	@$(RUN_TESTS) $(filter-out tests/guest/%,$(BATS_FILES))
 
 $(addprefix test-,$(filter-out arm64,$(GUESTS))): all workloads

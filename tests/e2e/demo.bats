@@ -10,12 +10,15 @@ left_nothing() {
 
 @test "the demo shows its cgroups, its BPF program and a profile, and removes them" {
 	need_root
-	background "$ROOT/scripts/demo" "$BUILD" >shown
+	# As under sudo, the build folder is somebody else's.
+	install -d -o 65534 build && ln -s "$BUILD"/{tally,tests} build
+	background "$ROOT/scripts/demo" build >shown
 	wait "$PID"
 	for part in "demo-$PID/compute" "demo-$PID/batch" "demo-$PID/web" "ns per run" heavy; do
 		contains "$(<shown)" "$part"
 	done
-	grep -q heavy "$BUILD/demo.html"
+	grep -q heavy build/demo.html
+	[ "$(stat -c %u build/demo.data)" = 65534 ]
 	left_nothing "$PID"
 }
 

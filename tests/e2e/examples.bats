@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# The examples in the README and docs/. A new one is run without more ado; tests/examples/ says how.
+
+load helpers
+load progs
+
+# stand_in FILE COMMAND
+stand_in() {
+	printf '#!/bin/sh\nexec %s\n' "$2" | install -D /dev/stdin "$1"
+}
+
+# A busy container `web`, the pod's container `prod/shop-1/web` and a service, known by made-up files of their runtimes.
+start_containers() {
+	local web pod folder
+	web=$(printf 'a%063d' 1) pod=$(printf 'b%063d' 2)
+	export TALLY_HOST_ROOT=$PWD/host
+	echo '{"Name": "/web"}' | install -D /dev/stdin "host/var/lib/docker/containers/$web/config.v2.json"
+	jq -n '{annotations: {"container-name": "web", "sandbox-name": "shop-1", "sandbox-namespace": "prod"}
+		| with_entries(.key |= "io.kubernetes.cri." + .)}' |
+		install -D /dev/stdin "host/run/containerd/io.containerd.runtime.v2.task/k8s.io/$pod/config.json"
+	make_cgroup
+	for folder in system.slice/redis.service "cri-containerd-$pod.scope" "docker-$web.scope"; do
+		mkdir -p "$CGROUP_DIR/$folder"
+		background in_cgroup "$CGROUP_DIR/$folder" sh -c 'while sleep 0.05; do :; done'
+	done
+}
+
+# The folder in which each page starts, with the programs and recordings that examples take for granted.
+make_template() {
+	local program
+	for program in server server-old server-new app program bin/make; do
+		stand_in "template/$program" "$WORKLOADS/spinner shares 40"
+	done
+	stand_in template/bin/sleep "$(command -v sleep) 0.2"
+	stand_in template/bin/stackcollapse-perf.pl cat
+	stand_in template/bin/flamegraph.pl cat
+	cp "$WORKLOADS/hot_loop" template
+	echo 'for (let i = 0; i < 3e7; i++);' >template/app.js
+	tally record -qN -g -F 999 -o template/tally.data -- template/server
+	tally record -qN -g -F 999 --stream -o template/perf.data -- template/server
+}
+
+# Each page has its own home folder and its own loopback, so that it may configure tally and serve on any port.
+# run_page PAGE
+run_page() {
+	local folder=$PWD/page-${1##*/}
+	cp -r template "$folder" && cd "$folder"
+	# shellcheck disable=SC2016
+	HOME=$folder PATH=$folder/bin:$PATH unshare -n sh -c 'ip link set lo up && exec timeout 200 "$@"' sh \
+		"$ROOT/tests/examples/run" "$1" >"$folder.log"
+}
+
+@test "every example runs, or parses if it needs what this machine lacks" {
+	need_root
+	need_command node
+	load_programs socket
+	PROG=$(id_of socket)
+	start_containers
+	make_template
+	export ROOT PID PROG CGROUP && export -f run_page
+	printf '%s\n' "$ROOT"/README.md "$ROOT"/docs/*.md | xargs -d '\n' -n 1 -P 4 bash -c 'run_page "$0"' 3>&- || failed=1
+	grep -v '^ran ' page-*.log
+	[ -z "${failed:-}" ]
+	between "$(cat page-*.log | grep -c '^ran ')" 80 1000
+}
