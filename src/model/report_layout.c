@@ -53,7 +53,7 @@ static struct error *parse_sort(const struct report_style *style, const struct p
 	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
 }
 
-/* Those of `record --key`. A field that is empty in every sample is no label. */
+/* Those of `record --key`. */
 static void add_recorded_keys(const struct profile *profile, const struct profile_event *event,
 			      sort_keys *out)
 {
@@ -95,20 +95,12 @@ static struct error *check_recorded(const struct profile *profile, const struct 
 	return NULL;
 }
 
-static bool is_field_of(const struct profile *profile, const struct profile_event *event, const char *label)
-{
-	AUTO_STRVEC strvec fields = { 0 };
-
-	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
-	return strvec_has(&fields, label);
-}
-
 static bool is_field_of_others(const struct profile *profile, const struct profile_event *event,
 			       const char *label)
 {
 	vec_for_each(other, &profile->events)
-		if (other->field_labels && is_field_of(profile, other, label))
-			return !is_field_of(profile, event, label);
+		if (other->field_labels && sort_key_is_field_of(profile, other, label))
+			return !sort_key_is_field_of(profile, event, label);
 	return false;
 }
 
@@ -122,7 +114,6 @@ static void fit_to_tracepoint(const struct profile *profile, const struct profil
 	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
 	vec_for_each(key, &given) {
 		if (text_equal(key->name, TRACE_FIELDS_KEY)) {
-			/* A field that is empty in every sample is no label. */
 			vec_for_each(field, &fields)
 				error_free(**field == '.' ? sort_keys_parse(profile, *field, keys) : NULL);
 		} else if (!is_field_of_others(profile, event, key->name)) {

@@ -284,6 +284,23 @@ static struct error *find_key(const struct profile *profile, const char *name, s
 	return NULL;
 }
 
+bool sort_key_is_field_of(const struct profile *profile, const struct profile_event *event, const char *label)
+{
+	AUTO_STRVEC strvec fields = { 0 };
+
+	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
+	return strvec_has(&fields, label);
+}
+
+/* A field that no hit has filled is no label, and gets no column. */
+static bool is_empty_field(const struct profile *profile, const char *name)
+{
+	vec_for_each(event, &profile->events)
+		if (sort_key_is_field_of(profile, event, name))
+			return !find_label(profile, name);
+	return false;
+}
+
 struct error *sort_keys_parse(const struct profile *profile, const char *list, sort_keys *out)
 {
 	AUTO_STRVEC strvec names = { 0 };
@@ -291,6 +308,8 @@ struct error *sort_keys_parse(const struct profile *profile, const char *list, s
 
 	strvec_split(&names, list, ", ");
 	vec_for_each(name, &names) {
+		if (is_empty_field(profile, *name))
+			continue;
 		TRY(find_key(profile, *name, &key));
 		if (sort_keys_find(out, key.name) < 0)
 			vec_push(out, key);

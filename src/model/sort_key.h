@@ -78,6 +78,9 @@ u64 sort_key_format_label(const struct sort_key *key, struct key_context *contex
 const char *sort_key_whole_name(const char *name);
 /* The index of the key with this whole name, or -1. */
 int sort_keys_find(const sort_keys *keys, const char *name);
+/* Whether the label is a field of the event's tracepoint. */
+bool sort_key_is_field_of(const struct profile *profile, const struct profile_event *event,
+			  const char *label);
 void key_context_free(struct key_context *context);
 
 /* Tells apart functions of one name: those in two files, overloads, static ones. Not a JIT's versions. */

@@ -69,7 +69,8 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 	    clock_now() < servers->resting_until || is_interrupted())
 		return NULL;
 	void *library;
-	AUTO(error_free) struct error *missing = library_open("libdebuginfod.so.1", "libdebuginfod1", &library);
+	AUTO(error_free)
+	struct error *missing = library_open("libdebuginfod.so.1", "libdebuginfod1", &library);
 
 	if (missing) {
 		log_note("DEBUGINFOD_URLS is not used: %s. %s", missing->message, missing->remedy);

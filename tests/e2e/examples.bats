@@ -28,13 +28,14 @@ start_containers() {
 # The folder in which each page starts, with the programs and recordings that examples take for granted.
 make_template() {
 	local program
-	for program in server server-old server-new app program bin/make; do
+	for program in server server-old server-new program bin/make; do
 		stand_in "template/$program" "$WORKLOADS/spinner shares 40"
 	done
 	stand_in template/bin/sleep "$(command -v sleep) 0.2"
 	stand_in template/bin/stackcollapse-perf.pl cat
 	stand_in template/bin/flamegraph.pl cat
 	cp "$WORKLOADS/hot_loop" template
+	cp /bin/true template/app
 	echo 'for (let i = 0; i < 3e7; i++);' >template/app.js
 	tally record -qN -g -F 999 -o template/tally.data -- template/server
 	tally record -qN -g -F 999 --stream -o template/perf.data -- template/server
@@ -46,7 +47,7 @@ run_page() {
 	local folder=$PWD/page-${1##*/}
 	cp -r template "$folder" && cd "$folder"
 	# shellcheck disable=SC2016
-	HOME=$folder PATH=$folder/bin:$PATH unshare -n sh -c 'ip link set lo up && exec timeout 200 "$@"' sh \
+	HOME=$folder PATH=$folder/bin:$PATH unshare -n sh -c 'ip link set lo up && exec timeout 100 "$@"' sh \
 		"$ROOT/tests/examples/run" "$1" >"$folder.log"
 }
 

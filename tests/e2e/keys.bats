@@ -31,6 +31,12 @@ setup() {
 	[ "$(tally report --stdio -q -n | awk 'NF { print $2, $3, $4 }')" = $'2 1 2\n1 1 4\n1 1 7' ]
 }
 
+@test "a key that got no hit can still be sorted by" {
+	record -e $WRITE --key fd -- true
+	run -0 tally report --sort comm,fd
+	contains "$output" "has no samples"
+}
+
 @test "strings, signed numbers and names that clash with tally's own are keys" {
 	record -e sched:sched_process_exec,syscalls:sys_exit_chdir,syscalls:sys_enter_chdir,sched:sched_process_exit \
 		--key filename,ret,comm -- /bin/sh -c 'cd /missing; /bin/true; /bin/true; :' 2>/dev/null
