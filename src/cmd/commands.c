@@ -15,6 +15,7 @@ const struct command *const commands[] = {
 	&buildid_list_command,
 	&buildid_cache_command,
 	&progs_command,
+	&serve_command,
 	&list_command,
 	&check_command,
 	&mem_command,

@@ -1,0 +1,110 @@
+#include "serve/minutes.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "model/merge.h"
+
+#define MINUTE (60 * NS_PER_SECOND)
+
+struct minutes {
+	struct history_writer *history;
+	struct loop *loop;
+	_Atomic u64 lost;
+
+	pthread_mutex_t lock;
+	struct watch_window *window;
+	struct profile *begun; /* what has been taken of this minute, or NULL */
+	struct profile *last;  /* or NULL. Only the loop's thread replaces it. */
+};
+
+static void catch_up(struct minutes *minutes)
+{
+	watch_window_cut(minutes->window);
+	AUTO(profile_free) struct profile *latest = watch_window_take(minutes->window);
+
+	if (minutes->begun)
+		profile_merge(minutes->begun, latest);
+	else
+		minutes->begun = MOVE(latest);
+}
+
+static void end_minute(struct minutes *minutes)
+{
+	pthread_mutex_lock(&minutes->lock);
+	catch_up(minutes);
+	profile_free(minutes->last);
+	minutes->last = MOVE(minutes->begun);
+	profile_shrink(minutes->last);
+	pthread_mutex_unlock(&minutes->lock);
+	AUTO(error_free)
+	struct error *err = minutes->history ? history_writer_add(minutes->history, minutes->last) : NULL;
+
+	if (err) {
+		minutes->lost++;
+		log_at(LOG_ERROR, "a minute of history is lost: %s", err->message);
+	}
+}
+
+/* A timer that fires a moment early by the wall clock must not make a second cut just after. */
+static u64 until_next_minute(void)
+{
+	u64 rest = MINUTE - clock_read(CLOCK_REALTIME) % MINUTE;
+
+	return rest < NS_PER_SECOND ? rest + MINUTE : rest;
+}
+
+static struct error *on_minute(void *context)
+{
+	struct minutes *minutes = context;
+
+	end_minute(minutes);
+	loop_timer(minutes->loop, until_next_minute(), 0, on_minute, minutes);
+	return NULL;
+}
+
+struct minutes *minutes_open(struct watch *watch, struct history_writer *history, struct loop *loop)
+{
+	struct watch_window *window = watch_window_open(watch);
+
+	if (!window)
+		return NULL;
+	struct minutes *minutes = NEW(struct minutes);
+
+	*minutes = (struct minutes){ .history = history, .loop = loop, .window = window };
+	pthread_mutex_init(&minutes->lock, NULL);
+	loop_timer(loop, until_next_minute(), 0, on_minute, minutes);
+	return minutes;
+}
+
+void minutes_close(struct minutes *minutes)
+{
+	if (!minutes)
+		return;
+	loop_forget(minutes->loop, on_minute, minutes);
+	end_minute(minutes);
+	profile_free(minutes->last);
+	watch_window_close(minutes->window);
+	pthread_mutex_destroy(&minutes->lock);
+	free(minutes);
+}
+
+struct profile *minutes_recent(struct minutes *minutes)
+{
+	struct profile *recent = profile_new();
+
+	pthread_mutex_lock(&minutes->lock);
+	catch_up(minutes);
+	if (minutes->last)
+		profile_merge(recent, minutes->last);
+	profile_merge(recent, minutes->begun);
+	pthread_mutex_unlock(&minutes->lock);
+	return recent;
+}
+
+u64 minutes_lost(struct minutes *minutes)
+{
+	return minutes->lost;
+}
