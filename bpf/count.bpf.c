@@ -86,9 +86,9 @@ __noinline int post_cut(u32 cpu, u64 task, u64 owner)
 	cut->key = owner;
 	cut->has_hardware = cpu == bpf_get_smp_processor_id();
 	if (cut->has_hardware)
-		read_all(cpu, row, 0);
+		read_all(cpu, row, 0, 0);
 	else
-		read_software(cpu, row, 0);
+		read_software(cpu, row, 0, 0);
 	/* The wait that ended when the task got this CPU is not booked yet, and came before the cut. */
 	if (config.count_waiting)
 		cut->words[COUNT_WORD_WAITING] +=
@@ -149,10 +149,10 @@ __noinline int apply_cut(u32 cpu)
 }
 
 /* Charges all that this CPU has done up to now, and goes on with `owner`. */
-static __always_inline void hand_over(u32 cpu, struct count_cpu *state, u64 owner)
+static __always_inline void hand_over(u32 cpu, struct count_cpu *state, u64 owner, u32 event_type)
 {
-	/* Even a direct read is a sixth of the cost of a switch, and most switches follow no migration. */
-	read_all(cpu, COUNT_ROW_NOW, state->may_have_migrated ? 0 : config.migrations_word);
+	/* A read by a helper is a sixth of the cost of a switch, and most switches follow no migration. */
+	read_all(cpu, COUNT_ROW_NOW, state->may_have_migrated ? 0 : config.migrations_word, event_type);
 	state->may_have_migrated = false;
 	for (u32 i = 0; i < COUNT_CUTS && READ_ONCE(state->cuts_posted) != state->cuts_applied; i++)
 		apply_cut(cpu);
@@ -264,7 +264,7 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *prev, struct task_s
 	book_waiting(state, prev);
 	follow_exec(state, prev);
 	if (owner != previous_owner || state->cuts_posted != state->cuts_applied)
-		hand_over(cpu, state, owner);
+		hand_over(cpu, state, owner, config.event_type);
 	set_task(state, next);
 	report_if_exited(prev, previous_owner, prev_state == TASK_DEAD && !preempt);
 	return 0;
@@ -287,7 +287,7 @@ int BPF_PROG(tally_arrive)
 	barrier();
 	if (state->counting && state->task != (u64)task) {
 		state->switches++;
-		hand_over(cpu, state, owner_of(task));
+		hand_over(cpu, state, owner_of(task), 0);
 		set_task(state, task);
 		state->may_have_migrated = true;
 	}
@@ -319,7 +319,7 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 		state->may_have_migrated = true;
 		book_waiting(state, task);
 		follow_exec(state, task);
-		hand_over(cpu, state, owner_of(task));
+		hand_over(cpu, state, owner_of(task), 0);
 		report_if_exited(task, state->owner, false);
 		if (command == COUNT_START || state->task != (u64)task)
 			set_task(state, task);
@@ -382,7 +382,7 @@ __noinline int move_here(u32 cpu, u64 owner)
 	if (!state || !state->counting)
 		return 0;
 	book_waiting(state, bpf_get_current_task_btf());
-	hand_over(cpu, state, owner);
+	hand_over(cpu, state, owner, 0);
 	return 0;
 }
 

@@ -86,6 +86,7 @@ struct count_config {
 	__u32 migrations_word; /* of a cpu-migrations event, or 0 */
 	__u32 table_rows;      /* a power of two */
 	__u32 hierarchy_id;
+	__u32 event_type; /* for read_software_event() */
 	__u8 cgroup_v1;
 	__u8 only_watched;
 	__u8 inherit;

@@ -139,6 +139,15 @@ __noinline int spill(u32 cpu, u32 slot)
 	return 0;
 }
 
+static __always_inline void charge_word(struct count_row *total, struct count_row *base,
+					const struct count_row *end, u64 word)
+{
+	u64 value = end->words[word];
+
+	total->words[word] += value - base->words[word];
+	base->words[word] = value;
+}
+
 /* Ends the present owner's stretch at the reading in one of the CPU's rows. */
 static __always_inline void charge(u32 cpu, u32 reading)
 {
@@ -151,20 +160,24 @@ static __always_inline void charge(u32 cpu, u32 reading)
 	u32 slot = hash_key(owner) >> (64 - COUNT_CACHE_BITS);
 	struct count_row *cached = cpu_row(cpu, COUNT_ROW_CACHE + slot);
 
-	if (owner && cached) {
-		if (cached->key != owner)
-			spill(cpu, slot);
-		cached->key = owner;
-		for (u32 word = 0; word < WORDS; word++)
-			cached->words[word] += end->words[word] - base->words[word];
+	if (!owner || !cached) {
+		for (u64 word = 0, words = WORDS; word < words; word++)
+			base->words[word] = end->words[word];
+		return;
 	}
-	for (u32 word = 0; word < WORDS; word++)
-		base->words[word] = end->words[word];
+	if (cached->key != owner)
+		spill(cpu, slot);
+	cached->key = owner;
+#pragma unroll
+	for (u64 word = 0; word < COUNT_FIXED_WORDS; word++)
+		charge_word(cached, base, end, word);
+	for (u64 word = COUNT_FIXED_WORDS, words = WORDS; word < words; word++)
+		charge_word(cached, base, end, word);
 }
 
 /* Reads all but the hardware events into one of a CPU's rows. Works from any CPU. `unchanged_word` is 0, or
  * one to skip. */
-static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word)
+static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word, u32 event_type)
 {
 	struct count_row *row = cpu_row(cpu, into), *events = cpu_row(cpu, COUNT_ROW_EVENTS);
 	struct count_cpu *state = cpu_state(cpu);
@@ -175,9 +188,9 @@ static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word)
 	row->words[COUNT_WORD_SWITCHES] = state->switches;
 	row->words[COUNT_WORD_CGROUP_SWITCHES] = state->cgroup_switches;
 	row->words[COUNT_WORD_WAITING] = state->waiting;
-	for (u32 word = COUNT_FIXED_WORDS; word < SOFTWARE_END; word++)
+	for (u64 word = COUNT_FIXED_WORDS, end = SOFTWARE_END; word < end; word++)
 		if (word != unchanged_word)
-			read_software_event(events->words[word], &row->words[word]);
+			read_software_event(events->words[word], &row->words[word], event_type);
 }
 
 /* Reads one hardware event of this CPU. If that fails, the event adds nothing to this stretch. */
@@ -203,9 +216,9 @@ __noinline int read_hardware_event(u32 cpu, u32 into, u32 event)
 	return 0;
 }
 
-static __always_inline void read_all(u32 cpu, u32 into, u32 unchanged_word)
+static __always_inline void read_all(u32 cpu, u32 into, u32 unchanged_word, u32 event_type)
 {
-	read_software(cpu, into, unchanged_word);
+	read_software(cpu, into, unchanged_word, event_type);
 	for (u32 event = 0; event < config.hardware_events; event++)
 		read_hardware_event(cpu, into, event);
 }

@@ -42,20 +42,16 @@ struct {
 	__uint(max_entries, EXIT_THREADS);
 } threads SEC(".maps");
 
-struct sums_table {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(key_size, sizeof(struct exit_key));
-	__uint(value_size, sizeof(struct exit_sums));
-	__uint(max_entries, EXIT_TABLE_ROWS);
-} first_table SEC(".maps"), second_table SEC(".maps");
-
-/* Changing its one entry waits until no program still uses the other table. */
+/*
+ * One of two arrays of exit_table_row, since the kernel's own hash tables cost several calls a look-up.
+ * Changing the entry waits until no program still uses the other.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
 	__type(key, u32);
+	__type(value, u32);
 	__uint(max_entries, 1);
-	__array(values, struct sums_table);
-} current_table SEC(".maps") = { .values = { &first_table } };
+} current_table SEC(".maps");
 
 /* Process ids. Their descendants count too. */
 struct {
@@ -66,19 +62,38 @@ struct {
 } chosen_processes SEC(".maps");
 
 const volatile bool all_processes;
+const volatile u32 row_mask;
 struct pid_view pid_view;
 u64 lost[4]; /* by kind */
+
+static __always_inline u64 mix(u64 hash, u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 29;
+}
 
 static __always_inline struct exit_sums *sums_of(const struct exit_key *key)
 {
 	u32 only = 0;
 	void *table = bpf_map_lookup_elem(&current_table, &only);
-	struct exit_sums *sums = table ? bpf_map_lookup_elem(table, key) : NULL;
+	u64 hash =
+		mix(mix(mix(1, (u64)key->pid << 32 | key->vcpu), key->what), key->detail << 2 | key->kind) |
+		1;
 
-	if (sums || !table)
-		return sums;
-	bpf_map_update_elem(table, key, &(struct exit_sums){ .least_ns = -1ULL }, BPF_NOEXIST);
-	return bpf_map_lookup_elem(table, key);
+	for (u32 probe = 0; table && probe < EXIT_PROBES; probe++) {
+		u32 index = ((hash >> 32) + probe * hash) & row_mask;
+		struct exit_table_row *row = bpf_map_lookup_elem(table, &index);
+
+		if (!row)
+			break;
+		if (!READ_ONCE(row->hash) && !__sync_val_compare_and_swap(&row->hash, 0, hash)) {
+			row->key = *key;
+			row->sums.least_ns = -1ULL;
+		}
+		if (READ_ONCE(row->hash) == hash)
+			return &row->sums;
+	}
+	return NULL;
 }
 
 static __always_inline void begin_exit(struct open_exit *open, u64 since)

@@ -35,7 +35,13 @@ struct exit_sums {
 	__u64 short_squares, long_squares;
 };
 
+struct exit_table_row {
+	__u64 hash; /* of the key; 0 for a free row */
+	struct exit_key key;
+	struct exit_sums sums;
+};
+
 enum {
-	EXIT_TABLE_ROWS = 16384,
+	EXIT_PROBES = 64,
 	EXIT_THREADS = 16384,
 };

@@ -7,6 +7,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "bpf/cast.h"
 #include "bpf/pid_view.h"
 
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
@@ -152,9 +153,16 @@ static __always_inline void *own_file_object(int fd)
 	return BPF_CORE_READ(file, private_data);
 }
 
-/* A software event's count is always current, and reading it costs a tenth of what the helper does. */
-static __always_inline void read_software_event(u64 address, u64 *count)
+/*
+ * A software event's count is always current, and reading it costs a tenth of what the helper does. With the
+ * `type` that kernel_types_link_casts() gives, it is one load. Functions that are not inlined must pass 0.
+ */
+static __always_inline void read_software_event(u64 address, u64 *count, u32 type)
 {
-	if (address)
+	struct perf_event *(*const cast)(u64 address, u32 type) = (void *)CAST_PLACEHOLDER;
+
+	if (address && type)
+		*count = *(u64 *)&cast(address, type)->count;
+	else if (address)
 		bpf_core_read(count, sizeof(*count), &((struct perf_event *)address)->count);
 }

@@ -44,4 +44,5 @@ struct prog_totals {
 struct prog_config {
 	__u32 software_end, words;
 	__u32 timed, histogram;
+	__u32 event_type; /* for read_software_event() */
 };

@@ -25,13 +25,13 @@ struct {
 } hardware_events SEC(".maps");
 
 /* A hardware event that cannot be read gives the same error at both ends of a run, which cancels out. */
-static __always_inline u64 read_event(const struct prog_cpu *state, u32 cpu, u32 word)
+static __always_inline u64 read_event(const struct prog_cpu *state, u32 cpu, u32 word, u32 event_type)
 {
 	u64 count = 0;
 
 	if (word >= config.software_end)
 		return bpf_perf_event_read(&hardware_events, cpu * PROG_MAX_WORDS + word);
-	read_software_event(state->events[word], &count);
+	read_software_event(state->events[word], &count, event_type);
 	return count;
 }
 
@@ -66,7 +66,7 @@ int tally_probe_in(void *context)
 	WRITE_ONCE(frame->run, (u64)context);
 	frame->start[PROG_WORD_SWITCHES] = 0;
 	for (u32 word = config.words - 1; word >= PROG_FIXED_WORDS; word--)
-		frame->start[word] = read_event(state, cpu, word);
+		frame->start[word] = read_event(state, cpu, word, config.event_type);
 	frame->start[PROG_WORD_TIME] = read_clock();
 	barrier();
 	WRITE_ONCE(state->tasks[slot], task);
@@ -101,7 +101,7 @@ int tally_probe_out(void *context)
 	if (!state || !total)
 		return 0;
 	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
-		spent[word] = read_event(state, cpu, word);
+		spent[word] = read_event(state, cpu, word, config.event_type);
 	u64 task = (u64)current;
 	u32 slot = frame_of(current, total);
 	struct prog_frame *frame = &state->frames[slot];
@@ -139,7 +139,7 @@ __noinline int shift_frame(u32 cpu, u64 slot, s64 sign)
 	frame->start[PROG_WORD_TIME] += sign * read_clock();
 	frame->start[PROG_WORD_SWITCHES] -= sign < 0;
 	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
-		frame->start[word] += sign * read_event(state, cpu, word);
+		frame->start[word] += sign * read_event(state, cpu, word, 0);
 	return 0;
 }
 

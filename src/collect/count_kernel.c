@@ -158,6 +158,7 @@ static struct error *load(struct count_kernel *kernel, bool waits_for_exec)
 	if (!skeleton)
 		return engine_bpf_error(errno, "open the counting programs");
 	configure(skeleton, kernel->layout, waits_for_exec);
+	skeleton->rodata->config.event_type = kernel_types_link_casts(&types, skeleton->obj);
 	if (count_bpf__load(skeleton))
 		return engine_bpf_error(errno, "load the counting programs");
 	TRY(map_array(skeleton->maps.cpus, &kernel->cpus));

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "collect/engine.h"
 #include "collect/event_open.h"
@@ -10,8 +11,20 @@
 #include "bpf/pid_view.h"
 #include <exits.skel.h>
 
+enum {
+	LEAST_ROWS = 1 << 15,
+	ROWS_PER_CPU = 256, /* room for four vCPUs, each with 32 reasons, ports and addresses a second */
+};
+
+struct exit_table {
+	int fd;
+	struct exit_table_row *rows; /* mapped */
+};
+
 struct exit_timer {
 	struct exits_bpf *skeleton;
+	struct exit_table tables[2];
+	size_t rows;
 	int exit_event_fd;
 	bool second_is_current;
 	u64 lost[EXIT_KINDS]; /* as of the last drain */
@@ -45,6 +58,33 @@ static struct error *choose_processes(const struct exits_bpf *skeleton, const pi
 	return NULL;
 }
 
+static struct error *make_table(struct exit_table *table, size_t rows)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, opts, .map_flags = BPF_F_MMAPABLE);
+
+	table->fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "tally_exits", sizeof(u32), sizeof(*table->rows), rows,
+				   &opts);
+	if (table->fd < 0 || !(table->rows = engine_map_array(table->fd, rows * sizeof(*table->rows))))
+		return engine_bpf_error(errno, "make a table of exits");
+	return NULL;
+}
+
+static void close_table(struct exit_table *table, size_t rows)
+{
+	if (table->rows)
+		munmap(table->rows, rows * sizeof(*table->rows));
+	close_fd(&table->fd);
+}
+
+static struct error *use_table(struct exit_timer *timer, bool second)
+{
+	timer->second_is_current = second;
+	if (bpf_map_update_elem(bpf_map__fd(timer->skeleton->maps.current_table), &(u32){ 0 },
+				&timer->tables[second].fd, BPF_ANY))
+		return error_system(errno, "cannot change the table of exits");
+	return NULL;
+}
+
 static struct error *load(struct exit_timer *timer, const struct target *target)
 {
 	bool launched = target->kind == TARGET_COMMAND;
@@ -58,12 +98,15 @@ static struct error *load(struct exit_timer *timer, const struct target *target)
 		return engine_bpf_error(errno, "open the programs for KVM");
 	skeleton->rodata->all_processes = target->kind == TARGET_CPUS;
 	bpf_map__set_max_entries(skeleton->maps.chosen_processes, MAX(count, 1));
+	skeleton->rodata->row_mask = timer->rows - 1;
+	bpf_map__set_inner_map_fd(skeleton->maps.current_table, timer->tables[0].fd);
 #ifndef __x86_64__
 	bpf_program__set_autoload(skeleton->progs.tally_kvm_pio, false);
 #endif
 	if (exits_bpf__load(skeleton) ||
 	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.tally_find_pids), &run))
 		return engine_bpf_error(errno, "load the programs for KVM");
+	TRY(use_table(timer, false));
 	TRY(choose_processes(skeleton, launched ? &target->launch->pid : target->pids.items, count));
 	if (exits_bpf__attach(skeleton) || ioctl(timer->exit_event_fd, PERF_EVENT_IOC_SET_BPF,
 						 bpf_program__fd(skeleton->progs.tally_kvm_exit)))
@@ -75,8 +118,11 @@ struct error *exit_timer_open(const struct target *target, struct exit_timer **o
 {
 	AUTO(exit_timer_close) struct exit_timer *timer = NEW(struct exit_timer);
 
-	timer->exit_event_fd = -1;
+	timer->exit_event_fd = timer->tables[0].fd = timer->tables[1].fd = -1;
+	timer->rows = round_up_to_power_of_two(MAX(LEAST_ROWS, ROWS_PER_CPU * libbpf_num_possible_cpus()));
 	TRY(open_exit_event(&timer->exit_event_fd));
+	for (size_t i = 0; i < ARRAY_SIZE(timer->tables); i++)
+		TRY(make_table(&timer->tables[i], timer->rows));
 	TRY(load(timer, target));
 	*out = MOVE(timer);
 	return NULL;
@@ -99,20 +145,15 @@ static void add_row(struct exits *exits, const struct exit_key *key, const struc
 struct error *exit_timer_drain(struct exit_timer *timer, struct exits *exits)
 {
 	const struct exits_bpf *skeleton = timer->skeleton;
-	int tables[] = { bpf_map__fd(skeleton->maps.first_table), bpf_map__fd(skeleton->maps.second_table) };
-	int filled = tables[timer->second_is_current];
-	AUTO_FREE struct exit_key *keys = NEW_ARRAY(struct exit_key, EXIT_TABLE_ROWS);
-	AUTO_FREE struct exit_sums *sums = NEW_ARRAY(struct exit_sums, EXIT_TABLE_ROWS);
-	u32 count = EXIT_TABLE_ROWS, next;
+	struct exit_table_row *filled = timer->tables[timer->second_is_current].rows;
 
-	timer->second_is_current = !timer->second_is_current;
-	if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.current_table), &(u32){ 0 },
-				&tables[timer->second_is_current], BPF_ANY) ||
-	    (bpf_map_lookup_and_delete_batch(filled, NULL, &next, keys, sums, &count, NULL) &&
-	     errno != ENOENT))
-		return error_system(errno, "cannot read the exits");
-	for (u32 i = 0; i < count; i++)
-		add_row(exits, &keys[i], &sums[i]);
+	TRY(use_table(timer, !timer->second_is_current));
+	for (struct exit_table_row *row = filled; row < filled + timer->rows; row++) {
+		if (!row->hash)
+			continue;
+		add_row(exits, &row->key, &row->sums);
+		*row = (struct exit_table_row){ 0 };
+	}
 	for (int kind = 0; kind < EXIT_KINDS; kind++) {
 		u64 lost = skeleton->bss->lost[kind];
 
@@ -126,6 +167,8 @@ void exit_timer_close(struct exit_timer *timer)
 	if (!timer)
 		return;
 	close_fd(&timer->exit_event_fd);
+	for (size_t i = 0; i < ARRAY_SIZE(timer->tables); i++)
+		close_table(&timer->tables[i], timer->rows);
 	exits_bpf__destroy(timer->skeleton);
 	free(timer);
 }

@@ -7,6 +7,8 @@
 #include "base/intern.h"
 #include "base/map.h"
 
+#include "bpf/cast.h"
+
 DEFINE_AUTO(struct btf, btf__free)
 DEFINE_AUTO(struct bpf_object, bpf_object__close)
 
@@ -92,12 +94,33 @@ void kernel_types_select(struct kernel_types *types, const void *object, size_t 
 					.options.sz = sizeof(types->options) };
 	if (!programs || !kernel || !chosen)
 		return;
+	types->cast_id = btf__find_by_name_kind(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
+	types->event_id = btf__find_by_name_kind(kernel, "perf_event", BTF_KIND_STRUCT);
 	copy_namesakes(&(struct selection){ .kernel = kernel, .chosen = chosen }, bpf_object__btf(programs));
 	const void *bytes = btf__raw_data(chosen, &length);
 
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
 	if (bytes && file_write_all(types->fd, bytes, length) && access(types->path, R_OK) == 0)
 		types->options.btf_custom_path = types->path;
+}
+
+u32 kernel_types_link_casts(const struct kernel_types *types, struct bpf_object *programs)
+{
+	struct bpf_program *program;
+
+	if (types->cast_id <= 0 || types->event_id <= 0)
+		return 0;
+	bpf_object__for_each_program(program, programs) {
+		struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
+
+		for (struct bpf_insn *each = code; each < code + bpf_program__insn_cnt(program); each++) {
+			if (each->code != (BPF_JMP | BPF_CALL) || each->imm != CAST_PLACEHOLDER)
+				continue;
+			each->src_reg = BPF_PSEUDO_KFUNC_CALL;
+			each->imm = types->cast_id;
+		}
+	}
+	return types->event_id;
 }
 
 void kernel_types_close(struct kernel_types *types)

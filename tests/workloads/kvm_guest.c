@@ -1,6 +1,6 @@
 /*
  * kvm_guest PORT_WRITES MEMORY_WRITES: vCPU 1 of a new VM writes to unbacked memory, then vCPU 0 to port
- * 0x80. Prints the ns of CPU time that a port write took. x86-64 only.
+ * 0x80. Prints the ns that a port write took in the best of many short bursts. x86-64 only.
  */
 #include <linux/kvm.h>
 #include <stdio.h>
@@ -14,7 +14,8 @@
 enum {
 	PORT_LOOP = 0,
 	MEMORY_LOOP = 4,
-	PAGE = 4096
+	PAGE = 4096,
+	BURST = 100,
 };
 
 /* Real mode: out 0x80, al; jmp back. Then mov [0x8000], al; jmp back. */
@@ -27,7 +28,8 @@ static int must(int result, const char *what)
 	return result;
 }
 
-static void run_loop(int machine, long id, u64 start, long exits)
+/* Returns the ns of an exit in the best whole burst. */
+static u64 run_loop(int machine, long id, u64 start, long exits)
 {
 	int vcpu = must(ioctl(machine, KVM_CREATE_VCPU, id), "KVM_CREATE_VCPU");
 	struct kvm_regs registers = { .rip = start, .rflags = 2 };
@@ -37,8 +39,18 @@ static void run_loop(int machine, long id, u64 start, long exits)
 	segments.cs.base = segments.cs.selector = 0;
 	must(ioctl(vcpu, KVM_SET_SREGS, &segments), "KVM_SET_SREGS");
 	must(ioctl(vcpu, KVM_SET_REGS, &registers), "KVM_SET_REGS");
-	for (long i = 0; i < exits; i++)
+	u64 best = UINT64_MAX, since = clock_now();
+
+	for (long i = 1; i <= exits; i++) {
 		must(ioctl(vcpu, KVM_RUN, 0), "KVM_RUN");
+		if (i % BURST)
+			continue;
+		u64 now = clock_now();
+
+		best = MIN(best, now - since);
+		since = now;
+	}
+	return best / BURST;
 }
 
 int main(int argc, char **argv)
@@ -53,10 +65,7 @@ int main(int argc, char **argv)
 	must(ioctl(machine, KVM_SET_USER_MEMORY_REGION, &region), "KVM_SET_USER_MEMORY_REGION");
 	if (number(argv[2]))
 		run_loop(machine, 1, MEMORY_LOOP, number(argv[2]));
-	u64 start = clock_read(CLOCK_THREAD_CPUTIME_ID);
-
-	run_loop(machine, 0, PORT_LOOP, number(argv[1]));
-	printf("%llu\n", (clock_read(CLOCK_THREAD_CPUTIME_ID) - start) / MAX(number(argv[1]), 1));
+	printf("%llu\n", run_loop(machine, 0, PORT_LOOP, number(argv[1])));
 	return 0;
 }
 #else
