@@ -61,10 +61,7 @@ static struct error *run(struct invocation *call)
 		.deprecated = settings.deprecated,
 	};
 
-	if (!call->words[0])
-		TRY(catalog_add(&catalog, NULL));
-	for (char **word = call->words; *word; word++)
-		TRY(catalog_add(&catalog, *word));
+	TRY(catalog_fill(&catalog, call->words));
 	if (catalog.no_tracepoints && !catalog.entries.count)
 		return error_prefix(MOVE(catalog.no_tracepoints), "cannot list tracepoints");
 	if (catalog.no_tracepoints)

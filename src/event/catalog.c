@@ -352,7 +352,7 @@ static const struct category *find_category(const char *word)
 	return NULL;
 }
 
-struct error *catalog_add(struct catalog *catalog, const char *word)
+static struct error *add_selected(struct catalog *catalog, const char *word)
 {
 	const struct category *chosen = find_category(word);
 	struct search search = { .catalog = catalog };
@@ -371,6 +371,27 @@ struct error *catalog_add(struct catalog *catalog, const char *word)
 			each->add(&search);
 	free(search.glob);
 	return search.failure;
+}
+
+static bool selects_only_metrics(char *const *words)
+{
+	for (char *const *word = words; *word; word++) {
+		const struct category *category = find_category(*word);
+
+		if (!category || (category->add != add_metrics && category->add != add_metric_groups))
+			return false;
+	}
+	return true;
+}
+
+struct error *catalog_fill(struct catalog *catalog, char *const *words)
+{
+	if (!*words)
+		return add_selected(catalog, NULL);
+	catalog->machine.pmus.tables.only_metrics = selects_only_metrics(words);
+	for (; *words; words++)
+		TRY(add_selected(catalog, *words));
+	return NULL;
 }
 
 void catalog_free(struct catalog *catalog)

@@ -33,6 +33,7 @@ struct catalog {
 	struct error *no_tracepoints; /* why they were left out, or NULL */
 };
 
-/* Appends what a word selects: a category such as "hw", the names that hold a glob, or for NULL all. */
-MUST_CHECK struct error *catalog_add(struct catalog *catalog, const char *word);
+/* Takes what each word selects: a category such as "hw", or the names that hold a glob. No word selects all.
+ */
+MUST_CHECK struct error *catalog_fill(struct catalog *catalog, char *const *words);
 void catalog_free(struct catalog *catalog);

@@ -102,16 +102,25 @@ static void inherit_standard(const struct tables *tables, struct table_record *r
 	}
 }
 
+/* Neighbours mostly have the same. */
+static const char *pmu_of_unit(struct tables *tables, const char *unit)
+{
+	if (!tables->last_unit || !text_equal(unit, tables->last_unit)) {
+		AUTO_FREE char *pmu = table_pmu_of_unit(unit);
+
+		tables->last_unit = unit;
+		tables->last_pmu = keep(tables, pmu);
+	}
+	return tables->last_pmu;
+}
+
 static struct error *add_record(struct tables *tables, struct table_record *record,
 				struct table_origin origin)
 {
 	if (record->values[KEY_ArchStdEvent])
 		inherit_standard(tables, record);
-	if (record->values[KEY_Unit] && *record->values[KEY_Unit]) {
-		AUTO_FREE char *pmu = table_pmu_of_unit(record->values[KEY_Unit]);
-
-		origin.pmu = keep(tables, pmu);
-	}
+	if (record->values[KEY_Unit] && *record->values[KEY_Unit])
+		origin.pmu = pmu_of_unit(tables, record->values[KEY_Unit]);
 	if (origin.pmu && !tables->hybrid && text_after(origin.pmu, "cpu_")) {
 		if (!text_equal(origin.pmu, "cpu_core"))
 			return NULL;
@@ -134,6 +143,8 @@ struct error *tables_add(struct tables *tables, char *json, struct table_origin 
 	AUTO_VEC table_records records = { 0 };
 
 	vec_push(&tables->files, json);
+	if (tables->only_metrics && !strstr(json, "MetricName") && !strstr(json, "ArchStdEvent"))
+		return NULL;
 	TRY(table_json_read(json, origin.is_standard ? &tables->standard : &records));
 	origin.topic = keep(tables, origin.topic);
 	origin.pmu = origin.pmu ? keep(tables, origin.pmu) : NULL;

@@ -31,11 +31,14 @@ struct metric_definition {
 struct tables {
 	bool hybrid; /* set by the caller: else what is for cpu_core is for any core, and cpu_atom's is left
 			out */
+	bool only_metrics; /* set by the caller: files of events alone, which are most of the text, are not
+			      parsed */
 	VEC(struct table_event) events; /* by name, after tables_sort() */
 	VEC(struct metric_definition) metrics;
 	table_records standard; /* what ArchStdEvent refers to */
 	strvec files;		/* the text that the entries point into */
 	struct intern words;
+	const char *last_unit, *last_pmu;
 };
 
 /* Where a table's entries belong, unless they say so themselves. */
