@@ -193,6 +193,16 @@ static struct error *load_file(struct config *config, enum config_scope scope, b
 	return config_parse(config, path, strbuf_text(&text), text.length);
 }
 
+struct error *config_load_path(struct config *config, const char *path, uid_t *owner)
+{
+	AUTO_STRBUF struct strbuf text = { 0 };
+	struct stat status = { 0 };
+
+	TRY(read_file(path, &text, &status));
+	*owner = status.st_uid;
+	return config_parse(config, path, strbuf_text(&text), text.length);
+}
+
 struct error *config_load(struct config *config, enum config_scope scope)
 {
 	if (scope != CONFIG_ALL || getenv("PERF_CONFIG"))

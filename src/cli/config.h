@@ -29,6 +29,8 @@ enum config_scope {
 char *config_path(enum config_scope scope);
 /* A file that is not there is empty. */
 MUST_CHECK struct error *config_load(struct config *config, enum config_scope scope);
+/* This one must be there. The entries before a fault are added all the same. */
+MUST_CHECK struct error *config_load_path(struct config *config, const char *path, uid_t *owner);
 /* Adds the entries of a file's text. */
 MUST_CHECK struct error *config_parse(struct config *config, const char *path, const char *text, size_t size);
 /* The entry that wins, or NULL. */

@@ -75,6 +75,8 @@ const struct option stream_sample_rows[] = {
 	OPT_FLAG(0, "no-buffering", stream.unbuffered,
 		 "write records within a millisecond; implies --stream"),
 	OPT_ROWS(ring_option_rows),
+	OPT_FLAG(0, "overwrite", stream.overwrite,
+		 "keep only the latest -m for each CPU, until a switch or the end; implies --stream"),
 	OPT_FLAG('B', "no-buildid", stream.no_build_ids, "give a stream no table of build-ids; implies -N"),
 	OPT_FLAG(0, "buildid-all", stream.all_build_ids,
 		 "list every mapped file's build-id, sampled or not; implies --stream"),

@@ -16,6 +16,7 @@ const struct command *const commands[] = {
 	&buildid_cache_command,
 	&progs_command,
 	&serve_command,
+	&daemon_command,
 	&list_command,
 	&check_command,
 	&mem_command,

@@ -13,6 +13,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command progs_command;
 extern const struct command serve_command;
+extern const struct command daemon_command;
 extern const struct command list_command;
 extern const struct command check_command;
 extern const struct command diff_command;

@@ -22,6 +22,7 @@ struct record_settings {
 	int delay_ms;
 	bool off_cpu;
 	bool no_cache;
+	bool dry_run;
 	bool always_on; /* set by options that ask for what tally does anyway */
 };
 
@@ -61,7 +62,6 @@ static struct error *exclude_own_hits(void *field, const char *value, bool negat
 static const struct option refused_options[] = {
 	OPT_REFUSED(0, "running-time", NULL),
 	OPT_REFUSED(0, "sample-identifier", NULL),
-	OPT_REFUSED(0, "overwrite", NULL),
 	OPT_REFUSED('S', "snapshot", NULL),
 	OPT_REFUSED(0, "aux-sample", NULL),
 	OPT_REFUSED('I', "intr-regs", NULL),
@@ -76,7 +76,6 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "affinity", NULL),
 	OPT_REFUSED(0, "aio", NULL),
 	OPT_REFUSED(0, "code-page-size", NULL),
-	OPT_REFUSED(0, "dry-run", NULL),
 	OPT_REFUSED(0, "kernel-callchains", NULL),
 	OPT_REFUSED(0, "max-size", NULL),
 	OPT_REFUSED(0, "mmap-flush", NULL),
@@ -116,6 +115,7 @@ static const struct option options[] = {
 	OPT_STRING('o', "output", output, "FILE",
 		   "write to this file (default " DEFAULT_RECORDING "); - pipes a stream"),
 	OPT_FLAG('N', "no-buildid-cache", no_cache, "copy no files to the build-id cache"),
+	OPT_FLAG(0, "dry-run", dry_run, "check the options, and record nothing"),
 	OPT_INCLUDE(sampling, branch_option_rows),
 	OPT_INCLUDE(sampling, stream_sample_rows),
 	OPT_INCLUDE(stream, stream_output_rows),
@@ -124,6 +124,21 @@ static const struct option options[] = {
 	{ .type = OPTION_INCLUDE, .table = refused_options },
 	OPT_END,
 };
+
+static struct error *check_overwrite(const struct record_settings *settings)
+{
+	bool reads_values = false;
+
+	vec_for_each(event, &settings->events.events)
+		reads_values |= event->sample_read;
+	if (reads_values || aux_event_of(&settings->events))
+		return error_new(EINVAL, "--overwrite cannot go with :S or a hardware trace");
+	if (settings->stream.switch_output.bytes)
+		return error_remedy(
+			error_new(EINVAL, "with --overwrite, no file grows to the size of --switch-output"),
+			"Switch on a signal, or after a time.");
+	return NULL;
+}
 
 static struct error *choose_mode(struct record_settings *settings, const struct target *target)
 {
@@ -137,6 +152,8 @@ static struct error *choose_mode(struct record_settings *settings, const struct 
 	if (settings->stream.compression && aux_event_of(&settings->events))
 		return error_new(EINVAL, "a hardware trace cannot be compressed, so leave out -z");
 	stream_settle(&settings->events, target->kind == TARGET_CPUS, &settings->sampling);
+	if (stream->overwrite)
+		TRY(check_overwrite(settings));
 	if (settings->delay_ms < 0 && !settings->control)
 		return error_new(EINVAL, "-D -1 waits for a command, so it needs --control");
 	if (settings->stream.switch_output.keep && !switches)
@@ -162,7 +179,7 @@ static struct error *run(struct invocation *call)
 	AUTO_VALUE(target_free) struct target target = { 0 };
 
 	TRY(options_parse(&record_command, call, &settings));
-	if (call->finished)
+	if (call->finished || settings.dry_run)
 		return NULL;
 	if (settings.off_cpu && !settings.sampling.call_graph)
 		settings.sampling.call_graph = CALL_GRAPH_DWARF;

@@ -81,6 +81,7 @@ static void start_afresh(struct stream_sampler *engine)
 	stream_counters_restart(&engine->counters);
 	stream_context_restart(&engine->context);
 	add_marker(engine, RECORD_FINISHED_INIT);
+	engine->piece.prelude = engine->piece.records.length;
 }
 
 /* A reader lets records go at the end of the round after theirs, so the last round is followed by an empty
@@ -88,14 +89,14 @@ static void start_afresh(struct stream_sampler *engine)
 static void send_piece(struct stream_sampler *engine)
 {
 	sampler_take_traces(engine->base.host, 1, &engine->piece.trace);
-	bool had_records = engine->piece.records.length || engine->piece.trace.length,
-	     cuts = stream_queue_cut_is_due(engine->queue);
+	bool had_records = engine->piece.records.length || engine->piece.trace.length;
+	int cuts = stream_queue_take_cuts(engine->queue);
 
 	if (!had_records && !engine->round_is_open && !cuts)
 		return;
 	add_marker(engine, RECORD_FINISHED_ROUND);
 	engine->round_is_open = had_records;
-	engine->piece.is_last = cuts;
+	engine->piece.cuts = cuts;
 	stream_queue_put(engine->queue, &engine->piece);
 	if (cuts)
 		start_afresh(engine);
@@ -172,8 +173,7 @@ static void add_sample(struct sampler *sampler, const struct record *record)
 		stream_counters_rewrite(&engine->counters, record,
 					out->text + start +
 						(record->sample.read.bytes - (const u8 *)record->bytes));
-	engine->piece.first_time = MIN(engine->piece.first_time ?: record->time, record->time);
-	engine->piece.last_time = MAX(engine->piece.last_time, record->time);
+	sample_span_widen(&engine->piece.span, (struct sample_span){ record->time, record->time });
 	totals->samples++;
 	totals->period += record->sample.period;
 }

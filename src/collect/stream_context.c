@@ -88,7 +88,9 @@ static void identify(struct stream_context *context, struct process *process, st
 		pass_on_jit(context, dso);
 		return;
 	}
-	bool is_listed = real_id(dso) && list_in_table(context, mapping->image->path, dso);
+	/* With --overwrite, the table may have the path from before the last restart. */
+	bool is_listed = real_id(dso) && list_in_table(context, mapping->image->path, dso) &&
+			 !options_of(context)->stream.overwrite;
 
 	if (!dso_id(dso)->size || (root_is_own(process->root) && (is_listed || !real_id(dso))))
 		return;

@@ -78,12 +78,12 @@ void stream_queue_release(struct stream_queue *queue, struct stream_piece *piece
 	stream_piece_free(piece);
 }
 
-void stream_queue_ask_cut(struct stream_queue *queue)
+void stream_queue_ask_cut(struct stream_queue *queue, enum stream_cut cut)
 {
-	__atomic_store_n(&queue->cut_asked, true, __ATOMIC_RELAXED);
+	__atomic_or_fetch(&queue->cuts_asked, cut, __ATOMIC_RELAXED);
 }
 
-bool stream_queue_cut_is_due(struct stream_queue *queue)
+int stream_queue_take_cuts(struct stream_queue *queue)
 {
-	return __atomic_exchange_n(&queue->cut_asked, false, __ATOMIC_RELAXED);
+	return __atomic_exchange_n(&queue->cuts_asked, 0, __ATOMIC_RELAXED);
 }

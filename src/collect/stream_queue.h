@@ -16,12 +16,30 @@ struct stream_file {
 	char *path;	 /* for the table of build-ids; NULL if the records themselves give its id */
 };
 
+/* The times of the first and the last sample; 0 if there is none. */
+struct sample_span {
+	u64 first, last;
+};
+
+static inline void sample_span_widen(struct sample_span *span, struct sample_span by)
+{
+	span->first = MIN(span->first ?: by.first, by.first ?: span->first);
+	span->last = MAX(span->last, by.last);
+}
+
+/* After a cut the stream starts afresh, and what follows can stand alone. */
+enum stream_cut {
+	CUT_FILE = 1, /* for --switch-output */
+	CUT_LEG = 2,  /* for --overwrite; see live/record_flight.h */
+};
+
 struct stream_piece {
 	struct strbuf records;
 	struct strbuf trace;	       /* chunks of a hardware trace, which are never compressed */
 	VEC(struct stream_file) files; /* those that are new in it */
-	u64 first_time, last_time;     /* of its samples, or 0 */
-	bool is_last;		       /* before a cut: the next piece starts afresh, and can stand alone */
+	struct sample_span span;
+	size_t prelude; /* after a cut: how many bytes of `records` tell of what was there before */
+	int cuts;	/* that follow it */
 };
 typedef VEC(struct stream_piece) stream_pieces;
 
@@ -31,7 +49,7 @@ struct stream_queue {
 	stream_pieces pieces;
 	VEC(struct strbuf) spare;
 	size_t backlog; /* bytes that were put and are not yet released */
-	bool cut_asked;
+	int cuts_asked;
 };
 
 /* The id that all of an event's records carry is that of CPU 0. Only the values of :S have the others. */
@@ -52,7 +70,7 @@ size_t stream_queue_backlog(const struct stream_queue *queue);
 stream_pieces stream_queue_take(struct stream_queue *queue);
 void stream_queue_release(struct stream_queue *queue, struct stream_piece *piece);
 
-/* For --switch-output. Any thread may ask. */
-void stream_queue_ask_cut(struct stream_queue *queue);
-/* True once for each asking. */
-bool stream_queue_cut_is_due(struct stream_queue *queue);
+/* Any thread may ask. */
+void stream_queue_ask_cut(struct stream_queue *queue, enum stream_cut cut);
+/* Those that were asked for since the last call. */
+int stream_queue_take_cuts(struct stream_queue *queue);

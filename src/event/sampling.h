@@ -21,6 +21,7 @@ struct stream_options {
 	bool raw, addresses, weights, switch_events, unbuffered;
 	bool physical_addresses, data_page_sizes;
 	bool no_build_ids, all_build_ids;
+	bool overwrite;
 	bool has_clock;
 	clockid_t clock;
 };

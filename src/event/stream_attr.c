@@ -13,7 +13,7 @@ void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_
 		needs_cpu |= event->sample_read || (event_is_tracepoint(event) && !options->keys.count);
 	stream->on |= needs_cpu || stream->timestamps || stream->has_clock || stream->addresses ||
 		      stream->weights || stream->unbuffered || stream->all_build_ids;
-	stream->on |= stream->physical_addresses || stream->data_page_sizes ||
+	stream->on |= stream->physical_addresses || stream->data_page_sizes || stream->overwrite ||
 		      options->branches & UNSUMMED_BRANCH_DATA;
 	/* On all events or none, so that every record ends alike and may stand as the first event's. */
 	options->sample_cpu |= stream->on && (needs_cpu || on_cpus);

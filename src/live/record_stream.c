@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "live/perfdata_output.h"
+#include "live/record_flight.h"
 #include "live/record_series.h"
 #include "live/record_status.h"
 #include "records/encode.h"
@@ -14,6 +15,10 @@
 #include "store/perfdata_writer.h"
 #include "sym/kcore.h"
 #include "sym/kernel.h"
+
+enum {
+	FLIGHT_BYTES_A_CPU = 512 << 10 /* without -m, as in perf */
+};
 
 struct record_stream {
 	struct stream_plan plan;
@@ -28,7 +33,8 @@ struct record_stream {
 	struct perfdata_header header;
 	struct perfdata_writer *writer; /* NULL between files */
 	VEC(struct dso *) jits;		/* whose maps and jitdumps may still grow */
-	u64 first_time, last_time;	/* of this file's samples, or 0 */
+	struct sample_span span;	/* of this file */
+	struct flight flight;		/* has a capacity with --overwrite */
 	bool cut_asked, has_failed;
 	u64 *lost; /* by event: what has been written of its losses */
 	u64 size;  /* of the finished files */
@@ -77,6 +83,7 @@ void record_stream_close(struct record_stream *stream)
 	perfdata_writer_free(stream->writer);
 	perfdata_header_free(&stream->header);
 	stream_queue_close(&stream->queue);
+	flight_clear(&stream->flight);
 	record_series_free(&stream->series);
 	perfdata_output_close(&stream->output);
 	close_fd(&stream->signal_fd);
@@ -101,7 +108,7 @@ static struct error *on_switch(void *context)
 	struct signalfd_siginfo signal;
 
 	if (stream->signal_fd < 0 || read(stream->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
-		stream_queue_ask_cut(&stream->queue);
+		stream_queue_ask_cut(&stream->queue, CUT_FILE);
 	return NULL;
 }
 
@@ -159,6 +166,10 @@ struct error *record_stream_describe(struct record_stream *stream, const struct 
 	}
 	for (size_t event = 0; event < list->events.count; event++)
 		add_event(stream, sampling, event, reads_values ? cpuset_end(&possible) : 1);
+	if (request->options.stream.overwrite)
+		stream->flight.capacity =
+			(request->options.ring_bytes ?: FLIGHT_BYTES_A_CPU) *
+			MIN(cpuset_count(&request->target->cpus), sysconf(_SC_NPROCESSORS_ONLN));
 	stream->kernel = samples_kernel ? dsos_kernel(dsos) : NULL;
 	perfdata_add_machine(&stream->header, stream->plan.argv);
 	if (sampling_clock(&request->options) != PERF_CLOCK)
@@ -236,9 +247,9 @@ static struct error *finish_with_times(struct record_stream *stream)
 {
 	struct strbuf *span = &stream->header.features[FEATURE_SAMPLE_TIME];
 
-	if (stream->last_time) {
-		encode_u64(span, MOVE_LEAVING(stream->first_time, 0));
-		encode_u64(span, MOVE_LEAVING(stream->last_time, 0));
+	if (stream->span.last) {
+		encode_u64(span, MOVE_LEAVING(stream->span.first, 0));
+		encode_u64(span, MOVE_LEAVING(stream->span.last, 0));
 	}
 	struct error *err = perfdata_writer_finish(stream->writer);
 
@@ -264,35 +275,70 @@ static struct error *end_file(struct record_stream *stream)
 		       : NULL;
 }
 
-static struct error *write_piece(struct record_stream *stream, const struct stream_piece *piece)
+static void keep_files(struct record_stream *stream, const struct stream_piece *piece)
 {
-	u64 size_limit = stream->plan.switch_output.bytes;
-
-	TRY(begin_file(stream));
 	vec_for_each(file, &piece->files) {
 		if (dso_kind(file->dso) == DSO_JIT)
 			vec_push(&stream->jits, dso_hold(file->dso));
 		else
 			dso_keep(file->dso);
+	}
+}
+
+static struct error *write_piece(struct record_stream *stream, const struct stream_piece *piece)
+{
+	u64 size_limit = stream->plan.switch_output.bytes;
+
+	TRY(begin_file(stream));
+	vec_for_each(file, &piece->files)
 		if (file->path)
 			TRY(add_build_id(stream, file->path, *dso_id(file->dso), PERF_RECORD_MISC_USER));
-	}
 	TRY(perfdata_write(stream->writer, piece->records.text, piece->records.length));
 	TRY(perfdata_write_trace(stream->writer, &stream->header, &piece->trace));
-	if (piece->last_time) {
-		stream->first_time = MIN(stream->first_time ?: piece->first_time, piece->first_time);
-		stream->last_time = MAX(stream->last_time, piece->last_time);
-	}
-	if (piece->is_last)
+	sample_span_widen(&stream->span, piece->span);
+	if (piece->cuts)
 		return end_file(stream);
 	if (size_limit && perfdata_writer_size(stream->writer) >= size_limit &&
 	    !MOVE_LEAVING(stream->cut_asked, true))
-		stream_queue_ask_cut(&stream->queue);
+		stream_queue_ask_cut(&stream->queue, CUT_FILE);
 	return NULL;
 }
 
+static struct error *write_flight(struct record_stream *stream)
+{
+	AUTO_INTERN struct intern listed = { 0 };
+
+	TRY(begin_file(stream));
+	vec_for_each(leg, &stream->flight.legs) {
+		size_t skipped = leg == stream->flight.legs.items ? 0 : leg->prelude;
+
+		vec_for_each(entry, &leg->build_ids) {
+			size_t known = listed.keys.count;
+
+			if (intern_string(&listed, entry->path) == known)
+				TRY(add_build_id(stream, entry->path, entry->id, entry->cpumode));
+		}
+		TRY(perfdata_write(stream->writer, leg->records.text + skipped,
+				   leg->records.length - skipped));
+		sample_span_widen(&stream->span, leg->span);
+	}
+	flight_clear(&stream->flight);
+	return NULL;
+}
+
+static struct error *hold_piece(struct record_stream *stream, const struct stream_piece *piece)
+{
+	bool is_full = flight_add(&stream->flight, piece);
+
+	if (piece->cuts)
+		stream->cut_asked = false;
+	else if (is_full && !MOVE_LEAVING(stream->cut_asked, true))
+		stream_queue_ask_cut(&stream->queue, CUT_LEG);
+	return piece->cuts & CUT_FILE ? write_flight(stream) ?: end_file(stream) : NULL;
+}
+
 /* The kernel's own LOST records cannot tell apart the events of one ring. */
-static struct error *write_losses(struct record_stream *stream, const struct profile *books)
+static struct encoder encode_losses(struct record_stream *stream, const struct profile *books)
 {
 	struct encoder encoder = { 0 };
 
@@ -305,7 +351,27 @@ static struct error *write_losses(struct record_stream *stream, const struct pro
 							   .lost = lost - stream->lost[i] });
 		stream->lost[i] = lost;
 	}
-	return write_encoded(stream, &encoder);
+	return encoder;
+}
+
+static struct error *write_losses(struct record_stream *stream, const struct profile *books)
+{
+	TRY(begin_file(stream));
+	struct encoder encoder = encode_losses(stream, books);
+
+	TRY(write_encoded(stream, &encoder));
+	return perfdata_writer_flush(stream->writer);
+}
+
+/* They are forgotten with the leg in which they were noticed. */
+static void hold_losses(struct record_stream *stream, const struct profile *books)
+{
+	if (!stream->flight.legs.count)
+		return;
+	struct stream_piece piece = { .records = encode_losses(stream, books).records };
+
+	flight_add(&stream->flight, &piece);
+	stream_piece_free(&piece);
 }
 
 static struct error *write_waiting(struct record_stream *stream, const struct profile *books)
@@ -314,14 +380,16 @@ static struct error *write_waiting(struct record_stream *stream, const struct pr
 	struct error *err = NULL;
 
 	vec_for_each(piece, &pieces) {
-		err = err ?: write_piece(stream, piece);
+		keep_files(stream, piece);
+		err = err ?: (stream->flight.capacity ? hold_piece : write_piece)(stream, piece);
 		stream_queue_release(&stream->queue, piece);
 	}
 	TRY(err);
 	keep_jit_names(stream, false);
-	TRY(begin_file(stream));
-	TRY(write_losses(stream, books));
-	return perfdata_writer_flush(stream->writer);
+	if (!stream->flight.capacity)
+		return write_losses(stream, books);
+	hold_losses(stream, books);
+	return NULL;
 }
 
 struct error *record_stream_write(struct record_stream *stream, const struct profile *books)
@@ -339,6 +407,8 @@ struct error *record_stream_finish(struct record_stream *stream, const struct pr
 	TRY(record_stream_write(stream, books));
 	if (stream->has_failed)
 		return NULL;
+	if (stream->flight.capacity)
+		TRY(write_flight(stream));
 	TRY(end_file(stream));
 	AUTO_FREE char *code = mem_format("%s/kcore_dir", stream->plan.output);
 
@@ -347,6 +417,7 @@ struct error *record_stream_finish(struct record_stream *stream, const struct pr
 
 void record_stream_summary(const struct record_stream *stream, struct strbuf *out)
 {
+	strbuf_add(out, stream->flight.capacity ? "the latest " : "");
 	record_status_size(stream->size, out);
 	strbuf_format(out, " to %s%s", stream->output.to.name,
 		      stream->series.last_stamp ? ".<timestamp>" : "");

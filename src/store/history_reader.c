@@ -1,6 +1,8 @@
 #include "store/history_reader.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -10,7 +12,9 @@
 #include "store/load.h"
 
 enum {
-	NAMED_FAILURES = 3
+	NAMED_FAILURES = 3,
+	MOST_THREADS = 4, /* each has a sum of its own */
+	MINUTES_A_THREAD = 16,
 };
 
 struct reader {
@@ -19,7 +23,6 @@ struct reader {
 	int folder_fd;
 	history_files files;
 	struct history_cover cover;
-	size_t failures;
 };
 
 static void reader_free(struct reader *reader)
@@ -69,20 +72,70 @@ static bool reaches_into(const struct history_file *file, struct time_window win
 	       to - from >= MIN(NS_PER_SECOND, MIN(file->duration, window.until - window.since) / 2);
 }
 
-static struct error *add_file(struct reader *reader, const struct history_file *file, struct profile *sum)
+/* A file of the window. */
+struct minute {
+	struct history_file file;
+	struct error *failure;
+};
+
+/* A run of them, which one thread adds up. */
+struct share {
+	const struct reader *reader;
+	struct minute *first, *end;
+	struct profile *sum;
+	pthread_t thread;
+	bool has_thread;
+};
+
+static struct error *add_file(const struct reader *reader, const struct history_file *file,
+			      struct profile *sum)
 {
 	AUTO_FREE char *name = history_file_name(file);
 	AUTO_CLOSE int fd = file_open_in_root(reader->folder_fd, name);
 	AUTO(profile_free) struct profile *profile = NULL;
 
-	/* The writer may have removed it since it was listed. */
 	if (fd < 0)
-		return error_unless(error_system(errno, "cannot read %s/%s", reader->folder, name), ENOENT);
+		return error_system(errno, "cannot read %s/%s", reader->folder, name);
 	TRY(error_prefix(load_pprof(fd, &profile), "cannot read %s/%s", reader->folder, name));
 	coarsen(profile, reader->query->coarsening);
 	profile_merge(sum, profile);
-	history_cover_add(&reader->cover, file);
 	return NULL;
+}
+
+static void *add_share(void *context)
+{
+	struct share *share = context;
+
+	share->sum = profile_new();
+	for (struct minute *minute = share->first; minute < share->end; minute++)
+		minute->failure = add_file(share->reader, &minute->file, share->sum);
+	return NULL;
+}
+
+static struct profile *add_up(const struct reader *reader, struct minute *minutes, size_t count)
+{
+	size_t threads = MIN(1 + count / MINUTES_A_THREAD, MIN((size_t)get_nprocs(), MOST_THREADS));
+	struct share shares[MOST_THREADS] = { 0 };
+
+	for (size_t i = 0; i < threads; i++) {
+		shares[i] = (struct share){ .reader = reader,
+					    .first = minutes + count * i / threads,
+					    .end = minutes + count * (i + 1) / threads };
+		shares[i].has_thread =
+			i && pthread_create(&shares[i].thread, NULL, add_share, &shares[i]) == 0;
+	}
+	for (size_t i = 0; i < threads; i++) {
+		if (shares[i].has_thread)
+			pthread_join(shares[i].thread, NULL);
+		else
+			add_share(&shares[i]);
+		if (i) {
+			profile_shrink(shares[i].sum);
+			profile_merge(shares[0].sum, shares[i].sum);
+			profile_free(shares[i].sum);
+		}
+	}
+	return shares[0].sum;
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -90,20 +143,29 @@ static int compare_starts(const void *a, const void *b)
 	return COMPARE(((const struct history_file *)a)->start, ((const struct history_file *)b)->start);
 }
 
-static void add_files(struct reader *reader, struct profile *sum)
+/* NULL if no file reaches into the window. */
+static struct profile *read_window(struct reader *reader)
 {
-	vec_sort(&reader->files, compare_starts);
-	vec_for_each(file, &reader->files) {
-		if (!reaches_into(file, reader->query->window))
-			continue;
-		AUTO(error_free) struct error *err = add_file(reader, file, sum);
+	AUTO_VEC VEC(struct minute) minutes = { 0 };
+	size_t failures = 0;
 
-		if (err)
-			log_at(++reader->failures > NAMED_FAILURES ? LOG_VERBOSE : LOG_NOTE,
-			       "%s; it is left out", err->message);
+	vec_sort(&reader->files, compare_starts);
+	vec_for_each(file, &reader->files)
+		if (reaches_into(file, reader->query->window))
+			vec_push(&minutes, (struct minute){ .file = *file });
+	struct profile *sum = minutes.count ? add_up(reader, minutes.items, minutes.count) : NULL;
+
+	vec_for_each(minute, &minutes) {
+		if (!minute->failure)
+			history_cover_add(&reader->cover, &minute->file);
+		else if (minute->failure->code != ENOENT) /* The writer has removed it since it was listed. */
+			log_at(++failures > NAMED_FAILURES ? LOG_VERBOSE : LOG_NOTE, "%s; it is left out",
+			       minute->failure->message);
+		error_free(minute->failure);
 	}
-	if (reader->failures > NAMED_FAILURES)
-		log_note("%zu files cannot be read in all; -v names them", reader->failures);
+	if (failures > NAMED_FAILURES)
+		log_note("%zu files cannot be read in all; -v names them", failures);
+	return sum;
 }
 
 static struct error *explain_nothing(const struct reader *reader)
@@ -124,10 +186,10 @@ static struct error *explain_nothing(const struct reader *reader)
 struct error *history_read(const struct history_query *query, struct history_sum *out)
 {
 	AUTO_VALUE(reader_free) struct reader reader = { .query = query, .folder_fd = -1 };
-	AUTO(profile_free) struct profile *sum = profile_new();
 
 	TRY(open_folder(&reader));
-	add_files(&reader, sum);
+	AUTO(profile_free) struct profile *sum = read_window(&reader);
+
 	if (!reader.cover.stretches.count)
 		return explain_nothing(&reader);
 	AUTO_FREE char *covered = history_cover_text(&reader.cover);

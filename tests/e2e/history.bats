@@ -54,6 +54,11 @@ window() {
 	contains "$output" "It runs from 2026-01-01 12:00:00 to 12:10:00 +0000."
 }
 
+@test "a long window, which several threads read, has each minute once" {
+	{ minutes 0 49 quiet && minutes 50 69 busy; } | write
+	[ "$(window 12:00 14:00 --format folded | xargs)" = "app;main;idle 500 app;main;parse 600 sql;main;query 700" ]
+}
+
 @test "every format shows a window as it shows the same samples in one file" {
 	{ minutes 0 1 quiet && minutes 2 2 busy; } | write
 	window 12:00 12:03 --format pprof -o sum 2>/dev/null
