@@ -160,12 +160,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 /* Under a bare --per-cgroup, a cgroup that only holds others has nothing of its own. */
 static bool only_holds_others(const struct perf_counter *engine, const struct cgroup *cgroup)
 {
-	AUTO_CLOSE int folder = cgroup->children ? cgroup_open(engine->selections.tree, cgroup) : -1;
-	AUTO_CLOSE int tasks = openat(folder, engine->selections.tree->v1 ? "tasks" : "cgroup.threads",
-				      O_RDONLY | O_CLOEXEC);
-	char first;
-
-	return tasks >= 0 && read(tasks, &first, 1) == 0;
+	return cgroup->children && cgroup_is_empty(engine->selections.tree, cgroup);
 }
 
 static struct error *choose_cgroups(struct perf_counter *engine, size_t *descriptors)

@@ -262,17 +262,25 @@ static struct starvation measure_starvation(struct selections *selections, struc
 	};
 }
 
+static bool is_idle_with_tasks(const struct selections *selections, const struct selection *selection)
+{
+	return selections->rows->request->idle_cgroups && !selections->reported && !selection->ran &&
+	       selection->members.count && !cgroup_is_empty(selections->tree, vec_last(&selection->members));
+}
+
 static void report_selection(struct selections *selections, struct selection *selection)
 {
 	/* A cgroup can be throttled, and so worth showing, for a whole interval in which it never runs. */
 	bool limited = selection->cpu_before.limit_cpus > 0;
+	bool introduced = is_idle_with_tasks(selections, selection);
 	struct starvation starvation = STARVATION_UNMEASURED;
 
-	if (selections->cpu_reader && (selection->ran || limited || !selections->own_tasks_only))
+	if (selections->cpu_reader &&
+	    (selection->ran || limited || introduced || !selections->own_tasks_only))
 		starvation = measure_starvation(selections, selection);
 	bool shown = selection->ran || !selections->own_tasks_only || starvation.pressure_ns > 0;
 
-	if (shown) {
+	if (shown || introduced) {
 		/* Looking a name up costs more than printing an idle cgroup. */
 		if (selection->ran || !selections->names_tended ||
 		    selection->names_seen != selections->names_found + 1)
@@ -319,6 +327,7 @@ void selections_report(struct selections *selections)
 			selections->all.items[kept++] = *each;
 	}
 	selections->all.count = kept;
+	selections->reported = true;
 }
 
 static void keep_selection(void *selection)

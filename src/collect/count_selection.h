@@ -45,7 +45,7 @@ struct selections {
 	bool waiting_measured; /* the engine fills in `waiting_ns` */
 	bool names_tended;     /* the engine keeps asking for the names of young cgroups */
 	u64 names_found;       /* how often that has given one */
-	bool started;
+	bool started, reported;
 
 	struct cgroup_pattern pattern;
 	void *by_path; /* a tsearch() tree */

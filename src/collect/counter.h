@@ -25,6 +25,8 @@ struct counter_request {
 	int cache_level;       /* for PLACE_CACHE */
 	bool per_thread;
 	bool per_cgroup;
+	bool idle_cgroups; /* each that has tasks at the first read gets a row, hidden while it does not run
+			    */
 	const char *for_each_cgroup;	     /* or NULL */
 	const struct prog_request *programs; /* NULL unless BPF programs are what is counted */
 	bool intervals;	       /* read many times, so rows of owners that have gone may be dropped */

@@ -52,6 +52,7 @@ static struct sampling *sampling_of(struct sampler_host *host)
 void sampler_catch_up(struct sampler_host *host)
 {
 	ring_set_read(&sampling_of(host)->rings);
+	tasks_take_roots(host->tasks);
 }
 
 void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *out)
@@ -105,7 +106,7 @@ static struct error *drain(struct sampling *sampling, bool last)
 		sampling->next_bookkeeping =
 			now + BOOKKEEPING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 	}
-	ring_set_read(&sampling->rings);
+	sampler_catch_up(&sampling->host);
 	TRY(sampling->engine->ops->drain(sampling->engine, last));
 	sampler_submit(&sampling->host, sample_sites_take_books(&sampling->sites));
 	return NULL;
@@ -139,7 +140,7 @@ static struct error *on_read_timer(void *context)
 {
 	struct sampling *sampling = context;
 
-	ring_set_read(&sampling->rings);
+	sampler_catch_up(&sampling->host);
 	if (MOVE_LEAVING(sampling->trace_stopped, false) && sampling->sites.enabled)
 		TRY(sample_sites_enable(&sampling->sites));
 	if (!scope_update(&sampling->scope))
@@ -155,7 +156,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 
 	if (!online)
 		return NULL;
-	ring_set_read(&sampling->rings);
+	sampler_catch_up(&sampling->host);
 	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
 	/* Tasks may have run there before the event was back. */
 	tasks_distrust(sampling->host.tasks, clock_now());
@@ -388,11 +389,6 @@ int sampling_ready_fd(const struct sampling *sampling)
 int sampling_failed_fd(const struct sampling *sampling)
 {
 	return sampling->thread.failed_fd;
-}
-
-u64 sampling_drain_period(const struct sampling *sampling)
-{
-	return DRAIN_PERIOD;
 }
 
 batch_list sampling_take(struct sampling *sampling)

@@ -41,8 +41,6 @@ int sampling_ready_fd(const struct sampling *sampling);
 void sampling_collect(struct sampling *sampling, struct builder *builder);
 /* In place of that: the batches themselves. */
 batch_list sampling_take(struct sampling *sampling);
-/* The longest that a sample waits to be made ready, in ns. */
-u64 sampling_drain_period(const struct sampling *sampling);
 /* Readable once sampling has broken down; sampling_stop() then says why. */
 int sampling_failed_fd(const struct sampling *sampling);
 /* Ends the sampling for good, and makes all that is left ready. */

@@ -73,7 +73,8 @@ const struct event_list *watch_events(const struct watch *watch, enum watch_part
  * Replaces `out`, which starts zeroed and is for counts_free(), by what the cgroups or the programs have
  * counted since the last read. False, with no rows, if the part has a failure.
  *
- * Each owner has a row, which is `hidden` if it did not run. A row that is `gone` is the owner's last; a new
+ * Each owner that had tasks at the first read, or has run since, has a row, `hidden` if it did not run now.
+ * A row that is `gone` is the owner's last; a new
  * cgroup with the same path may have a row beside it. Owners that have gone are kept until they are read, so
  * read at least every WATCH_READ_SECONDS. `scaled` is never negative: a sum of reads never goes backwards.
  */

@@ -16,7 +16,7 @@ static struct error *ask_for_cgroups(struct watch_counts *part, const struct tar
 	/* To a counter, -G would give each event a cgroup of its own. */
 	if (target->cgroups.count)
 		part->request.for_each_cgroup = part->cgroups = strvec_join(&target->cgroups, ",");
-	part->request.per_cgroup = true;
+	part->request.per_cgroup = part->request.idle_cgroups = true;
 	return part->request.events->events.count ? NULL
 						  : event_list_add_stat_defaults(part->request.events, true);
 }

@@ -15,9 +15,10 @@
 #include "live/record_status.h"
 #include "live/watch_names.h"
 
-/* Between marks, batches wait for this many of the sampling's drains, and are named together. */
+/* Naming costs a pass over each file's symbols, however few the samples. So between marks, they wait. */
 enum {
-	DRAINS_A_NAMING = 4
+	SAMPLES_THAT_WAIT = 16384,
+	LONGEST_WAIT_SECONDS = 20,
 };
 
 struct moment {
@@ -172,10 +173,20 @@ static struct error *on_breakdown(void *context)
 	return NULL;
 }
 
+static u64 naming_period(const struct profile *blank)
+{
+	u64 rate = 0;
+
+	vec_for_each(event, &blank->events)
+		rate += attr_sample_rate(&event->attr) ?: SAMPLES_THAT_WAIT;
+	rate *= sysconf(_SC_NPROCESSORS_ONLN);
+	return MIN(MAX(SAMPLES_THAT_WAIT / rate, 1), LONGEST_WAIT_SECONDS) * NS_PER_SECOND;
+}
+
 static struct error *start_naming(struct watch_samples *samples, char **argv)
 {
 	struct profile *blank = sampling_new_profile(samples->sampling);
-	u64 period = DRAINS_A_NAMING * sampling_drain_period(samples->sampling);
+	u64 period = naming_period(blank);
 
 	record_status_describe(blank, argv, engine_names[sampling_engine(samples->sampling)]);
 	watch_names_open(&samples->names, blank, samples->dsos);

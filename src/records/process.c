@@ -49,8 +49,15 @@ void process_take_root(struct process *process)
 {
 	struct root *root = process->ended == TIME_NEVER ? dsos_root(process->dsos, process->pid) : NULL;
 
+	process->root_is_due = false;
 	if (root)
 		root_release(MOVE_LEAVING(process->root, root));
+}
+
+void process_settle_root(struct process *process)
+{
+	if (process && process->root_is_due)
+		process_take_root(process);
 }
 
 size_t process_first_past(const struct process *process, u64 address)
@@ -116,6 +123,7 @@ struct dso *process_dso(struct process *process, struct mapping *mapping)
 	if (mapping->image->anonymous)
 		return jit_of(process, mapping);
 	if (!mapping->dso) {
+		process_settle_root(process);
 		struct dso_mapping described = describe(process, mapping);
 
 		mapping->dso = dsos_open(process->dsos, &described);

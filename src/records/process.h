@@ -26,6 +26,7 @@ struct process {
 
 	struct dsos *dsos;
 	struct root *root;
+	bool root_is_due; /* it has exec'd, and `root` is still that from before */
 	struct dso *jit;
 
 	/* For records/tasks.c. */
@@ -40,6 +41,8 @@ struct process *process_new(struct dsos *dsos, s32 pid, u64 time, const struct p
 void process_free(struct process *process);
 /* Takes hold of the root that the running process has now, if it is still there. */
 void process_take_root(struct process *process);
+/* Does that if `root_is_due`. Accepts NULL. */
+void process_settle_root(struct process *process);
 
 /* Adds a mapping in place of whatever it overlaps. */
 void process_map(struct process *process, const struct record_mmap *mmap, struct image *image, u64 time);

@@ -25,6 +25,7 @@ struct tasks {
 	s32 main_pid;
 	struct map by_tid, by_pid; /* the latest of each id */
 	struct map images;
+	VEC(s32) execs; /* since tasks_take_roots() */
 	/* The ids that have something to forget, so that forgetting costs nothing for the rest. */
 	struct order old_tids, old_pids;
 };
@@ -61,6 +62,7 @@ void tasks_free(struct tasks *tasks)
 	map_free(&tasks->by_tid);
 	map_free(&tasks->by_pid);
 	map_free(&tasks->images);
+	vec_free(&tasks->execs);
 	order_free(&tasks->old_tids);
 	order_free(&tasks->old_pids);
 	free(tasks);
@@ -208,9 +210,10 @@ static void follow_fork(struct tasks *tasks, const struct record *record)
 	/* /proc was read after this fork, and knows better. */
 	if (known && known->process && known->from_proc && known->process->pid == record->pid)
 		return;
-	const struct process *parent = latest_process(tasks, record->parent.pid);
+	struct process *parent = latest_process(tasks, record->parent.pid);
 	const struct task *forker = map_get(&tasks->by_tid, record->parent.tid);
 
+	process_settle_root(parent);
 	if (record->pid == record->parent.pid) {
 		process = living_process(tasks, record->pid, record->time);
 	} else if (!parent && tasks->live) {
@@ -235,9 +238,17 @@ static struct process *follow_exec(struct tasks *tasks, s32 pid, u64 time)
 
 	if (process->earlier && !process->root)
 		process->root = root_hold(process->earlier->root);
+	process->root_is_due = tasks->live;
 	if (tasks->live)
-		process_take_root(process);
+		vec_push(&tasks->execs, pid);
 	return process;
+}
+
+void tasks_take_roots(struct tasks *tasks)
+{
+	vec_for_each(pid, &tasks->execs)
+		process_settle_root(map_get(&tasks->by_pid, *pid));
+	tasks->execs.count = 0;
 }
 
 static void follow_comm(struct tasks *tasks, const struct record *record)

@@ -24,6 +24,11 @@ void tasks_free(struct tasks *tasks);
 void tasks_set_main(struct tasks *tasks, s32 pid);
 /* Takes MMAP, MMAP2, COMM, FORK and EXIT in order of time, and ignores the rest. */
 void tasks_follow(struct tasks *tasks, const struct record *record);
+/*
+ * If `live`, call it after each run of records. Taking each root at its exec would cost more than all the
+ * rest of following a short process, and find it gone.
+ */
+void tasks_take_roots(struct tasks *tasks);
 /* Reads a process that ran before the records began from /proc. */
 void tasks_read_process(struct tasks *tasks, s32 pid);
 /* Records were lost before `time`: each process is read from /proc again when it is next asked about. */

@@ -100,6 +100,15 @@ int cgroup_open(const struct cgroup_tree *tree, const struct cgroup *cgroup)
 	return MOVE_FD(fd);
 }
 
+bool cgroup_is_empty(const struct cgroup_tree *tree, const struct cgroup *cgroup)
+{
+	AUTO_CLOSE int folder = cgroup_open(tree, cgroup);
+	AUTO_CLOSE int tasks = openat(folder, tree->v1 ? "tasks" : "cgroup.threads", O_RDONLY | O_CLOEXEC);
+	char first;
+
+	return tasks >= 0 && read(tasks, &first, 1) == 0;
+}
+
 /* NULL with errno set. */
 static struct cgroup *walk_path(struct cgroup_tree *tree, const char *path)
 {

@@ -63,6 +63,8 @@ static inline const char *cgroup_relative_path(const struct cgroup *cgroup)
 
 /* Opens its directory, at any depth, for PERF_FLAG_PID_CGROUP. -1 with errno set. */
 int cgroup_open(const struct cgroup_tree *tree, const struct cgroup *cgroup);
+/* Whether it is still there, and has no task of its own. */
+bool cgroup_is_empty(const struct cgroup_tree *tree, const struct cgroup *cgroup);
 /*
  * The container whose own cgroup this is, or NULL. Call it when the cgroup is first seen, and again while
  * `container_settled` is false: a name once found is kept, though the runtime forgets it. Borrowed.
