@@ -52,6 +52,29 @@ static struct error *parse_clock(void *field, const char *value, bool negated)
 	return error_new(EINVAL, "'%s' is not monotonic, monotonic_raw, realtime, boottime or tai", value);
 }
 
+static struct error *parse_synth(void *field, const char *value, bool negated)
+{
+	struct stream_options *stream = field;
+	AUTO_STRVEC strvec words = { 0 };
+	bool tasks = false, mappings = false;
+
+	strvec_split(&words, negated ? "no" : value, ",");
+	vec_for_each(word, &words) {
+		text_lower(*word);
+		if (text_equal(*word, "all") || text_equal(*word, "mmap"))
+			mappings = true;
+		else if (text_equal(*word, "task"))
+			tasks = true;
+		else if (!text_equal(*word, "cgroup") && !text_equal(*word, "no") &&
+			 !text_equal(*word, "none"))
+			return error_new(EINVAL, "'%s' is not no, all, task, mmap or cgroup", *word);
+	}
+	stream->on = true;
+	stream->no_earlier_tasks = !tasks && !mappings;
+	stream->no_earlier_mappings = !mappings;
+	return NULL;
+}
+
 #define OPTION_SETTINGS struct sampling_options
 const struct option ring_option_rows[] = {
 	OPT_CALLBACK('m', "mmap-pages", ring_bytes, "PAGES|SIZE", parse_ring_size,
@@ -77,6 +100,10 @@ const struct option stream_sample_rows[] = {
 	OPT_ROWS(ring_option_rows),
 	OPT_FLAG(0, "overwrite", stream.overwrite,
 		 "keep only the latest -m for each CPU, until a switch or the end; implies --stream"),
+	OPT_CALLBACK(0, "synth", stream, "no|all|task|mmap|cgroup", parse_synth,
+		     "what to record of the tasks that already run; implies --stream"),
+	OPT_FLAG(0, "no-bpf-event", stream.no_bpf_events,
+		 "leave out the records of loading BPF programs; implies --stream"),
 	OPT_FLAG('B', "no-buildid", stream.no_build_ids, "give a stream no table of build-ids; implies -N"),
 	OPT_FLAG(0, "buildid-all", stream.all_build_ids,
 		 "list every mapped file's build-id, sampled or not; implies --stream"),

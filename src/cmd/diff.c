@@ -110,8 +110,11 @@ static struct error *check_settings(const struct diff_settings *settings, char *
 	const struct diff_style *style = &settings->style;
 	bool has_baseline_window = history_is_asked(&settings->baseline);
 
-	if (operands[0] && operands[1] && operands[2])
-		return error_new(EINVAL, "diff compares two recordings, and '%s' is a third", operands[2]);
+	if (operands[0] && operands[1] && operands[2] &&
+	    (settings->format == DIFF_HTML || style->separator || settings->units[DIFF_BEFORE]))
+		return error_new(EINVAL,
+				 "--format html, -t and --per compare two recordings, and '%s' is a third",
+				 operands[2]);
 	if (!settings->history.since && (history_is_asked(&settings->history) || has_baseline_window))
 		return error_remedy(
 			error_new(EINVAL, "comparing windows of the history needs --since"),
@@ -127,19 +130,18 @@ static struct error *check_settings(const struct diff_settings *settings, char *
 	return NULL;
 }
 
-static struct error *write_diff(struct diff *diff, struct diff_settings *settings, struct invocation *call)
-{
-	const char *inputs[] = { diff->sides[DIFF_BEFORE].path, diff->sides[DIFF_AFTER].path, NULL };
+/* The baseline, and then each that is compared with it. */
+typedef VEC(struct history_sum) side_list;
 
-	TRY(output_open(call, settings->output, inputs));
+static void write_diff(struct diff *diff, struct diff_settings *settings)
+{
 	if (settings->format == DIFF_HTML) {
 		flame_html_write_diff(diff, stdout);
-		return NULL;
+		return;
 	}
 	settings->style.quiet = log_level < LOG_NOTE;
 	diff_add_rows(diff, settings->children);
 	diff_text_write(diff, &settings->style, stdout);
-	return NULL;
 }
 
 static struct error *load_file(const struct diff_settings *settings, const char *path,
@@ -149,12 +151,16 @@ static struct error *load_file(const struct diff_settings *settings, const char 
 	return load_profile(path, settings->force, &side->profile);
 }
 
-static struct error *load_files(const struct diff_settings *settings, char **paths, struct history_sum *sides)
+static struct error *load_files(const struct diff_settings *settings, char **paths, side_list *sides)
 {
 	AUTO_FREE char *previous = mem_format("%s.old", load_default_path());
 
-	TRY(load_file(settings, paths[0] ?: previous, &sides[DIFF_BEFORE]));
-	return load_file(settings, paths[0] && paths[1] ? paths[1] : load_default_path(), &sides[DIFF_AFTER]);
+	TRY(load_file(settings, paths[0] ?: previous, vec_extend(sides, 1)));
+	if (!paths[0] || !paths[1])
+		return load_file(settings, load_default_path(), vec_extend(sides, 1));
+	while (*++paths)
+		TRY(load_file(settings, *paths, vec_extend(sides, 1)));
+	return NULL;
 }
 
 /* With a gap in one window, its totals would look like a change. */
@@ -207,33 +213,47 @@ static struct error *apply_filter(const struct filter *filter, const struct hist
 	return NULL;
 }
 
-static struct error *compare(struct diff_settings *settings, struct invocation *call,
-			     struct history_sum *sides)
+static struct diff_side side_of(const struct history_sum *side, double units)
 {
-	AUTO_DIFF struct diff diff = { 0 };
+	return (struct diff_side){ .path = side->title, .profile = side->profile, .units = units };
+}
 
-	TRY(settings->history.since ? load_windows(settings, call->words[0], sides)
+static struct error *compare(struct diff_settings *settings, struct invocation *call, side_list *sides)
+{
+	AUTO_VEC VEC(const char *) inputs = { 0 };
+
+	TRY(settings->history.since ? load_windows(settings, call->words[0], vec_extend(sides, DIFF_SIDES))
 				    : load_files(settings, call->words, sides));
-	for (int side = 0; side < DIFF_SIDES; side++) {
-		TRY(apply_filter(&settings->filter, &sides[side]));
-		diff.sides[side] = (struct diff_side){ .path = sides[side].title,
-						       .profile = sides[side].profile,
-						       .units = settings->units[side] };
+	vec_for_each(side, sides) {
+		TRY(apply_filter(&settings->filter, side));
+		vec_push(&inputs, side->title);
 	}
-	TRY(diff_match(&diff, settings->event));
-	return write_diff(&diff, settings, call);
+	vec_push(&inputs, NULL);
+	for (size_t after = DIFF_AFTER; after < sides->count; after++) {
+		AUTO_DIFF struct diff diff = { .sides = { side_of(sides->items, settings->units[DIFF_BEFORE]),
+							  side_of(&sides->items[after],
+								  settings->units[DIFF_AFTER]) } };
+
+		TRY(diff_match(&diff, settings->event));
+		if (after == DIFF_AFTER)
+			TRY(output_open(call, settings->output, inputs.items));
+		else
+			putchar('\n');
+		write_diff(&diff, settings);
+	}
+	return NULL;
 }
 
 static struct error *run(struct invocation *call)
 {
 	struct diff_settings settings = { 0 };
-	struct history_sum sides[DIFF_SIDES] = { 0 };
+	AUTO_VEC side_list sides = { 0 };
 	struct error *err = options_parse(&diff_command, call, &settings);
 
 	if (!err && !call->finished)
-		err = check_settings(&settings, call->words) ?: compare(&settings, call, sides);
-	for (int side = 0; side < DIFF_SIDES; side++)
-		history_sum_free(&sides[side]);
+		err = check_settings(&settings, call->words) ?: compare(&settings, call, &sides);
+	vec_for_each(side, &sides)
+		history_sum_free(side);
 	filter_free(&settings.filter);
 	return err;
 }
@@ -241,7 +261,7 @@ static struct error *run(struct invocation *call)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "compare two recordings, function by function",
-	.operands = "[BEFORE [AFTER]]",
+	.operands = "[BEFORE [AFTER...]]",
 	.description =
 		"Shows how the CPU time of each function has changed, and marks changes that are within "
 		"sampling noise. Functions are matched by container and name, so a restart or a rebuild "

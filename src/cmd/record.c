@@ -3,6 +3,7 @@
 #include "live/record.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/live_options.h"
 #include "cli/sampling_options.h"
@@ -23,6 +24,7 @@ struct record_settings {
 	bool off_cpu;
 	bool no_cache;
 	bool dry_run;
+	bool threads;
 	bool always_on; /* set by options that ask for what tally does anyway */
 };
 
@@ -58,6 +60,13 @@ static struct error *exclude_own_hits(void *field, const char *value, bool negat
 	return negated ? error_new(EINVAL, "it cannot be turned off") : event_list_filter(field, filter);
 }
 
+/* However perf is told to share its rings out among threads, tally has one way. */
+static struct error *parse_threads(void *field, const char *value, bool negated)
+{
+	*(bool *)field = !negated;
+	return NULL;
+}
+
 /* clang-format off */
 static const struct option refused_options[] = {
 	OPT_REFUSED(0, "running-time", NULL),
@@ -80,16 +89,12 @@ static const struct option refused_options[] = {
 	OPT_REFUSED(0, "max-size", NULL),
 	OPT_REFUSED(0, "mmap-flush", NULL),
 	OPT_REFUSED(0, "namespaces", NULL),
-	OPT_REFUSED(0, "no-bpf-event", NULL),
 	OPT_REFUSED(0, "num-thread-synthesize", NULL),
-	OPT_REFUSED(0, "per-thread", NULL),
 	OPT_REFUSED(0, "proc-map-timeout", NULL),
 	OPT_REFUSED(0, "setup-filter", NULL),
 	OPT_REFUSED(0, "strict-freq", NULL),
 	OPT_REFUSED(0, "switch-output-event", NULL),
-	OPT_REFUSED(0, "synth", NULL),
 	OPT_REFUSED(0, "tail-synthesize", NULL),
-	OPT_REFUSED(0, "threads", NULL),
 	OPT_REFUSED(0, "timestamp-boundary", NULL),
 	OPT_REFUSED(0, "timestamp-filename", NULL),
 	OPT_REFUSED(0, "transaction", NULL),
@@ -115,6 +120,9 @@ static const struct option options[] = {
 	OPT_STRING('o', "output", output, "FILE",
 		   "write to this file (default " DEFAULT_RECORDING "); - pipes a stream"),
 	OPT_FLAG('N', "no-buildid-cache", no_cache, "copy no files to the build-id cache"),
+	OPT_FLAG(0, "per-thread", target.no_inherit, "the same as -i"),
+	OPT_CALLBACK(0, "threads", threads, "SPEC", parse_threads,
+		     "add samples up on every CPU, as tally does except in a stream", .value_attached = true),
 	OPT_FLAG(0, "dry-run", dry_run, "check the options, and record nothing"),
 	OPT_INCLUDE(sampling, branch_option_rows),
 	OPT_INCLUDE(sampling, stream_sample_rows),
@@ -152,6 +160,8 @@ static struct error *choose_mode(struct record_settings *settings, const struct 
 	if (settings->stream.compression && aux_event_of(&settings->events))
 		return error_new(EINVAL, "a hardware trace cannot be compressed, so leave out -z");
 	stream_settle(&settings->events, target->kind == TARGET_CPUS, &settings->sampling);
+	if (stream->on && settings->threads)
+		log_note("--threads: a stream is read by one thread, and written to one file by another");
 	if (stream->overwrite)
 		TRY(check_overwrite(settings));
 	if (settings->delay_ms < 0 && !settings->control)

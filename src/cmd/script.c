@@ -120,6 +120,15 @@ static struct error *check_settings(const struct script_settings *settings)
 	return file_check_readable(settings->style.replay.kallsyms);
 }
 
+static struct error *write_counts(const struct script_settings *settings, struct perfdata *file)
+{
+	if (memcmp(&settings->style, &(struct script_style){ 0 }, sizeof(settings->style)) != 0)
+		return error_remedy(
+			error_new(EINVAL, "%s holds counts, to which these options do not apply", file->name),
+			"`tally stat report` has views of it, and -x and -j.");
+	return script_write_counts(file, stdout);
+}
+
 static struct error *script(struct script_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
@@ -135,10 +144,6 @@ static struct error *script(struct script_settings *settings, struct invocation 
 		return error_remedy(
 			error_new(EINVAL, "the recording holds only sums, and no records to dump"),
 			"Record with --stream.");
-	if (stored.stream && stored.stream->header.features[FEATURE_STAT].text && !settings->dump &&
-	    !settings->header_only)
-		return error_remedy(error_new(EINVAL, "%s holds counts, not samples", stored.stream->name),
-				    "`tally stat report` reads it.");
 	/* A pager would hold back what a running recording sends. */
 	if (!stored.stream || stored.stream->sources.items[0].seekable)
 		pager_start(call);
@@ -150,6 +155,11 @@ static struct error *script(struct script_settings *settings, struct invocation 
 		return NULL;
 	if (settings->dump)
 		return record_text_write_dump(stored.stream, stdout);
+	if (stored.stream)
+		TRY(error_prefix(perfdata_complete_header(stored.stream), "cannot read %s",
+				 stored.stream->name));
+	if (stored.stream && perfdata_holds_counts(stored.stream))
+		return write_counts(settings, stored.stream);
 	settings->style.replay.cpus = &settings->style.filter.cpus;
 	return stored.stream ? script_write_stream(stored.stream, &settings->style, stdout)
 			     : script_write_rows(stored.profile, &settings->style, stdout);
@@ -174,7 +184,7 @@ const struct command script_command = {
 		"they "
 		"arrive. For an aggregate file it prints each row once, with the sum of its periods.\n\n"
 		"The fields are comm, tid, pid, time, cpu, event, period, ip, sym, symoff, dso, addr, trace, "
-		"cgroup, srcline, weight and brstack.\n\n"
+		"cgroup, srcline, weight, data_src, brstack and brstacksym.\n\n"
 		"  tally script -i perf.data -F +pid,-dso\n"
 		"  tally script | stackcollapse-perf.pl\n"
 		"  tally record -e 'sched:*' -a -o - | tally script -i - --json",

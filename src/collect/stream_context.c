@@ -108,6 +108,9 @@ static void add_process(struct stream_context *context, struct process *process)
 {
 	const struct sampling_options *options = options_of(context);
 
+	pass_on_jit(context, process->jit);
+	if (options->stream.no_earlier_mappings)
+		return;
 	vec_for_each(mapping, &process->mappings) {
 		bool wants_id = options->build_id_mmap && !mapping->image->anonymous &&
 				!mapping->image->build_id.size;
@@ -117,7 +120,6 @@ static void add_process(struct stream_context *context, struct process *process)
 		if (lists_all_files(context))
 			identify(context, process, mapping, 0);
 	}
-	pass_on_jit(context, process->jit);
 	if (options->stream.addresses && process->mappings.count)
 		proc_scan_data(process->pid, add_record, context);
 }
@@ -128,6 +130,8 @@ void stream_context_restart(struct stream_context *context)
 
 	stream_context_free(context);
 	context->generation++;
+	if (options_of(context)->stream.no_earlier_tasks)
+		return;
 	vec_for_each(thread, &threads) {
 		add_record(context, &(struct record){ .type = PERF_RECORD_COMM,
 						      .pid = thread->process->pid,

@@ -22,6 +22,8 @@ struct stream_options {
 	bool physical_addresses, data_page_sizes;
 	bool no_build_ids, all_build_ids;
 	bool overwrite;
+	bool no_bpf_events;
+	bool no_earlier_tasks, no_earlier_mappings; /* --synth */
 	bool has_clock;
 	clockid_t clock;
 };

@@ -14,7 +14,7 @@ void stream_settle(const struct event_list *list, bool on_cpus, struct sampling_
 	stream->on |= needs_cpu || stream->timestamps || stream->has_clock || stream->addresses ||
 		      stream->weights || stream->unbuffered || stream->all_build_ids;
 	stream->on |= stream->physical_addresses || stream->data_page_sizes || stream->overwrite ||
-		      options->branches & UNSUMMED_BRANCH_DATA;
+		      stream->no_bpf_events || options->branches & UNSUMMED_BRANCH_DATA;
 	/* On all events or none, so that every record ends alike and may stand as the first event's. */
 	options->sample_cpu |= stream->on && (needs_cpu || on_cpus);
 }
@@ -75,6 +75,7 @@ void attr_add_stream_side_band(struct perf_event_attr *attr, const struct sampli
 	if (options->sample_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	attr->build_id = options->build_id_mmap;
+	attr->bpf_event &= !options->stream.no_bpf_events;
 	attr->mmap_data = options->stream.addresses;
 }
 
@@ -86,7 +87,8 @@ struct perf_event_attr attr_as_streamed(struct perf_event_attr attr, const struc
 	attr.inherit &= !(attr.sample_type & PERF_SAMPLE_READ);
 	if (!side_band)
 		return attr;
-	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.ksymbol = attr.bpf_event = 1;
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.ksymbol = 1;
+	attr.bpf_event = side_band->bpf_event;
 	attr.mmap_data = side_band->mmap_data;
 	attr.build_id = side_band->build_id;
 	attr.cgroup = side_band->cgroup;

@@ -90,6 +90,30 @@ void access_add_blocked(u64 source, struct strbuf *out)
 			      blocked & PERF_MEM_BLK_ADDR ? " Addr" : "");
 }
 
+static void add_operation(u64 source, struct strbuf *out)
+{
+	static const char *const names[] = { "N/A", "LOAD", "STORE", "PFETCH", "EXEC" };
+	u32 operations = (union perf_mem_data_src){ source }.mem_op;
+
+	strbuf_add(out, operations ? names[__builtin_ctz(operations)] : "No");
+}
+
+void access_add_all(u64 source, struct strbuf *out)
+{
+	static const struct {
+		const char *title;
+		void (*add)(u64 source, struct strbuf *out);
+	} aspects[] = {
+		{ "OP", add_operation },   { "LVL", access_add_level },	 { "SNP", access_add_snoop },
+		{ "TLB", access_add_tlb }, { "LCK", access_add_locked }, { "BLK", access_add_blocked }
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(aspects); i++) {
+		strbuf_format(out, "|%s ", aspects[i].title);
+		aspects[i].add(source, out);
+	}
+}
+
 void access_weigh_rows(struct profile *profile)
 {
 	u32 key = profile_string(profile, WEIGHT_LABEL);

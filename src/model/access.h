@@ -21,6 +21,8 @@ void access_add_snoop(u64 source, struct strbuf *out);
 void access_add_tlb(u64 source, struct strbuf *out);
 void access_add_locked(u64 source, struct strbuf *out);
 void access_add_blocked(u64 source, struct strbuf *out);
+/* All of them: "|OP LOAD|LVL L1 hit|SNP None|TLB L1 hit|LCK No|BLK  N/A". */
+void access_add_all(u64 source, struct strbuf *out);
 
 /* Makes each sample's period its latency, or 1 if it has none. */
 void access_weigh_rows(struct profile *profile);

@@ -39,6 +39,8 @@ struct script_style {
 /* One entry a sample, in order of time. From a pipe, they are written as they arrive. */
 MUST_CHECK struct error *script_write_stream(struct perfdata *file, const struct script_style *style,
 					     FILE *out);
+/* For a file of `stat record`. */
+MUST_CHECK struct error *script_write_counts(struct perfdata *file, FILE *out);
 /* One entry a row, with the sum of its periods. It filters the profile, and may add source lines to it. */
 MUST_CHECK struct error *script_write_rows(struct profile *profile, const struct script_style *style,
 					   FILE *out);

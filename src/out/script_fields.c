@@ -26,6 +26,8 @@ static const struct field_row {
 	{ "srcline", FIELD_SRCLINE, 0, NULL },
 	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
 	{ "brstack", FIELD_BRSTACK, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "brstacksym", FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, "-d" },
 };
 
 #define rows_for_each(row) for (const struct field_row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
@@ -96,7 +98,7 @@ u32 script_fields_of(const struct script_fields *fields, u32 type, u32 has, bool
 		usual |= FIELD_TRACE | (has_chain ? FIELDS_OF_A_FRAME : 0);
 	else
 		usual |= FIELD_PERIOD | FIELDS_OF_A_FRAME |
-			 (type == PERF_TYPE_RAW ? FIELD_ADDR | FIELD_WEIGHT : 0);
+			 (type == PERF_TYPE_RAW ? FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT : 0);
 	return ((choice->replaces_default ? 0 : usual) | choice->added) & ~choice->removed & has;
 }
 

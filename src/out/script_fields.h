@@ -23,8 +23,12 @@ enum script_field {
 	FIELD_SRCLINE = 1 << 14,
 	FIELD_WEIGHT = 1 << 15,
 	FIELD_BRSTACK = 1 << 16,
+	FIELD_BRSTACKSYM = 1 << 17,
+	FIELD_DATA_SRC = 1 << 18,
+	FIELD_JOINED = 1 << 19, /* no field: a name follows what is before it without a space */
 };
 
+#define FIELDS_OF_BRANCHES (FIELD_BRSTACK | FIELD_BRSTACKSYM)
 #define FIELDS_OF_A_FRAME (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
 
 struct field_choice {

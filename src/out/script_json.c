@@ -47,8 +47,22 @@ void script_json_add_name(const struct script_name *name, u32 fields, struct str
 		strbuf_add(out, ",\"inlined\":true");
 }
 
-static void add_branches(const struct script_entry *entry, struct strbuf *out)
+static void add_branch_ends(struct script_page *page, u32 fields, const struct script_branch *taken)
 {
+	fields = (fields & FIELD_DSO) | FIELD_SYM | FIELD_SYMOFF;
+	strbuf_add(&page->text, ",\"ends\":[{\"end\":\"from\"");
+	script_page_add_hole(page, HOLE_IN_LINE, fields,
+			     (struct script_place){ taken->branch.from, taken->from_frame, false });
+	strbuf_add(&page->text, "},{\"end\":\"to\"");
+	script_page_add_hole(page, HOLE_IN_LINE, fields,
+			     (struct script_place){ taken->branch.to, taken->to_frame, false });
+	strbuf_add(&page->text, "}]");
+}
+
+static void add_branches(struct script_page *page, const struct script_entry *entry)
+{
+	struct strbuf *out = &page->text;
+
 	strbuf_add(out, ",\"brstack\":[");
 	for (size_t i = 0; i < entry->branch_count; i++) {
 		const struct branch *branch = &entry->branches[i].branch;
@@ -64,6 +78,8 @@ static void add_branches(const struct script_entry *entry, struct strbuf *out)
 			add_text(out, "type", script_branch_type(branch));
 		if (branch->speculation)
 			add_text(out, "speculation", script_branch_speculation(branch));
+		if (entry->fields & FIELD_BRSTACKSYM)
+			add_branch_ends(page, entry->fields, &entry->branches[i]);
 		strbuf_add_char(out, '}');
 	}
 	strbuf_add_char(out, ']');
@@ -90,14 +106,16 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 		add_text(out, "trace", entry->trace);
 	if (entry->fields & FIELD_ADDR)
 		strbuf_format(out, ",\"addr\":\"0x%llx\"", entry->address.address);
+	if (entry->fields & FIELD_DATA_SRC)
+		strbuf_format(out, ",\"data_src\":\"0x%llx\"", entry->data_source);
 	if (entry->fields & FIELD_WEIGHT)
 		add_number(out, "weight", entry->weight);
 	if (entry->fields & FIELD_CGROUP)
 		add_text(out, "cgroup", entry->cgroup);
 	if (entry->fields & FIELD_IP)
 		add_places(page, entry);
-	if (entry->fields & FIELD_BRSTACK)
-		add_branches(entry, out);
+	if (entry->fields & FIELDS_OF_BRANCHES)
+		add_branches(page, entry);
 }
 
 void script_json_add(struct script_page *page, const struct script_entry *entry, u64 time)

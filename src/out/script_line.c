@@ -1,6 +1,7 @@
 /* An entry of `script` in perf's layout. */
 #include "base/clock.h"
 #include "base/escape.h"
+#include "model/access.h"
 #include "out/align.h"
 #include "out/number.h"
 #include "out/script_page.h"
@@ -69,7 +70,7 @@ static void add_time(u64 time, bool nanoseconds, struct strbuf *out)
 void script_line_add_name(const struct script_name *name, u32 fields, struct strbuf *out)
 {
 	if (fields & FIELD_SYM) {
-		strbuf_add_char(out, ' ');
+		strbuf_repeat(out, ' ', !(fields & FIELD_JOINED));
 		escape_terminal(out, name->symbol ?: "[unknown]");
 		if (name->symbol && fields & FIELD_SYMOFF) {
 			strbuf_add(out, "+0x");
@@ -110,21 +111,28 @@ const char *script_branch_speculation(const struct branch *branch)
 	return names[branch->speculation];
 }
 
-static void add_branch_end(struct script_page *page, u32 fields, const char *before, u64 address, u32 frame)
+static void add_branch_end(struct script_page *page, u32 fields, u64 address, u32 frame)
 {
-	strbuf_add(&page->text, before);
-	number_add_hex(&page->text, address, 0);
-	if (fields & FIELD_DSO)
-		script_page_add_hole(page, HOLE_NAME_ONLY, FIELD_DSO,
-				     (struct script_place){ .frame = frame });
+	u32 named = fields & FIELD_DSO;
+
+	if (fields & FIELD_BRSTACK) {
+		strbuf_add(&page->text, "0x");
+		number_add_hex(&page->text, address, 0);
+	} else {
+		named |= FIELD_SYM | FIELD_SYMOFF | FIELD_JOINED;
+	}
+	if (named)
+		script_page_add_hole(page, HOLE_NAME_ONLY, named, (struct script_place){ .frame = frame });
 }
 
 static void add_branch(struct script_page *page, u32 fields, const struct script_branch *taken)
 {
 	const struct branch *branch = &taken->branch;
 
-	add_branch_end(page, fields, " 0x", branch->from, taken->from_frame);
-	add_branch_end(page, fields, "/0x", branch->to, taken->to_frame);
+	strbuf_repeat(&page->text, ' ', !!(fields & FIELD_BRSTACK));
+	add_branch_end(page, fields, branch->from, taken->from_frame);
+	strbuf_add_char(&page->text, '/');
+	add_branch_end(page, fields, branch->to, taken->to_frame);
 	strbuf_format(&page->text, "/%c/%c/%c/%u/%s/%s ",
 		      branch->predicted	     ? 'P'
 		      : branch->mispredicted ? 'M'
@@ -132,6 +140,18 @@ static void add_branch(struct script_page *page, u32 fields, const struct script
 		      branch->in_transaction ? 'X' : '-', branch->aborted ? 'A' : '-', branch->cycles,
 		      script_branch_type(branch),
 		      branch->speculation ? script_branch_speculation(branch) : "-");
+}
+
+/* As in perf, the column is as wide as its widest value so far. */
+static void add_data_source(struct script_page *page, u64 source)
+{
+	size_t start = page->text.length;
+
+	number_add_hex(&page->text, source, 16);
+	strbuf_add_char(&page->text, ' ');
+	access_add_all(source, &page->text);
+	page->source_width = MAX(page->source_width, (long)(page->text.length - start));
+	align_left(&page->text, start, page->source_width);
 }
 
 static void add_sample(struct script_page *page, const struct script_entry *entry)
@@ -155,6 +175,8 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 		script_line_add_name(entry->data_name, fields & ~FIELD_SRCLINE, out);
 	else if (entry->names_address)
 		script_page_add_hole(page, HOLE_NAME_ONLY, fields & ~FIELD_SRCLINE, entry->address);
+	if (fields & FIELD_DATA_SRC)
+		add_data_source(page, entry->data_source);
 	if (fields & FIELD_WEIGHT)
 		add_number(out, entry->weight, 16);
 	if (fields & FIELD_CGROUP) {

@@ -12,7 +12,7 @@ enum {
 	FILLINGS_LIMIT = 1 << 20,
 };
 
-#define FIELDS_OF_A_NAME (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE)
+#define FIELDS_OF_A_NAME (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | FIELD_JOINED)
 
 /* Where the text for a frame is, if it was last needed in this form. */
 struct script_filling {

@@ -24,7 +24,7 @@ struct script_entry {
 	u32 fields;
 	const char *comm, *event, *trace, *cgroup;
 	s32 pid, tid, cpu;
-	u64 time, period, weight;
+	u64 time, period, weight, data_source;
 	struct script_place address;
 	bool names_address;
 	const struct script_name *data_name; /* its name if it lies in data, and so has no frame */
@@ -58,7 +58,7 @@ struct script_page {
 	const struct script_style *style;
 	const struct profile *profile;
 	FILE *out;
-	long event_width;
+	long event_width, source_width;
 	const struct dsos *recorded; /* of a perf.data, or NULL */
 
 	struct strbuf text;

@@ -231,7 +231,7 @@ static void find_branches(struct scripting *script, const struct record *record,
 	for (size_t i = 0; i < branch_count(record); i++) {
 		struct script_branch taken = { .branch = branch_at(record, i) };
 
-		if (entry->fields & FIELD_DSO) {
+		if (entry->fields & (FIELD_DSO | FIELD_BRSTACKSYM)) {
 			taken.from_frame = frame_of_address(script, record, taken.branch.from);
 			taken.to_frame = frame_of_address(script, record, taken.branch.to);
 		}
@@ -283,6 +283,7 @@ static void describe_sample(struct scripting *script, const struct record *recor
 
 	entry->period = record->sample.period;
 	entry->weight = record_weight(record, attr);
+	entry->data_source = record->sample.data_source;
 	entry->address.address = record->sample.address;
 	entry->names_address = entry->fields & FIELD_ADDR && counts_page_faults(attr);
 	if (entry->names_address)
@@ -296,7 +297,7 @@ static void describe_sample(struct scripting *script, const struct record *recor
 		entry->leaf = frame_of_ip(script, record);
 	if (entry->fields & FIELD_IP)
 		find_places(script, record, entry);
-	if (entry->fields & FIELD_BRSTACK)
+	if (entry->fields & FIELDS_OF_BRANCHES)
 		find_branches(script, record, entry);
 }
 

@@ -49,6 +49,13 @@ void counts_writer_free(struct counts_writer *writer);
 
 typedef VEC(int) cpu_list;
 
+/* What one counter has counted in a round. */
+struct stored_count {
+	u32 event;
+	int cpu, thread; /* or -1 */
+	struct reading added;
+};
+
 /* Set `file`, which is borrowed, and leave the rest zero. */
 struct counts_reader {
 	struct perfdata *file;
@@ -56,8 +63,10 @@ struct counts_reader {
 	struct counts_file_plan plan;
 	struct event_list events;
 	struct counts counts; /* of the last round, by CPU if there are CPUs */
+	VEC(struct stored_count) round;
 	u64 timestamp_ns;
 
+	VEC(int) threads;
 	VEC(struct stored_event) stored;
 	cpu_list cpu_list;
 	struct map rows; /* by CPU */

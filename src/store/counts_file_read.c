@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "records/tasks.h"
 #include "store/counts_file.h"
 
 /* Rows times events, and counters: far above 8,192 CPUs with 1,000 events. */
@@ -72,6 +73,15 @@ static void read_cpu_map(struct cursor *in, cpu_list *cpus)
 	}
 	vec_for_each(cpu, cpus)
 		in->failed |= *cpu < -1 || *cpu >= CPUSET_LIMIT;
+}
+
+static void read_thread_map(struct counts_reader *reader, struct cursor *in)
+{
+	reader->threads.count = 0;
+	for (u64 left = cursor_u64(in); left && !in->failed; left--) {
+		vec_push(&reader->threads, (int)cursor_u64(in));
+		cursor_take(in, COMM_SIZE);
+	}
 }
 
 /* The index of the event that the next id belongs to. */
@@ -175,6 +185,7 @@ static void read_count(struct counts_reader *reader, struct cursor *in)
 	int cpu = in->failed ? -1 : cpu_of(reader, &reader->stored.items[event], written_cpu);
 
 	in->failed |= cpu < -1 || cpu >= CPUSET_LIMIT || reader->totals.count > MOST_COUNTS ||
+		      reader->round.count > MOST_COUNTS ||
 		      reader->rows.count * reader->stored.count > MOST_COUNTS;
 	if (in->failed)
 		return;
@@ -182,11 +193,15 @@ static void read_count(struct counts_reader *reader, struct cursor *in)
 				   2 * sizeof(u64));
 	struct reading *before = counter < reader->totals.count ? &reader->totals.items[counter]
 								: vec_extend(&reader->totals, 1);
+	struct reading added = { now.value - before->value, now.enabled - before->enabled,
+				 now.running - before->running };
 
-	count_add(&row_of(reader, cpu)->values[event],
-		  (struct reading){ now.value - before->value, now.enabled - before->enabled,
-				    now.running - before->running });
+	count_add(&row_of(reader, cpu)->values[event], added);
 	*before = now;
+	vec_push(&reader->round,
+		 (struct stored_count){ event, cpu,
+					thread < reader->threads.count ? reader->threads.items[thread] : -1,
+					added });
 	reader->stored.items[event].was_counted = true;
 }
 
@@ -215,6 +230,8 @@ static void read_record(struct counts_reader *reader, u32 type, struct cursor *i
 		read_update(reader, in);
 	else if (type == PERFDATA_CPU_MAP)
 		read_cpu_map(in, &reader->cpu_list);
+	else if (type == PERFDATA_THREAD_MAP)
+		read_thread_map(reader, in);
 	else if (type == PERFDATA_STAT_CONFIG)
 		read_config(reader, in);
 	else if (type == PERFDATA_STAT)
@@ -229,6 +246,7 @@ struct error *counts_reader_next(struct counts_reader *reader, bool *more)
 
 	reader->counts.events = &reader->events;
 	counts_reset(&reader->counts);
+	reader->round.count = 0;
 	do {
 		TRY(perfdata_next(reader->file, &record));
 		*more = record.bytes;
@@ -253,6 +271,8 @@ void counts_reader_free(struct counts_reader *reader)
 		vec_free(&stored->cpus);
 	vec_free(&reader->stored);
 	vec_free(&reader->cpu_list);
+	vec_free(&reader->threads);
+	vec_free(&reader->round);
 	vec_free(&reader->totals);
 	intern_free(&reader->counters);
 	map_free(&reader->rows);

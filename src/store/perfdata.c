@@ -337,10 +337,12 @@ struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out)
 /* perf describes its events and the machine before it sends any record of the kernel's. */
 struct error *perfdata_complete_header(struct perfdata *file)
 {
-	struct perfdata_record record = { .type = PERFDATA_ATTR };
+	struct perfdata_record record = { .type = file->read_ahead.count ? vec_last(&file->read_ahead).type
+									 : PERFDATA_ATTR };
 
-	for (size_t bytes = 0; file->is_pipe && record.type >= PERFDATA_FIRST_TYPE &&
-			       record.type != PERFDATA_FINISHED_INIT && bytes < READ_AHEAD_LIMIT;
+	for (size_t bytes = 0;
+	     file->is_pipe && record.type >= PERFDATA_FIRST_TYPE && record.type != PERFDATA_FINISHED_INIT &&
+	     record.type != PERFDATA_STAT_CONFIG && bytes < READ_AHEAD_LIMIT;
 	     bytes += record.size) {
 		TRY(read_record(file, &record));
 		if (!record.bytes)
@@ -349,6 +351,13 @@ struct error *perfdata_complete_header(struct perfdata *file)
 		vec_push(&file->read_ahead, record);
 	}
 	return NULL;
+}
+
+/* perf gives a pipe of counts no features. */
+bool perfdata_holds_counts(const struct perfdata *file)
+{
+	return file->header.features[FEATURE_STAT].text ||
+	       (file->read_ahead.count && vec_last(&file->read_ahead).type == PERFDATA_STAT_CONFIG);
 }
 
 struct error *perfdata_drain(struct perfdata *file)

@@ -42,6 +42,8 @@ DEFINE_AUTO(struct perfdata, perfdata_close)
 MUST_CHECK struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out);
 /* In pipe form, reads ahead until the header is whole. perfdata_next() still gives every record. */
 MUST_CHECK struct error *perfdata_complete_header(struct perfdata *file);
+/* Whether it is from `stat record`. The header must be whole. */
+bool perfdata_holds_counts(const struct perfdata *file);
 /* Reads a pipe to its end, so that its writer meets no SIGPIPE. */
 MUST_CHECK struct error *perfdata_drain(struct perfdata *file);
 /* As in perf, less "PERF_RECORD_"; NULL for an unknown type. */

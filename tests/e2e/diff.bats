@@ -62,7 +62,7 @@ field() {
 		missing.data|missing.data
 		faults.data|no event in common
 		-e cycles|the event 'cycles'
-		a b c|'c' is a third
+		-t, a b c|'c' is a third
 		--per 3|not two positive numbers
 		--per 0,3|not two positive numbers
 		--per 3,nan|not two positive numbers
@@ -72,4 +72,10 @@ field() {
 		-o /dev/full|No space left
 		--format html --children|are for text
 	EOF
+}
+
+@test "each further recording is compared with the first" {
+	made_up_change
+	diff <(tally diff tally.data.old tally.data tally.data.old) \
+		<(tally diff tally.data.old tally.data && echo && tally diff tally.data.old tally.data.old)
 }

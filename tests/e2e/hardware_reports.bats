@@ -118,3 +118,17 @@ same_as_recorded() {
 	run -0 tally diff trace.data trace.data
 	[[ $output =~ Before:.*\ [1-9][0-9]*\ samples ]]
 }
+
+@test "script names the ends of branches and the sources of data, as perf does" {
+	"$WORKLOADS/make_trace" branches 2 branches.data
+	"$WORKLOADS/make_trace" accesses 2 accesses.data
+	tally script -i branches.data -F brstacksym | grep -Eq ' caller\+0x[0-9a-f]+/callee\+0x[0-9a-f]+/M/'
+	[ "$(tally script -i branches.data -F brstacksym --json | jq -r '.brstack[-1].ends[].sym' | xargs)" = "caller callee caller callee" ]
+	contains "$(tally script -i accesses.data -F data_src)" "|OP LOAD|LVL L3 hit|SNP HitM|TLB N/A|LCK Yes|"
+	need_peer_perf
+	# perf cuts the fourth source short.
+	for fields in 'branches.data brstacksym' 'branches.data comm,ip,dso,brstacksym' 'accesses.data addr,data_src,weight'; do
+		diff <(tally script -i "${fields% *}" -F "${fields#* }" | sed 3q) \
+			<(HOME=$PWD "$PERF" script -i "${fields% *}" -F "${fields#* }" | sed 3q)
+	done
+}

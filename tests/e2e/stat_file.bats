@@ -67,8 +67,16 @@ setup() {
 	contains "$output" "holds samples"
 }
 
-@test "script sends a file of counts to stat report" {
-	tally stat record -e cs -o "$BATS_TEST_TMPDIR/counts.data" -- true
-	run ! tally script -i "$BATS_TEST_TMPDIR/counts.data"
+@test "script lists each counter of a file of counts, as perf does" {
+	tally stat record -e cs,page-faults -o - -- "$WORKLOADS/known_work" touch 1000 2>/dev/null | tally script -i - >lines
+	[ "$(head -n 1 lines | xargs)" = "CPU THREAD VAL ENA RUN TIME EVENT" ]
+	between "$(awk '$7 == "page-faults" { print $3 }' lines)" 1000 1300
+	tally stat record -e cs -I 20 -o counts.data -- sleep 0.05
+	run -1 tally script -i counts.data --json
 	contains "$output" "stat report"
+	need_root
+	need_peer_perf
+	diff <(tally script -i counts.data) <(isolated_perf script -i counts.data)
+	isolated_perf stat record -e task-clock,cs -o - true >piped
+	diff <(tally script -i - <piped) <(isolated_perf script -i - <piped)
 }

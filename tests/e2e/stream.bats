@@ -273,3 +273,17 @@ whole_stacks_in() {
 	run -127 record --stream ./missing
 	[ "$(<tally.data)" = earlier ]
 }
+
+@test "--synth chooses what is told of earlier tasks, and sampled code has names all the same" {
+	background "$WORKLOADS/hot_loop" divide 60000
+	eventually grep -q hot_loop "/proc/$PID/comm"
+	told() {
+		tally record -q -e cpu-clock --no-bpf-event --synth="$1" -p "$PID" -- sleep 0.3
+		tally script -F ip,sym | grep -q divide || echo unnamed
+		tally script --show-task-events --show-mmap-events | grep -o 'COMM: hot_loop\|/ld-linux' | LC_ALL=C sort -u | xargs
+	}
+	[ "$(told all)" = "/ld-linux COMM: hot_loop" ]
+	[ "$(told task)" = "COMM: hot_loop" ]
+	[ "$(told no)" = "" ]
+	[[ $(tally evlist -v) != *bpf_event* ]]
+}
