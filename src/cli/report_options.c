@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
+#include "model/merge.h"
 #include "model/report_mode.h"
 #include "model/rewrite.h"
 
@@ -46,26 +47,31 @@ static struct error *parse_percentage(void *field, const char *value, bool negat
 }
 
 #define OPTION_SETTINGS struct report_options
-const struct option report_option_rows[] = {
+const struct option report_table_rows[] = {
 	OPT_STRING('s', "sort", style.sort, "KEY,...",
 		   "comm pid tgid dso sym addr cpu cgroup container parent srcline ..."),
-	OPT_STRING('F', "fields", style.fields, "KEY,...",
-		   "the columns: overhead, sample, period and the sort keys"),
 	OPT_FLAG('n', "show-nr-samples", style.show_samples, "add a column of samples"),
 	OPT_FLAG(0, "show-total-period", style.show_period, "add a column of periods"),
 	OPT_CALLBACK(0, "children", style.children, NULL, report_parse_choice,
 		     "add callees to their callers' shares (default with stacks)"),
-	OPT_CALLBACK(0, "group", style.group, NULL, report_parse_choice, "show events side by side"),
 	OPT_CALLBACK(0, "percent-limit", style, "PERCENT", parse_limit,
 		     "leave out rows and branches below this share"),
 	OPT_CALLBACK(0, "percentage", style.relative, "OF", parse_percentage,
 		     "absolute, or relative to what filters leave"),
+	OPT_STRING(0, "ignore-callees", ignore_callees, "REGEX", "end stacks at these functions"),
+	OPT_END,
+};
+
+const struct option report_option_rows[] = {
+	OPT_ROWS(report_table_rows),
+	OPT_STRING('F', "fields", style.fields, "KEY,...",
+		   "the columns: overhead, sample, period and the sort keys"),
+	OPT_CALLBACK(0, "group", style.group, NULL, report_parse_choice, "show events side by side"),
 	OPT_STRING('t', "field-separator", style.separator, "TEXT", "put this between columns"),
 	OPT_CALLBACK('g', "call-graph", asked_for_chains, "STYLE", parse_chains,
 		     "default graph,0.5,caller,function,percent; or none", .value_optional = true),
 	OPT_SELECT('G', "inverted", style.chains.order, CHAIN_CALLER,
 		   "start call chains at the outermost caller"),
-	OPT_STRING(0, "ignore-callees", ignore_callees, "REGEX", "end stacks at these functions"),
 	OPT_STRING('p', "parent", parent, "REGEX", "sort by the caller that matches"),
 	OPT_FLAG('x', "exclude-other", exclude_other, "only samples with such a parent"),
 	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", filter_parse_names, "only these commands"),
@@ -154,6 +160,24 @@ struct error *report_options_apply(struct report_options *options, struct profil
 	if (!for_text)
 		filter_rows_by_leaf(&options->style.filter, profile);
 	return NULL;
+}
+
+struct error *report_options_apply_to_browse(struct report_options *options, struct profile *profile,
+					     struct profile **sampled)
+{
+	struct report_options plain = { .style.filter = options->style.filter,
+					.lookup = options->lookup,
+					.no_demangle = options->no_demangle };
+
+	if (profile->branches.count || profile->lines.count || options->style.memory ||
+	    options->inlines == CHOICE_ON || options->ignore_callees) {
+		*sampled = profile_new();
+		profile_merge(*sampled, profile);
+		plain.style.branches = CHOICE_OFF;
+		plain.style.filter.files = plain.style.filter.symbols = (strvec){ 0 };
+		TRY(report_options_apply(&plain, *sampled, false));
+	}
+	return report_options_apply(options, profile, true);
 }
 
 void report_options_free(struct report_options *options)

@@ -1,6 +1,6 @@
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/browser_options.h"
 #include "cli/filter_options.h"
 #include "cli/history_options.h"
 #include "cli/output.h"
@@ -9,7 +9,9 @@
 #include "model/rewrite.h"
 #include "out/annotation_json.h"
 #include "out/annotation_text.h"
+#include "out/browser.h"
 #include "out/report_books.h"
+#include "out/terminal.h"
 #include "store/load.h"
 #include "store/perfdata_profile.h"
 #include "sym/annotator.h"
@@ -33,7 +35,6 @@ enum colouring {
 };
 
 static const char *const format_names[] = { "text", "json", "html", NULL };
-static const char *const syntax_names[] = { "att", "intel", NULL };
 static const char *const share_names[] = { "local-period", "global-period", "local-hits", "global-hits",
 					   NULL };
 
@@ -42,9 +43,9 @@ struct annotate_settings {
 	enum annotate_format format;
 	enum colouring colouring;
 	enum choice group;
-	int syntax;
+	enum interface interface;
 	double least_share;
-	bool force, stdio, skip_missing, skip_empty;
+	bool force, browses, skip_missing, skip_empty;
 	struct filter filter;
 	struct history_options history;
 	char *name; /* of what was read */
@@ -70,7 +71,7 @@ static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
 	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
-	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
+	OPT_INCLUDE(interface, interface_option_rows),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, json or html"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
 	OPT_STRING('s', "symbol", symbol, "NAME", "only this function"),
@@ -92,20 +93,13 @@ static const struct option options[] = {
 	OPT_FLAG('l', "print-line", style.print_lines, "add the shares up by source line"),
 	OPT_FLAG('P', "full-paths", style.full_paths, "do not shorten paths"),
 	OPT_FLAG(0, "asm-raw", style.raw, "show each instruction's bytes"),
-	OPT_CHOICE('M', "disassembler-style", syntax, "STYLE", syntax_names, "for x86: att or intel"),
 	OPT_CALLBACK(0, "stdio-color", colouring, "WHEN", parse_colouring, "always, never or auto",
 		     .value_optional = true),
 	OPT_FLAG(0, "no-demangle", annotator.mangled, "show names as symbol tables have them"),
-	OPT_STRING('k', "vmlinux", annotator.code.files.vmlinux, "FILE",
-		   "take the kernel's code from this file"),
-	OPT_FLAG(0, "ignore-vmlinux", annotator.code.ignore_vmlinux, "do not look for a vmlinux"),
 	OPT_STRING(0, "kallsyms", annotator.code.files.kallsyms, "FILE", "name kernel code from this file"),
 	OPT_STRING(0, "symfs", annotator.code.files.symfs, "FOLDER",
 		   "look for binaries, debug files and sources under this folder"),
-	OPT_STRING(0, "prefix", annotator.sources.prefix, "FOLDER",
-		   "put this before the paths of source files"),
-	OPT_INT(0, "prefix-strip", annotator.sources.strip, "COUNT", 0,
-		"first remove this many of their folders"),
+	OPT_INCLUDE(annotator, annotator_option_rows),
 	OPT_VERBOSITY,
 	OPT_REFUSED('D', "dump-raw-trace", "Use `tally report -D`."),
 	OPT_REFUSED('m', "modules", "Modules' code is always read from the kernel's memory."),
@@ -117,7 +111,6 @@ static const struct option options[] = {
 	OPT_REFUSED(0, "itrace", NULL),
 	OPT_REFUSED(0, "objdump", "tally disassembles with capstone."),
 	OPT_REFUSED(0, "stdio2", "Use --stdio, which also shows IPC and cycles."),
-	OPT_REFUSED(0, "tui", "Use --format html to browse."),
 	OPT_REFUSED(0, "type-stat", NULL),
 	OPT_END,
 };
@@ -125,32 +118,27 @@ static const struct option options[] = {
 static struct error *complete_settings(struct annotate_settings *settings, char **words)
 {
 	struct annotator_options *annotator = &settings->annotator;
-	const struct dsos_options *files = &annotator->code.files;
-	const char *paths[] = { files->symfs, files->kallsyms, files->vmlinux, annotator->sources.prefix };
 
 	if (words[0] && (words[1] || settings->symbol))
 		return error_remedy(error_new(EINVAL, "annotate takes one symbol"),
 				    "Name several with -S A,B.");
-	if (annotator->sources.strip && !annotator->sources.prefix)
-		return error_new(EINVAL, "--prefix-strip needs --prefix");
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		TRY(file_check_readable(paths[i]));
+	TRY(annotator_options_check(annotator));
+	bool is_for_text = settings->format != ANNOTATE_TEXT || settings->output ||
+			   settings->style.print_lines || settings->colouring;
+
+	TRY(interface_choose(settings->interface, is_for_text ? "--format, -o, -l or --stdio-color" : NULL,
+			     &settings->browses));
+	settings->browses = settings->browses && terminal_is_usable();
 	settings->symbol = settings->symbol ?: words[0];
 	if (settings->symbol)
 		vec_push(&settings->filter.symbols, mem_string(settings->symbol));
-	annotator->sources.symfs = files->symfs;
-	annotator->intel_syntax = settings->syntax;
-	annotator->texts = settings->style.source;
-	annotator->lines = settings->style.source || settings->style.print_lines;
+	annotator->sources.symfs = annotator->code.files.symfs;
+	annotator->texts = settings->style.source || settings->browses;
+	annotator->lines = annotator->texts || settings->style.print_lines;
 	settings->style.colour = settings->colouring == COLOUR_AUTO
 					 ? !settings->output && isatty(STDOUT_FILENO)
 					 : settings->colouring == COLOUR_ALWAYS;
 	return NULL;
-}
-
-static struct cursor feature(const struct perfdata *stream, int which)
-{
-	return cursor_over(stream->header.features[which].text, stream->header.features[which].length);
 }
 
 static struct error *load(struct annotate_settings *settings, struct stored *stored)
@@ -177,10 +165,7 @@ static struct error *load(struct annotate_settings *settings, struct stored *sto
 				    "Record with --stream.");
 	if (stored->stream) {
 		TRY(perfdata_profile(stored->stream, &wishes, &stored->profile));
-		code->kcore_kallsyms = stored->stream->kallsyms;
-		code->bpf = (struct bpf_recording){ feature(stored->stream, FEATURE_BPF_PROG_INFO),
-						    feature(stored->stream, FEATURE_BPF_BTF) };
-		code->trust_paths = true;
+		load_code_search(stored, code);
 	}
 	if (settings->event)
 		TRY(rewrite_keep_event(stored->profile, settings->event));
@@ -200,10 +185,6 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 	if (settings->annotator.mangled)
 		rewrite_mangle(profile);
 	filter_rows_and_blocks(&settings->filter, profile);
-	/* Only a stack's leaf is used here, and an unfinished one has that. */
-	vec_for_each(event, &profile->events)
-		event->unfinished = 0;
-	report_books_note_gaps(profile);
 	if (profile->rows.count || profile->branches.count)
 		return NULL;
 	if (!settings->symbol)
@@ -316,6 +297,23 @@ static struct error *conclude(const struct writing *writing)
 	return fails ? error_new(ENOENT, "cannot annotate code in %s", writing->missing.items[0]) : NULL;
 }
 
+/* It opens on the hottest function, with the list of the others behind it. */
+static struct error *browse(const struct annotate_settings *settings, const struct profile *profile)
+{
+	const struct report_style style = { .sort = "dso,symbol",
+					    .children = CHOICE_OFF,
+					    .group = settings->group,
+					    .percent_limit = settings->least_share };
+	const struct browser_plan plan = { .command = "annotate",
+					   .subject = settings->input,
+					   .style = &style,
+					   .annotator = &settings->annotator,
+					   .annotation = &settings->style,
+					   .starts_in_code = true };
+
+	return browser_run(&plan, (struct browsed){ profile, profile });
+}
+
 static struct error *annotate(struct annotate_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
@@ -323,6 +321,12 @@ static struct error *annotate(struct annotate_settings *settings, struct invocat
 
 	TRY(load(settings, &stored));
 	TRY(choose_samples(settings, &stored));
+	if (settings->browses)
+		return browse(settings, stored.profile);
+	/* Only a stack's leaf is used here, and an unfinished one has that. */
+	vec_for_each(event, &stored.profile->events)
+		event->unfinished = 0;
+	report_books_note_gaps(stored.profile);
 	TRY(annotator_new(stored.profile, &settings->annotator, &writing.annotator));
 	TRY(output_open(call, settings->output, (const char *[]){ settings->input, NULL }));
 	for (u32 event = 0; event < stored.profile->events.count; event++)
@@ -349,7 +353,8 @@ const struct command annotate_command = {
 	.description =
 		"Disassembles the functions that have samples, or the one that is named, and shows each "
 		"instruction's share beside its source line. With branch data it also shows the IPC and "
-		"cycles of each block. It reads tally.data unless -i names another file.\n\n"
+		"cycles of each block. It reads tally.data unless -i names another file. On a terminal it "
+		"opens the browser of `tally top`.\n\n"
 		"  tally annotate -l parse_request\n"
 		"  tally annotate --percent-limit 1 --format html -o code.html",
 	.options = options,

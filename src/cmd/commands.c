@@ -7,6 +7,7 @@ const struct command *const commands[] = {
 	&stat_command,
 	&record_command,
 	&report_command,
+	&top_command,
 	&annotate_command,
 	&diff_command,
 	&script_command,

@@ -11,6 +11,7 @@ MUST_CHECK struct error *commands_find(const char *name, const struct command **
 
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command top_command;
 extern const struct command progs_command;
 extern const struct command serve_command;
 extern const struct command daemon_command;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/browser_options.h"
 #include "cli/history_options.h"
 #include "cli/interrupt.h"
 #include "cli/itrace_options.h"
@@ -11,12 +12,14 @@
 #include "cmd/commands.h"
 #include "model/report_mode.h"
 #include "model/rewrite.h"
+#include "out/browser.h"
 #include "out/flame_html.h"
 #include "out/folded.h"
 #include "out/profile_json.h"
 #include "out/record_text.h"
 #include "out/report_books.h"
 #include "out/report_text.h"
+#include "out/terminal.h"
 #include "store/load.h"
 #include "store/perfdata_profile.h"
 #include "store/pprof.h"
@@ -34,11 +37,15 @@ static const char *const format_names[] = { "text", "folded", "json", "pprof", "
 struct report_settings {
 	const char *input, *output, *event;
 	enum report_format format;
-	bool force, stdio, header, header_only, stats;
+	enum interface interface;
+	bool browses;
+	bool force, header, header_only, stats;
 	bool dump;
 	struct profile_wishes stream; /* for a perf.data */
 	struct report_options report;
 	struct history_options history;
+	struct annotator_options annotator; /* these two are for the browser */
+	struct annotation_style annotation;
 };
 
 #define REFUSED(name) OPT_REFUSED(0, name, NULL)
@@ -69,7 +76,7 @@ static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
 	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
-	OPT_FLAG(0, "stdio", stdio, "print text, which is the default"),
+	OPT_INCLUDE(interface, interface_option_rows),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, folded, json, pprof or html"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
 	OPT_STRING('e', "event", event, "EVENT", "only this event; folded output otherwise has the first"),
@@ -86,11 +93,12 @@ static const struct option options[] = {
 	OPT_FLAG(0, "mem-mode", report.style.memory, "show memory accesses, weighed by their latency"),
 	OPT_INCLUDE(stream.replay.itrace, itrace_option_rows),
 	OPT_INCLUDE(report, report_option_rows),
+	OPT_INCLUDE(annotator, annotator_option_rows),
+	OPT_FLAG(0, "source", annotation.source, "annotate with source lines (default)"),
+	OPT_FLAG(0, "asm-raw", annotation.raw, "annotate with each instruction's bytes"),
 	OPT_VERBOSITY,
 	OPT_REFUSED('H', "hierarchy", NULL),
 	OPT_REFUSED('I', "show-info", NULL),
-	OPT_REFUSED('k', "vmlinux", "The kernel's code is named when it is recorded; see also --kallsyms."),
-	OPT_REFUSED('M', "disassembler-style", NULL),
 	OPT_REFUSED('m', "modules", "Modules are always named."),
 	OPT_REFUSED('T', "threads", "Use --sort pid."),
 	OPT_REFUSED('U', "hide-unresolved", NULL),
@@ -98,22 +106,17 @@ static const struct option options[] = {
 	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
 	OPT_REFUSED(0, "symbol-filter", "Use -S."),
 	OPT_REFUSED(0, "tasks", "Use --sort tgid,pid."),
-	OPT_REFUSED(0, "tui", "Use --format html to browse."),
 	REFUSED("addr2line"),
-	REFUSED("asm-raw"),
 	REFUSED("branch-history"),
 	REFUSED("demangle-kernel"),
 	REFUSED("disable-order"),
 	REFUSED("full-source-path"),
 	REFUSED("group-sort-idx"),
 	REFUSED("gtk"),
-	REFUSED("ignore-vmlinux"),
 	REFUSED("mmaps"),
 	REFUSED("ns"),
 	REFUSED("objdump"),
 	REFUSED("percent-type"),
-	REFUSED("prefix"),
-	REFUSED("prefix-strip"),
 	REFUSED("pretty"),
 	REFUSED("raw-trace"),
 	REFUSED("samples"),
@@ -122,7 +125,6 @@ static const struct option options[] = {
 	REFUSED("show-ref-call-graph"),
 	REFUSED("skip-empty"),
 	REFUSED("socket-filter"),
-	REFUSED("source"),
 	REFUSED("stdio-color"),
 	REFUSED("stitch-lbr"),
 	REFUSED("switch-off"),
@@ -148,6 +150,19 @@ static struct error *check_settings(const struct report_settings *settings)
 		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),
 				    "Name a file with -o.");
 	return NULL;
+}
+
+static struct error *choose_interface(struct report_settings *settings)
+{
+	bool is_for_text = settings->format != REPORT_TEXT || settings->output ||
+			   settings->report.style.separator || settings->header || settings->header_only ||
+			   settings->stats || settings->dump;
+
+	TRY(interface_choose(settings->interface,
+			     is_for_text ? "--format, -o, -t, -D, --header or --stats" : NULL,
+			     &settings->browses));
+	settings->browses = settings->browses && terminal_is_usable();
+	return annotator_options_check(&settings->annotator);
 }
 
 static struct error *open_output(const struct report_settings *settings, const char *input,
@@ -218,7 +233,8 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	wishes.branches = style->branches == CHOICE_ON ||
 			  (style->branches == CHOICE_DEFAULT && !style->memory &&
 			   (settings->format == REPORT_TEXT || settings->format == REPORT_PPROF));
-	wishes.no_blocks = settings->format != REPORT_PPROF;
+	wishes.no_blocks = settings->format != REPORT_PPROF && !settings->browses;
+	wishes.replay.keeps_code = settings->browses;
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
 	wishes.replay.cpus = &style->filter.cpus;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
@@ -235,15 +251,38 @@ static struct coarsening choose_coarsening(const struct report_settings *setting
 
 	if (settings->format == REPORT_JSON || settings->format == REPORT_PPROF)
 		return (struct coarsening){ .filter = how.filter };
-	if (report->inlines == CHOICE_ON || report->lookup.files.symfs || report->lookup.files.kallsyms)
+	if (settings->browses || report->inlines == CHOICE_ON || report->lookup.files.symfs ||
+	    report->lookup.files.kallsyms)
 		how.code = CODE_BY_ADDRESS;
 	how.no_callers = settings->stats || settings->header_only;
 	return how;
 }
 
+static struct error *browse(struct report_settings *settings, const char *input, const struct stored *stored,
+			    const struct profile *sampled)
+{
+	const struct report_options *report = &settings->report;
+	struct annotator_options *annotator = &settings->annotator;
+	const struct browser_plan plan = { .command = "report",
+					   .subject = input,
+					   .style = &report->style,
+					   .annotator = annotator,
+					   .annotation = &settings->annotation };
+
+	annotator->sources.symfs = annotator->code.files.symfs = report->lookup.files.symfs;
+	annotator->code.files.kallsyms = report->lookup.files.kallsyms;
+	annotator->mangled = report->no_demangle;
+	annotator->lines = annotator->texts = true;
+	settings->annotation.show_period = report->style.show_period;
+	if (stored->stream)
+		load_code_search(stored, &annotator->code);
+	return browser_run(&plan, (struct browsed){ stored->profile, sampled ?: stored->profile });
+}
+
 static struct error *report(struct report_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
+	AUTO(profile_free) struct profile *sampled = NULL;
 	AUTO_FREE char *input = NULL;
 	struct history_query query = { .force = settings->force, .coarsening = choose_coarsening(settings) };
 
@@ -271,11 +310,15 @@ static struct error *report(struct report_settings *settings, struct invocation 
 		bool had_rows = profile->rows.count || settings->stream.replay.times ||
 				settings->report.style.filter.cpus.count;
 
-		TRY(report_options_apply(&settings->report, profile, settings->format == REPORT_TEXT));
+		TRY(settings->browses ? report_options_apply_to_browse(&settings->report, profile, &sampled)
+				      : report_options_apply(&settings->report, profile,
+							     settings->format == REPORT_TEXT));
 		if (!profile->rows.count)
 			log_note(had_rows ? "no sample of %s passes the filters" : "%s has no samples",
 				 input);
 	}
+	if (settings->browses && profile->rows.count)
+		return browse(settings, input, &stored, sampled);
 	TRY(open_output(settings, input, call));
 	if (settings->format == REPORT_TEXT)
 		return write_text(settings, profile);
@@ -285,11 +328,11 @@ static struct error *report(struct report_settings *settings, struct invocation 
 
 static struct error *run(struct invocation *call)
 {
-	struct report_settings settings = { .report = REPORT_OPTIONS_DEFAULT };
+	struct report_settings settings = { .report = REPORT_OPTIONS_DEFAULT, .annotation.source = true };
 	struct error *err = options_parse(&report_command, call, &settings);
 
 	if (!err && !call->finished)
-		err = check_settings(&settings) ?: report(&settings, call);
+		err = check_settings(&settings) ?: choose_interface(&settings) ?: report(&settings, call);
 	report_options_free(&settings.report);
 	return err;
 }
@@ -299,7 +342,8 @@ const struct command report_command = {
 	.summary = "show where a recording's time went",
 	.description = "Adds a recording up by the sort keys, and prints the rows with their call graphs as "
 		       "`perf report "
-		       "--stdio` does. It also writes folded stacks, JSON, pprof and a flame graph. It reads "
+		       "--stdio` does. On a terminal it opens the browser of `tally top` instead. It also "
+		       "writes folded stacks, JSON, pprof and a flame graph. It reads "
 		       "tally.data "
 		       "unless -i names another file, which may be any program's pprof file.\n\n"
 		       "  tally report --sort cgroup,comm,sym\n"

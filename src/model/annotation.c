@@ -114,7 +114,7 @@ static int compare_functions(const void *a, const void *b)
 	return COMPARE(second->share, first->share) ?: COMPARE(first->frame, second->frame);
 }
 
-static void annotation_free(struct annotation *function)
+void annotation_free(struct annotation *function)
 {
 	annotation_empty(function);
 	vec_free(&function->hits);
@@ -266,16 +266,35 @@ ssize_t annotation_jump_target(const struct annotation *function, const struct i
 	return instruction->reference == REFERS_BY_JUMP ? annotation_find(function, instruction->target) : -1;
 }
 
-void annotation_empty(struct annotation *function)
+static void unsettle(struct annotation *function)
 {
-	free(MOVE(function->missing));
 	free(MOVE(function->weights));
 	free(MOVE(function->line_weights));
 	free(MOVE(function->timings));
+	function->stray_samples = 0;
+}
+
+void annotation_replace_samples(struct annotation *function, const struct annotation *sampled)
+{
+	unsettle(function);
+	function->hits.count = function->blocks.count = 0;
+	vec_for_each(hit, &sampled->hits)
+		vec_push(&function->hits, *hit);
+	vec_for_each(block, &sampled->blocks)
+		vec_push(&function->blocks, *block);
+	for (size_t column = 0; column < function->columns; column++)
+		function->totals[column] = sampled->totals ? sampled->totals[column] : (struct weight){ 0 };
+	if (function->instructions.count)
+		annotation_settle(function);
+}
+
+void annotation_empty(struct annotation *function)
+{
+	unsettle(function);
+	free(MOVE(function->missing));
 	vec_free(&function->instructions);
 	vec_free(&function->lines);
 	strbuf_free(&function->texts);
-	function->stray_samples = 0;
 }
 
 void annotation_add_operands(const struct annotation *function, const struct instruction *instruction,

@@ -108,8 +108,12 @@ double listing_share(const struct listing *listing, const struct annotation *fun
 u32 annotation_add_text(struct annotation *function, const char *text);
 /* Call it once `start`, the instructions and the lines are set: shares the hits and blocks out. */
 void annotation_settle(struct annotation *function);
+/* Keeps the code, and takes the samples of the same function in a later listing. A zeroed one has none. */
+void annotation_replace_samples(struct annotation *function, const struct annotation *sampled);
 /* Frees what filling added. */
 void annotation_empty(struct annotation *function);
+/* For one that has been taken out of its listing. */
+void annotation_free(struct annotation *function);
 /* The index of the instruction that holds `address`, or -1. */
 ssize_t annotation_find(const struct annotation *function, u64 address);
 /* The index of the instruction that it jumps to, or -1 unless it is a jump within the function. */

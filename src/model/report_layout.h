@@ -25,6 +25,7 @@ struct report_style {
 	bool relative;	  /* shares are of what the filter leaves */
 	bool quiet;
 	double percent_limit;
+	int entry_limit; /* in text; 0 for none */
 	struct chain_style chains;
 	struct filter filter;
 };

@@ -3,10 +3,6 @@
 #include "base/escape.h"
 #include "out/number.h"
 
-/* As in perf. */
-#define WARM_SHARE 0.5
-#define HOT_SHARE 5.0
-
 #define RED "\033[31m"
 #define GREEN "\033[32m"
 #define BLUE "\033[34m"
@@ -216,16 +212,17 @@ static void add_title(struct page *page)
 	strbuf_add(page->out, ">:\n");
 }
 
-static void add_without_tabs(struct page *page, const char *text)
+void annotation_text_add_source(const char *text, struct strbuf *out)
 {
+	AUTO_STRBUF struct strbuf spaced = { 0 };
+
 	for (; *text; text++) {
 		if (*text == '\t')
-			strbuf_repeat(&page->cell, ' ', TAB_WIDTH - (long)(page->cell.length % TAB_WIDTH));
+			strbuf_repeat(&spaced, ' ', TAB_WIDTH - (long)(spaced.length % TAB_WIDTH));
 		else
-			strbuf_add_char(&page->cell, *text);
+			strbuf_add_char(&spaced, *text);
 	}
-	escape_terminal(page->out, strbuf_text(&page->cell));
-	strbuf_truncate(&page->cell, 0);
+	escape_terminal(out, strbuf_text(&spaced));
 }
 
 /* The file is named when it changes, and in place of a text that is missing. */
@@ -239,27 +236,27 @@ static void add_source(struct page *page, const struct annotated_line *line, u32
 		strbuf_format(page->out, "%-4u", line->number);
 	if (line->text) {
 		strbuf_add_char(page->out, ' ');
-		add_without_tabs(page, annotation_text(page->function, line->text));
+		annotation_text_add_source(annotation_text(page->function, line->text), page->out);
 	}
 	strbuf_add(page->out, page->style->colour ? PLAIN "\n" : "\n");
 }
 
-static void add_code(struct page *page, const struct instruction *instruction)
+void annotation_text_add_code(const struct annotation *function, const struct instruction *instruction,
+			      bool raw, struct strbuf *out)
 {
-	const char *mnemonic = annotation_text(page->function, instruction->mnemonic);
-	struct strbuf *out = page->out;
+	const char *mnemonic = annotation_text(function, instruction->mnemonic);
+	AUTO_STRBUF struct strbuf operands = { 0 };
 
-	if (page->style->raw) {
+	if (raw) {
 		for (size_t i = 0; i < instruction->size; i++)
 			strbuf_format(out, "%02x ", instruction->bytes[i]);
 		strbuf_repeat(out, ' ', BYTES_WIDTH - 3L * instruction->size);
 	}
 	strbuf_add(out, mnemonic);
-	annotation_add_operands(page->function, instruction, &page->cell);
-	if (page->cell.length) {
+	annotation_add_operands(function, instruction, &operands);
+	if (operands.length) {
 		strbuf_repeat(out, ' ', MAX(MNEMONIC_WIDTH - (long)strlen(mnemonic), 0) + 1);
-		escape_terminal(out, page->cell.text);
-		strbuf_truncate(&page->cell, 0);
+		escape_terminal(out, operands.text);
 	}
 }
 
@@ -275,7 +272,7 @@ static void add_instruction(struct page *page, size_t index)
 	strbuf_add(page->out, " :   ");
 	number_add_hex(page->out, instruction->address, page->address_width);
 	strbuf_add(page->out, ":   ");
-	add_code(page, instruction);
+	annotation_text_add_code(function, instruction, page->style->raw, page->out);
 	if (page->style->print_lines && instruction->line && greatest_share(page, row) > WARM_SHARE) {
 		strbuf_add(page->out, " // ");
 		add_place(page, &function->lines.items[instruction->line - 1]);

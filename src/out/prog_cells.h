@@ -24,3 +24,12 @@ typedef VEC(struct prog_cell) prog_cells;
 
 /* The caller frees the vector. Its cells borrow from `table`. */
 prog_cells prog_cells_of(const struct prog_table *table, const struct counts_row *source);
+
+typedef VEC(prog_cells) prog_rows;
+
+/* Of the programs that ran, costliest first. The caller frees it, and each row. */
+prog_rows prog_rows_of(const struct prog_table *table);
+/* In text, and 0 for a column that text leaves out. There must be a row. */
+long prog_rows_width(const prog_rows *rows, size_t column);
+/* The cell or its title in text, for the caller to free. */
+char *prog_cell_spell(const struct prog_cell *cell, bool as_header);

@@ -70,7 +70,7 @@ static bool says_something(const struct prog_cell *cell)
 					 : cell->text || (cell->list && cell->list->count);
 }
 
-static char *spell(const struct prog_cell *cell, bool as_header)
+char *prog_cell_spell(const struct prog_cell *cell, bool as_header)
 {
 	struct strbuf out = { 0 };
 
@@ -93,10 +93,8 @@ static char *spell(const struct prog_cell *cell, bool as_header)
 	return strbuf_take(&out);
 }
 
-typedef VEC(prog_cells) grid;
-
-/* 0 for a column that text leaves out. Few hosts have misses or containers, so those show only if they do. */
-static long column_width(const grid *rows, size_t column)
+/* Few hosts have misses or containers, so those show only if they do. */
+long prog_rows_width(const prog_rows *rows, size_t column)
 {
 	const struct prog_cell *first = &rows->items[0].items[column];
 	bool is_idle = !strcmp(first->key, "recursion-misses") || !strcmp(first->key, "containers");
@@ -104,7 +102,7 @@ static long column_width(const grid *rows, size_t column)
 
 	for (size_t line = 0; first->title && line <= rows->count; line++) {
 		const struct prog_cell *cell = line ? &rows->items[line - 1].items[column] : first;
-		AUTO_FREE char *text = spell(cell, !line);
+		AUTO_FREE char *text = prog_cell_spell(cell, !line);
 
 		width = MAX(width, align_width(text, strlen(text)));
 		is_idle &= !line || !says_something(cell) || (cell->kind == CELL_NUMBER && cell->number == 0);
@@ -122,7 +120,7 @@ static void add_text_row(struct strbuf *out, const prog_cells *row, const long *
 
 		if (!widths[column])
 			continue;
-		AUTO_FREE char *text = spell(cell, as_header);
+		AUTO_FREE char *text = prog_cell_spell(cell, as_header);
 
 		strbuf_add(out, out->length == line ? "" : cell->kind == CELL_NUMBER ? " " : "  ");
 		size_t start = out->length;
@@ -136,7 +134,7 @@ static void add_text_row(struct strbuf *out, const prog_cells *row, const long *
 	strbuf_add_char(out, '\n');
 }
 
-static void add_text_table(struct strbuf *out, const struct prog_table_style *style, const grid *rows)
+static void add_text_table(struct strbuf *out, const struct prog_table_style *style, const prog_rows *rows)
 {
 	enum {
 		OTHER_LINES = 4
@@ -151,7 +149,7 @@ static void add_text_table(struct strbuf *out, const struct prog_table_style *st
 	AUTO_FREE long *widths = NEW_ARRAY(long, rows->items[0].count);
 
 	for (size_t column = 0; column < rows->items[0].count; column++)
-		widths[column] = column_width(&(grid){ rows->items, shown, 0 }, column);
+		widths[column] = prog_rows_width(&(prog_rows){ rows->items, shown, 0 }, column);
 	add_text_row(out, &rows->items[0], widths, true, style->width);
 	for (size_t i = 0; i < shown; i++)
 		add_text_row(out, &rows->items[i], widths, false, style->width);
@@ -174,11 +172,10 @@ static int costliest_first(const void *left, const void *right)
 	return COMPARE(!a->owner.prog_id, !b->owner.prog_id) ?: COMPARE(cost_of(b), cost_of(a)) ?: COMPARE(a->order, b->order);
 }
 
-void prog_table_add(const struct prog_table *table, struct strbuf *out)
+prog_rows prog_rows_of(const struct prog_table *table)
 {
-	const struct prog_table_style *style = table->style;
 	AUTO_VEC VEC(const struct counts_row *) ranked = { 0 };
-	AUTO_VEC grid rows = { 0 };
+	prog_rows rows = { 0 };
 
 	vec_for_each(row, &table->counts->rows)
 		if (!(*row)->hidden)
@@ -186,6 +183,14 @@ void prog_table_add(const struct prog_table *table, struct strbuf *out)
 	vec_sort(&ranked, costliest_first);
 	vec_for_each(row, &ranked)
 		vec_push(&rows, prog_cells_of(table, *row));
+	return rows;
+}
+
+void prog_table_add(const struct prog_table *table, struct strbuf *out)
+{
+	const struct prog_table_style *style = table->style;
+	AUTO_VEC prog_rows rows = prog_rows_of(table);
+
 	if (!style->json && !style->separator)
 		add_text_table(out, style, &rows);
 	if (style->separator && table->is_first && rows.count)

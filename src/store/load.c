@@ -129,3 +129,16 @@ struct error *load_profile(const char *path, bool force, struct profile **out)
 	*out = MOVE(stored.profile);
 	return NULL;
 }
+
+static struct cursor feature(const struct perfdata *stream, int which)
+{
+	return cursor_over(stream->header.features[which].text, stream->header.features[which].length);
+}
+
+void load_code_search(const struct stored *stored, struct code_search *search)
+{
+	search->kcore_kallsyms = stored->stream->kallsyms;
+	search->bpf = (struct bpf_recording){ feature(stored->stream, FEATURE_BPF_PROG_INFO),
+					      feature(stored->stream, FEATURE_BPF_BTF) };
+	search->trust_paths = true;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/perfdata.h"
+#include "sym/machine_code.h"
 
 #define DEFAULT_RECORDING "tally.data"
 
@@ -22,6 +23,8 @@ void stored_free(struct stored *stored);
 MUST_CHECK struct error *load_stored(const char *path, bool force, struct stored *out);
 /* Gives a stream a profile with its events and its header, but no rows. Its records can still be read. */
 MUST_CHECK struct error *load_description(struct stored *stored);
+/* Adds the code that a stream has brought, once its records have been read. */
+void load_code_search(const struct stored *stored, struct code_search *search);
 /* As load_stored(), and adds a stream up. */
 MUST_CHECK struct error *load_profile(const char *path, bool force, struct profile **out);
 

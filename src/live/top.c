@@ -1,0 +1,127 @@
+#include "live/top.h"
+
+#include "base/clock.h"
+#include "model/merge.h"
+
+#define FIRST_COUNT_NS (500 * NS_PER_MS)
+
+static struct error *read_counts(void *context)
+{
+	struct top *top = context;
+
+	for (enum watch_part part = 0; part < WATCH_SAMPLES; part++) {
+		AUTO_VALUE(counts_free) struct counts counts = { 0 };
+
+		if (!top->is_counting[part])
+			continue;
+		bool was_read = watch_read(top->watch, part, &counts);
+
+		top->on_counts(top->context, part, &counts,
+			       was_read ? NULL : watch_failure(top->watch, part));
+	}
+	return NULL;
+}
+
+/* On a timer of their own, which starts anew, so that no interval is a sliver. */
+void top_start_counting(struct top *top, enum watch_part part)
+{
+	watch_add(top->watch, part);
+	top->is_counting[part] = true;
+	loop_forget(&top->run.loop, read_counts, top);
+	loop_timer(&top->run.loop, MIN(FIRST_COUNT_NS, top->period_ns), top->period_ns, read_counts, top);
+}
+
+/* If naming lags, a refresh is left out and the next covers more. */
+static struct error *cut(void *context)
+{
+	struct top *top = context;
+	const struct error *failure = watch_failure(top->watch, WATCH_SAMPLES);
+
+	if (failure)
+		return error_new(failure->code, "%s", failure->message);
+	if (!MOVE_LEAVING(top->is_cut, true))
+		watch_window_cut(top->window);
+	return NULL;
+}
+
+static void take(struct top *top, size_t kept)
+{
+	struct profile *profile = watch_window_take(top->window);
+	struct profile **oldest = top->refreshes.items;
+
+	top->is_cut = false;
+	while (top->refreshes.count >= kept) {
+		profile_free(*oldest);
+		memmove(oldest, oldest + 1, --top->refreshes.count * vec_item_size(&top->refreshes));
+	}
+	profile_shrink(profile);
+	vec_push(&top->refreshes, profile);
+}
+
+static size_t refreshes_kept(const struct top *top)
+{
+	return top->zeroes ? 1 : TOP_REFRESHES_KEPT;
+}
+
+static struct error *on_profile(void *context)
+{
+	struct top *top = context;
+
+	take(top, refreshes_kept(top));
+	return top->on_samples(top->context);
+}
+
+static struct error *start(void *context)
+{
+	struct top *top = context;
+
+	top->window = watch_window_open(top->watch);
+	if (!top->window)
+		return error_system(errno, "cannot gather samples");
+	loop_watch(&top->run.loop, watch_window_fd(top->window), on_profile, top);
+	loop_timer(&top->run.loop, top->first_ns, top->period_ns, cut, top);
+	return watch_start(top->watch);
+}
+
+struct error *top_run(struct top *top)
+{
+	top->plan.wanted[WATCH_SAMPLES] = true;
+	TRY(run_prepare(&top->run));
+	TRY(watch_open(&top->plan, &top->run, &top->watch));
+	TRY(run_until_end(&top->run, start, top));
+	TRY(cut(top));
+	take(top, refreshes_kept(top));
+	return NULL;
+}
+
+struct profile *top_sum(const struct top *top)
+{
+	struct profile *sum = profile_new();
+
+	vec_for_each(refresh, &top->refreshes)
+		profile_merge(sum, *refresh);
+	profile_shrink(sum);
+	return sum;
+}
+
+bool top_target_has_ended(const struct top *top)
+{
+	const struct target *target = top->run.target;
+
+	if (top->run.interrupted)
+		return false;
+	return target->launch ? target->launch->reaped
+			      : target->kind == TARGET_TASKS && !target_alive(target);
+}
+
+void top_close(struct top *top)
+{
+	vec_for_each(refresh, &top->refreshes)
+		profile_free(*refresh);
+	vec_free(&top->refreshes);
+	if (top->window)
+		watch_window_close(top->window);
+	if (top->watch)
+		watch_close(top->watch);
+	run_close(&top->run);
+}
