@@ -10,6 +10,7 @@
 #include "records/machine.h"
 #include "target/target.h"
 
+struct backlog;
 struct stream_queue;
 
 /* All of it is borrowed, and outlives the engine. */
@@ -20,6 +21,7 @@ struct sampler_request {
 	bool starts_on_exec;	     /* the launched command's exec starts the sampling */
 	bool off_cpu;		     /* adds offcpu-time, as the event after the last of `events` */
 	struct stream_queue *stream; /* if set, each sample goes there, and batches hold only totals */
+	struct backlog *backlog;     /* if set, samples are lost while it is full */
 };
 
 struct sampler_host {

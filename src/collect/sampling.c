@@ -11,6 +11,7 @@
 #include "collect/sample_newborn.h"
 #include "collect/side_band.h"
 #include "event/stream_attr.h"
+#include "records/backlog.h"
 #include "sym/kernel.h"
 
 #define DRAIN_PERIOD NS_PER_SECOND
@@ -52,7 +53,6 @@ static struct sampling *sampling_of(struct sampler_host *host)
 void sampler_catch_up(struct sampler_host *host)
 {
 	ring_set_read(&sampling_of(host)->rings);
-	tasks_take_roots(host->tasks);
 }
 
 void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *out)
@@ -64,6 +64,10 @@ void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *ou
 
 void sampler_submit(struct sampler_host *host, struct batch *batch)
 {
+	if (host->request->backlog && !backlog_admit(host->request->backlog, batch)) {
+		backlog_shed(batch, sampling_of(host)->sites.books);
+		return;
+	}
 	batch_seal(batch, host->machine);
 	batch_queue_put(&sampling_of(host)->queue, batch);
 }
@@ -106,7 +110,7 @@ static struct error *drain(struct sampling *sampling, bool last)
 		sampling->next_bookkeeping =
 			now + BOOKKEEPING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 	}
-	sampler_catch_up(&sampling->host);
+	ring_set_read(&sampling->rings);
 	TRY(sampling->engine->ops->drain(sampling->engine, last));
 	sampler_submit(&sampling->host, sample_sites_take_books(&sampling->sites));
 	return NULL;
@@ -140,7 +144,8 @@ static struct error *on_read_timer(void *context)
 {
 	struct sampling *sampling = context;
 
-	sampler_catch_up(&sampling->host);
+	ring_set_read(&sampling->rings);
+	tasks_take_roots(sampling->host.tasks);
 	if (MOVE_LEAVING(sampling->trace_stopped, false) && sampling->sites.enabled)
 		TRY(sample_sites_enable(&sampling->sites));
 	if (!scope_update(&sampling->scope))
@@ -156,7 +161,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 
 	if (!online)
 		return NULL;
-	sampler_catch_up(&sampling->host);
+	ring_set_read(&sampling->rings);
 	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
 	/* Tasks may have run there before the event was back. */
 	tasks_distrust(sampling->host.tasks, clock_now());

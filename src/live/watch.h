@@ -83,7 +83,8 @@ bool watch_read(struct watch *watch, enum watch_part part, struct counts *out);
 /*
  * A window gathers the samples from its opening on; any number may overlap. Each profile has names, times, a
  * header and balanced books. Its memory is bounded: past the limit, new stacks are cut short and marked with
- * LABEL_UNFINISHED, and the totals stay exact.
+ * LABEL_UNFINISHED, and the totals stay exact. While naming is stalled for long, samples are lost as
+ * LOSS_OTHER.
  */
 struct watch_window;
 

@@ -14,11 +14,14 @@
 #include "live/locked.h"
 #include "live/record_status.h"
 #include "live/watch_names.h"
+#include "records/backlog.h"
 
 /* Naming costs a pass over each file's symbols, however few the samples. So between marks, they wait. */
 enum {
 	SAMPLES_THAT_WAIT = 16384,
 	LONGEST_WAIT_SECONDS = 20,
+	LEAST_BACKLOG_BYTES = 16 << 20,
+	BACKLOG_BYTES_A_HERTZ = 4096, /* several seconds of samples that all differ */
 };
 
 struct moment {
@@ -49,6 +52,7 @@ struct watch_samples {
 	struct event_list default_events;
 	struct sampler_request request;
 	struct dsos *dsos;
+	struct backlog backlog;
 
 	pthread_mutex_t lock; /* never held while naming */
 	struct sampling *sampling;
@@ -159,8 +163,14 @@ static struct error *on_marks(void *context)
 
 static struct error *on_naming_timer(void *context)
 {
-	add_mark(context, NULL, false);
-	return on_marks(context);
+	struct watch_samples *samples = context;
+
+	add_mark(samples, NULL, false);
+	TRY(on_marks(samples));
+	/* The builder holds batches back while naming JIT code is costly. */
+	if (samples->backlog.bytes > samples->backlog.limit / 2)
+		watch_names_hand_out(&samples->names);
+	return NULL;
 }
 
 static struct error *on_breakdown(void *context)
@@ -173,21 +183,23 @@ static struct error *on_breakdown(void *context)
 	return NULL;
 }
 
-static u64 naming_period(const struct profile *blank)
+/* A second, on the whole machine. An event whose rate depends on the work is taken to be fast. */
+static u64 highest_rate(const struct profile *blank)
 {
 	u64 rate = 0;
 
 	vec_for_each(event, &blank->events)
 		rate += attr_sample_rate(&event->attr) ?: SAMPLES_THAT_WAIT;
-	rate *= sysconf(_SC_NPROCESSORS_ONLN);
-	return MIN(MAX(SAMPLES_THAT_WAIT / rate, 1), LONGEST_WAIT_SECONDS) * NS_PER_SECOND;
+	return MAX(rate * sysconf(_SC_NPROCESSORS_ONLN), 1);
 }
 
 static struct error *start_naming(struct watch_samples *samples, char **argv)
 {
 	struct profile *blank = sampling_new_profile(samples->sampling);
-	u64 period = naming_period(blank);
+	u64 rate = highest_rate(blank);
+	u64 period = MIN(MAX(SAMPLES_THAT_WAIT / rate, 1), LONGEST_WAIT_SECONDS) * NS_PER_SECOND;
 
+	samples->backlog.limit = MAX(LEAST_BACKLOG_BYTES, rate * BACKLOG_BYTES_A_HERTZ);
 	record_status_describe(blank, argv, engine_names[sampling_engine(samples->sampling)]);
 	watch_names_open(&samples->names, blank, samples->dsos);
 	loop_watch(&samples->loop, samples->marks_fd, on_marks, samples);
@@ -206,7 +218,8 @@ struct error *watch_samples_open(const struct watch_plan *plan, const struct run
 		.request = { .events = plan->events[WATCH_SAMPLES] ?: &samples->default_events,
 			     .target = run->target,
 			     .options = plan->sampling,
-			     .starts_on_exec = run_starts_on_exec(run) },
+			     .starts_on_exec = run_starts_on_exec(run),
+			     .backlog = &samples->backlog },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.marks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.naming = { .loop = &samples->loop, .name = "tally-names" },

@@ -1,3 +1,4 @@
+#include "records/backlog.h"
 #include "records/batch_contents.h"
 #include "records/machine.h"
 
@@ -18,6 +19,8 @@ void batch_free(struct batch *batch)
 {
 	if (!batch)
 		return;
+	if (batch->backlog)
+		batch->backlog->bytes -= batch->backlog_bytes;
 	vec_for_each(code, &batch->codes)
 		if (code->dso)
 			dso_release(code->dso);

@@ -72,6 +72,8 @@ struct batch {
 	VEC(struct batch_cgroup) cgroups;
 	VEC(struct batch_books) books; /* by event */
 	u64 earliest_to_come;	       /* no later batch has a sample from before this time */
+	struct backlog *backlog;       /* that has admitted it, or NULL */
+	size_t backlog_bytes;
 
 	u32 unknown_codes[CPUMODE_COUNT]; /* plus 1; chains of frame pointers are full of these */
 	struct id_table code_ids, frame_ids, row_ids, count_ids, branch_ids, cgroup_ids;

@@ -25,7 +25,7 @@ void tasks_set_main(struct tasks *tasks, s32 pid);
 /* Takes MMAP, MMAP2, COMM, FORK and EXIT in order of time, and ignores the rest. */
 void tasks_follow(struct tasks *tasks, const struct record *record);
 /*
- * If `live`, call it after each run of records. Taking each root at its exec would cost more than all the
+ * If `live`, call it a few times a second. Taking each root at its exec would cost more than all the
  * rest of following a short process, and find it gone.
  */
 void tasks_take_roots(struct tasks *tasks);
