@@ -164,6 +164,7 @@ enum message_kind {
 	MESSAGE_WAIT,	    /* a wait of `period` ns that is in no row; `key` includes its state */
 	MESSAGE_VALUES,	    /* see bpf/hit.h */
 	MESSAGE_BRANCHES,   /* see bpf/branch.h */
+	MESSAGE_PIECE,	    /* a struct sample_piece */
 };
 
 /*
@@ -193,5 +194,32 @@ struct sample_message {
 struct sample_rest {
 	struct unwind_frame frame;
 	u64 stack_address;
-	u64 stack_size;
+	u32 stack_size;
+	u32 in_pieces; /* no bytes follow: user space has them all as pieces */
 };
+
+/*
+ * A burst of samples in new code all miss until user space has had a CPU, and their stacks hardly differ. So
+ * while the ring is filling, a stack leaves in pieces, and only those that user space does not hold already.
+ */
+enum {
+	PIECE_SIZE = 512,
+	PIECE_SLOTS = 256, /* for each CPU and context */
+};
+
+struct sample_piece {
+	struct sample_message message; /* has only `kind`, its stack's `time` and `cpu`, and piece_key() */
+	u8 bytes[PIECE_SIZE];
+};
+
+UNWIND_INLINE u64 piece_slot(u64 address)
+{
+	return address / PIECE_SIZE % PIECE_SLOTS;
+}
+
+UNWIND_INLINE u64 piece_key(const struct sample_message *stack, u64 address)
+{
+	u64 context = stack->kind == MESSAGE_WAIT_STACK ? CONTEXT_SWITCH : CONTEXT_EVENT;
+
+	return ((u64)stack->cpu * CONTEXT_COUNT + context) * PIECE_SLOTS + piece_slot(address);
+}

@@ -74,17 +74,72 @@ static __always_inline u64 wakeup_flag(const struct sample_message *message)
 								       : BPF_RB_NO_WAKEUP;
 }
 
+/* Stacks leave a quarter of the ring free, so that a slow reader costs callers but not samples. */
+static __always_inline bool has_room_for_stack(u64 size)
+{
+	return ring_used() + size <= settings.ring_size / 4 * 3;
+}
+
+/* Returns whether user space has, or is about to get, the piece of stack at `address`. */
+__noinline int send_piece(struct walk *walk, u64 address)
+{
+	u64 hash = settings.seed;
+
+	if (!walk)
+		return false;
+	u64 *sent = &walk->sent_pieces[BOUNDED(piece_slot(address), PIECE_SLOTS - 1)];
+
+	bpf_probe_read_user(walk->memory.words, PIECE_SIZE, (void *)address);
+	for (u32 i = 0; i < PIECE_SIZE / sizeof(u64); i++)
+		hash = sample_mix(hash, walk->memory.words[i]);
+	if (*sent == hash)
+		return true;
+	struct sample_piece *piece =
+		has_room_for_stack(sizeof(*piece)) ? bpf_ringbuf_reserve(&ring, sizeof(*piece), 0) : NULL;
+
+	if (!piece)
+		return false;
+	piece->message = (struct sample_message){ .kind = MESSAGE_PIECE,
+						  .key = piece_key(&walk->message, address),
+						  .time = walk->message.time,
+						  .cpu = walk->message.cpu };
+	bpf_probe_read_kernel(piece->bytes, PIECE_SIZE, walk->memory.words);
+	bpf_ringbuf_submit(piece, BPF_RB_NO_WAKEUP);
+	*sent = hash;
+	return true;
+}
+
+static long send_next_piece(u32 index, struct walk **context)
+{
+	struct walk *walk = *context;
+
+	walk->rest.in_pieces = send_piece(walk, walk->rest.stack_address + (u64)index * PIECE_SIZE);
+	return !walk->rest.in_pieces;
+}
+
+/* Sets `in_pieces` if they have all left. */
+__noinline int send_pieces(struct walk *walk)
+{
+	struct walk *context = walk;
+
+	if (!walk)
+		return 0;
+	walk->rest.in_pieces = false;
+	if (ring_used() > settings.ring_size / 16 && walk->rest.stack_size <= PIECE_SLOTS * PIECE_SIZE)
+		bpf_loop(walk->rest.stack_size / PIECE_SIZE, send_next_piece, &context, 0);
+	return 0;
+}
+
 __noinline int send_with_stack(struct walk *walk)
 {
 	if (!walk)
 		return false;
 
-	u64 size = message_size(walk), stack_size = walk->rest.stack_size;
+	u64 size = message_size(walk), stack_size = walk->rest.in_pieces ? 0 : walk->rest.stack_size;
 	u32 at = size + sizeof(walk->rest);
 	struct bpf_dynptr record;
 
-	/* Stacks leave a quarter of the ring free, so that a slow reader costs callers but not samples. */
-	if (ring_used() + at + stack_size > settings.ring_size / 4 * 3)
+	if (!has_room_for_stack(at + stack_size))
 		return false;
 	if (bpf_ringbuf_reserve_dynptr(&ring, at + stack_size, 0, &record)) {
 		bpf_ringbuf_discard_dynptr(&record, 0);
@@ -116,6 +171,7 @@ __noinline int send_message(struct walk *walk)
 	struct sample_message *message = &walk->message;
 
 	if (settings.rules && message->result == UNWIND_MORE) {
+		send_pieces(walk);
 		for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++)
 			if (send_with_stack(walk))
 				return true;

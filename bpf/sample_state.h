@@ -27,6 +27,7 @@ struct walk {
 	struct unwind_memory memory;
 	struct maple_words tree_node;
 	u64 checked_pages[CHECKED_PAGES];
+	u64 sent_pieces[PIECE_SLOTS]; /* the hash of each that user space holds */
 	union directory_run mappings;
 	u64 generation;	      /* stands for this copy of this process's mappings */
 	u64 youngest_address; /* of the frame whose file was mapped last */

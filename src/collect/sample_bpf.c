@@ -53,7 +53,6 @@ static int take_message(void *context, void *bytes, size_t size)
 	struct bpf_sampler *engine = context;
 	const struct sample_stack *stack = bytes;
 	const struct sample_message *message = &stack->message;
-	const struct sample_rest *rest = sample_stack_rest(stack);
 	struct table *table = &engine->tables[message->table];
 
 	engine->messages++;
@@ -63,6 +62,10 @@ static int take_message(void *context, void *bytes, size_t size)
 	/* libbpf would go on for as long as messages come. */
 	int verdict = engine->left_to_read < 0 ? -EAGAIN : 0;
 
+	if (message->kind == MESSAGE_PIECE) {
+		sample_stack_keep_piece(&engine->finisher, bytes);
+		return verdict;
+	}
 	if (message->kind == MESSAGE_VALUES) {
 		sample_hits_remember(&engine->hits, message, size);
 		return verdict;
@@ -73,8 +76,7 @@ static int take_message(void *context, void *bytes, size_t size)
 				 table->batch);
 		return verdict;
 	}
-	stack = sample_stack_finish(&engine->finisher, stack, rest ? rest + 1 : NULL,
-				    rest ? rest->stack_size : 0);
+	stack = sample_stack_finish_sent(&engine->finisher, stack);
 	if (message->kind == MESSAGE_WAIT_STACK)
 		sample_waits_remember(&engine->waits, stack);
 	else if (message->kind == MESSAGE_BRANCHES)

@@ -53,6 +53,30 @@ const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 	return stack;
 }
 
+const struct sample_stack *sample_stack_finish_sent(struct sample_finisher *finisher,
+						    const struct sample_stack *stack)
+{
+	const struct sample_rest *rest = sample_stack_rest(stack);
+
+	if (!rest || !rest->in_pieces)
+		return sample_stack_finish(finisher, stack, rest ? rest + 1 : NULL,
+					   rest ? rest->stack_size : 0);
+	strbuf_truncate(&finisher->joined, 0);
+	for (u32 at = 0; at < rest->stack_size; at += PIECE_SIZE)
+		strbuf_add_bytes(
+			&finisher->joined,
+			map_get(&finisher->pieces, piece_key(&stack->message, rest->stack_address + at)),
+			PIECE_SIZE);
+	return sample_stack_finish(finisher, stack, finisher->joined.text, rest->stack_size);
+}
+
+void sample_stack_keep_piece(struct sample_finisher *finisher, const struct sample_piece *piece)
+{
+	struct map_entry *kept = map_insert(&finisher->pieces, piece->message.key);
+
+	kept->pointer = memcpy(kept->pointer ?: mem_alloc(1, PIECE_SIZE), piece->bytes, PIECE_SIZE);
+}
+
 struct batch_sample sample_message_task(const struct sample_finisher *finisher,
 					const struct sample_message *message, u64 time)
 {
@@ -87,4 +111,8 @@ void sample_finisher_free(struct sample_finisher *finisher)
 {
 	sample_cache_free(&finisher->cache);
 	strbuf_free(&finisher->finished);
+	strbuf_free(&finisher->joined);
+	map_for_each(piece, &finisher->pieces)
+		free(piece->pointer);
+	map_free(&finisher->pieces);
 }

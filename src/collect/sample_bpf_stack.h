@@ -28,6 +28,8 @@ struct sample_finisher {
 	u64 caught_up; /* the side-band has been followed up to here */
 	struct unwind_stack user;
 	struct strbuf finished;
+	struct map pieces; /* PIECE_SIZE bytes each, by piece_key() */
+	struct strbuf joined;
 };
 
 /*
@@ -37,6 +39,11 @@ struct sample_finisher {
 const struct sample_stack *sample_stack_finish(struct sample_finisher *finisher,
 					       const struct sample_stack *stack, const void *bytes,
 					       size_t size);
+/* As that, for a message from the ring, which brings its bytes along or follows their pieces. */
+const struct sample_stack *sample_stack_finish_sent(struct sample_finisher *finisher,
+						    const struct sample_stack *stack);
+/* Every MESSAGE_PIECE must come here, in the order of its CPU's messages. */
+void sample_stack_keep_piece(struct sample_finisher *finisher, const struct sample_piece *piece);
 /* The sample without its stack. It borrows `message`. */
 struct batch_sample sample_message_task(const struct sample_finisher *finisher,
 					const struct sample_message *message, u64 time);

@@ -55,8 +55,8 @@ static void read_ring(struct stream_stacks *stacks)
 	ring_buffer__consume(stacks->ring);
 }
 
-/* Drops the messages up to `time`. Returns the last of them, which holds until read_ring(), or NULL. */
-static const struct sample_stack *pass(struct backlog *backlog, u64 time)
+/* Drops the messages up to `time`. Returns the last if it is a stack, which holds until read_ring(). */
+static const struct sample_stack *pass(struct stream_stacks *stacks, struct backlog *backlog, u64 time)
 {
 	const struct sample_stack *last = NULL;
 
@@ -67,7 +67,9 @@ static const struct sample_stack *pass(struct backlog *backlog, u64 time)
 		if (next->message.time > time)
 			break;
 		backlog->start += sizeof(*size) + *size;
-		last = next;
+		last = next->message.kind == MESSAGE_PIECE ? NULL : next;
+		if (!last)
+			sample_stack_keep_piece(&stacks->finisher, (const void *)next);
 	}
 	return last;
 }
@@ -84,7 +86,7 @@ static const struct sample_stack *find_message(struct stream_stacks *stacks, con
 {
 	struct backlog *backlog = &stacks->cpus.items[sample->cpu];
 	struct backlog before = *backlog;
-	const struct sample_stack *stack = pass(backlog, sample->time);
+	const struct sample_stack *stack = pass(stacks, backlog, sample->time);
 
 	if (backlog->start < backlog->bytes.length)
 		return stack;
@@ -92,7 +94,7 @@ static const struct sample_stack *find_message(struct stream_stacks *stacks, con
 	backlog->start = before.start;
 	sample_kernel_settle(&stacks->kernel);
 	read_ring(stacks);
-	return pass(backlog, sample->time);
+	return pass(stacks, backlog, sample->time);
 }
 
 void stream_stacks_find(struct stream_stacks *stacks, const struct record *sample, struct sample_stacks *out)
@@ -103,10 +105,7 @@ void stream_stacks_find(struct stream_stacks *stacks, const struct record *sampl
 	out->unfinished = unwind_result_text(UNWIND_UNREADABLE);
 	if (!belongs_to(stack, sample))
 		return;
-	const struct sample_rest *rest = sample_stack_rest(stack);
-
-	stack = sample_stack_finish(&stacks->finisher, stack, rest ? rest + 1 : NULL,
-				    rest ? rest->stack_size : 0);
+	stack = sample_stack_finish_sent(&stacks->finisher, stack);
 	out->user.depth = stack->message.user_depth;
 	memcpy(out->user.frames, stack->frames, out->user.depth * sizeof(u64));
 	out->unfinished = unwind_result_text(stack->message.result);
@@ -122,7 +121,7 @@ static struct error *catch_up(void *context)
 	read_ring(stacks);
 	sampler_catch_up(stacks->finisher.host);
 	vec_for_each(backlog, &stacks->cpus) {
-		const struct sample_stack *last = pass(backlog, now);
+		const struct sample_stack *last = pass(stacks, backlog, now);
 
 		if (last)
 			backlog->start = (const char *)last - sizeof(size_t) - backlog->bytes.text;
