@@ -1,10 +1,28 @@
 /* Picks the command, runs it, and turns its error into a message and an exit status. */
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "base/library.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cli/pager.h"
+
+enum {
+	LEAST_DESCRIPTORS = 64
+};
+
+/* With fewer, a file that cannot be opened would be taken for one that is not there. */
+static struct error *check_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= LEAST_DESCRIPTORS)
+		return NULL;
+	return error_remedy(error_new(EMFILE,
+				      "this needs at least %d file descriptors, and the limit is %llu",
+				      LEAST_DESCRIPTORS, (u64)limit.rlim_cur),
+			    "Raise `ulimit -n`.");
+}
 
 static struct error *dispatch(struct invocation *call)
 {
@@ -22,7 +40,7 @@ static struct error *dispatch(struct invocation *call)
 		if (!text_equal(name, "--help") && !text_equal(name, "-h"))
 			TRY(commands_find(name, &command));
 	}
-	return command->run(call);
+	return check_descriptors() ?: command->run(call);
 }
 
 /*

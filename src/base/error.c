@@ -16,12 +16,32 @@ struct error *error_new(int code, const char *format, ...)
 	return err;
 }
 
+/* Any call can run short of these, and then what it was for does not matter. */
+static const char *shortage_remedy(int code)
+{
+	switch (code) {
+	case EMFILE:
+		return "Raise `ulimit -n`, or watch less at once.";
+	case ENFILE:
+		return "Raise fs.file-max.";
+	case ENOMEM:
+		return "Raise the memory limit (`ulimit -v`, or the cgroup's), or watch less at once.";
+	default:
+		return NULL;
+	}
+}
+
 struct error *error_system(int code, const char *format, ...)
 {
 	AUTO_STRBUF struct strbuf attempt = { 0 };
 
 	STRBUF_ADD_VARARGS(&attempt, format);
-	return error_new(abs(code), "%s: %s", strbuf_text(&attempt), strerror(abs(code)));
+	struct error *err = error_new(abs(code), "%s: %s", strbuf_text(&attempt), strerror(abs(code)));
+	const char *remedy = err->code == ENOSPC || err->code == EDQUOT ? "Make room, or write elsewhere."
+									: shortage_remedy(err->code);
+
+	err->remedy = remedy ? mem_string(remedy) : NULL;
+	return err;
 }
 
 struct error *error_prefix(struct error *err, const char *format, ...)
@@ -41,8 +61,8 @@ struct error *error_remedy(struct error *err, const char *format, ...)
 {
 	struct strbuf remedy = { 0 };
 
-	if (!err)
-		return NULL;
+	if (!err || (err->remedy && shortage_remedy(err->code)))
+		return err;
 	STRBUF_ADD_VARARGS(&remedy, format);
 	free(err->remedy);
 	err->remedy = strbuf_take(&remedy);

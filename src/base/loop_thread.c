@@ -40,7 +40,8 @@ struct error *loop_thread_resume(struct loop_thread *thread)
 	int code = pthread_create(&thread->thread, NULL, run_loop, thread);
 
 	thread->running = code == 0;
-	return code ? error_system(code, "cannot start the thread %s", thread->name) : NULL;
+	return error_remedy(code ? error_system(code, "cannot start the thread %s", thread->name) : NULL,
+			    "Raise the limit on tasks (`ulimit -u`, or the cgroup's pids.max) or on memory.");
 }
 
 struct error *loop_thread_pause(struct loop_thread *thread)

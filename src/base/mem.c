@@ -8,7 +8,7 @@
 static void *checked(void *memory)
 {
 	if (!memory) {
-		fputs("tally: out of memory; raise the memory limit, or watch less at once\n", stderr);
+		fputs("tally: out of memory\nRaise the memory limit, or watch less at once.\n", stderr);
 		_Exit(1);
 	}
 	return memory;

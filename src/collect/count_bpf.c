@@ -359,6 +359,7 @@ struct error *count_bpf_open(const struct counter_request *request, struct count
 	/* Events first: a tracepoint calls its users in the order that they came, so sched_switch counts for
 	 * prev. */
 	TRY(blame_bpf_first(open_all_events(engine)));
+	TRY(engine_check_room(count_layout_map_bytes(&engine->layout), engine_room_for_maps()));
 	TRY(count_kernel_open(&engine->layout, request->starts_on_exec, request->loop, choose_sink(engine),
 			      &engine->kernel));
 	cpuset_for_each(cpu, &engine->cpus)

@@ -1,6 +1,9 @@
 #include "collect/count_layout.h"
 
+#include "collect/engine.h"
+
 enum {
+	SMALLEST_TABLE_ROWS = 8,
 	LEAST_TABLE_ROWS = 1 << 14,
 	MOST_TABLE_ROWS = 1 << 17,
 	NOTICE_BYTES = 512 << 10, /* about 10,000 cgroups or threads */
@@ -84,7 +87,8 @@ void count_layout_size(struct count_layout *layout, u32 possible_cpus, size_t ow
 		MAX(MIN(2 * owners, (size_t)MOST_TABLE_ROWS), MAX(4 * cached, (size_t)LEAST_TABLE_ROWS));
 
 	layout->config.cpus = possible_cpus;
-	layout->config.table_rows = round_up_to_power_of_two(rows);
+	layout->config.table_rows =
+		engine_wants_smallest_tables() ? SMALLEST_TABLE_ROWS : round_up_to_power_of_two(rows);
 }
 
 void count_layout_charge(const struct count_layout *layout, struct count_rows *rows, struct row_group *group,
@@ -124,7 +128,7 @@ void count_layout_maps(const struct count_layout *layout, struct count_map_size 
 		{ "hardware_events", MAX(1, config->cpus * config->hardware_events), sizeof(u32) },
 		{ "watched", config->only_watched ? COUNT_TID_LIMIT / 64 : 1, sizeof(u64) },
 		{ "run_delays", config->count_waiting ? COUNT_DELAY_SLOTS : 1, sizeof(u64) },
-		{ "notices", NOTICE_BYTES, 0 },
+		{ "notices", engine_wants_smallest_tables() ? getpagesize() : NOTICE_BYTES, 0 },
 	};
 
 	memcpy(maps, sizes, sizeof(sizes));

@@ -5,6 +5,11 @@
 
 #include "base/log.h"
 #include "collect/features.h"
+#include "target/cgroup_memory.h"
+
+enum {
+	LOADING_BYTES = 20 << 20 /* the kernel's types, libbpf and the verifier */
+};
 
 const char *const engine_names[] = { "auto", "bpf", "perf", NULL };
 
@@ -36,6 +41,28 @@ struct error *engine_fall_back(enum engine asked, struct error *bpf_failure)
 	log_note("using the perf engine: %s", bpf_failure->message);
 	error_free(bpf_failure);
 	return NULL;
+}
+
+u64 engine_room_for_maps(void)
+{
+	u64 room = cgroup_memory_room();
+
+	return room - MIN(room, (u64)LOADING_BYTES);
+}
+
+struct error *engine_check_room(u64 map_bytes, u64 room)
+{
+	if (map_bytes <= room)
+		return NULL;
+	return error_remedy(
+		error_new(ENOMEM, "BPF needs %llu MiB, and the memory limit of tally's cgroup leaves less",
+			  ((map_bytes + LOADING_BYTES) >> 20) + 1),
+		"Raise memory.max, or the container's limit.");
+}
+
+bool engine_wants_smallest_tables(void)
+{
+	return getenv("TALLY_SMALLEST_TABLES");
 }
 
 void *engine_map_array(int fd, size_t size)

@@ -24,5 +24,11 @@ MUST_CHECK struct error *engine_bpf_error(int code, const char *step);
  * note and NULL is returned: go on with the perf engine.
  */
 MUST_CHECK struct error *engine_fall_back(enum engine asked, struct error *bpf_failure);
+/* How many bytes of maps fit under the memory limit of tally's cgroup, beside what loading programs takes. */
+u64 engine_room_for_maps(void);
+/* The error if maps of this size do not. */
+MUST_CHECK struct error *engine_check_room(u64 map_bytes, u64 room);
+/* Whether $TALLY_SMALLEST_TABLES asks for maps that overflow, for tests. */
+bool engine_wants_smallest_tables(void);
 /* Maps the first `size` bytes of an array with BPF_F_MMAPABLE, for munmap(). NULL with errno set. */
 void *engine_map_array(int fd, size_t size);

@@ -12,7 +12,7 @@
 
 enum {
 	MOST_PRECISE = 3,
-	SPARE_DESCRIPTORS = 32, /* for maps, programs, output and files that are read in passing */
+	SPARE_DESCRIPTORS = 64, /* for maps, programs, output and files that are read in passing */
 };
 
 /* The descriptor, or a negative errno. */
@@ -178,8 +178,6 @@ static struct error *explain(int result, const struct event *event, const struct
 	switch (-result) {
 	case EINVAL:
 		return explain_invalid(err, event, attr, site);
-	case EMFILE:
-		return error_remedy(err, "Raise `ulimit -n`, or watch fewer events.");
 	case ENOSPC:
 		return error_remedy(err, "All of the CPU's breakpoint registers are in use.");
 	case EBUSY:
@@ -245,16 +243,15 @@ struct error *event_open_reserve(size_t count)
 	struct rlimit limit;
 
 	file_list(&open_now, "/proc/self/fd");
-	rlim_t needed = open_now.count + count, wanted = needed + SPARE_DESCRIPTORS;
+	rlim_t wanted = open_now.count + count + SPARE_DESCRIPTORS;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) || wanted <= limit.rlim_cur)
 		return NULL;
 	/* Raising the hard limit needs CAP_SYS_RESOURCE. */
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ wanted, MAX(wanted, limit.rlim_max) }) == 0)
 		return NULL;
-	limit.rlim_cur = limit.rlim_max;
-	if (needed <= limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0)
-		return NULL;
+	/* For a caller that can do with fewer. */
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 	return error_remedy(error_new(EMFILE, "this needs %llu file descriptors, and the limit is %llu",
 				      (u64)wanted, (u64)limit.rlim_max),
 			    "Raise `ulimit -n`, or watch fewer events, threads or cgroups.");

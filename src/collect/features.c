@@ -69,13 +69,33 @@ static int load(enum bpf_prog_type type, const struct bpf_insn *code, size_t cou
 	return bpf_prog_load(type, PROBE_NAME, LICENCE, code, count, opts);
 }
 
+/* Lockdown withholds this helper. securityfs would tell of it too, but may not be mounted. */
+static struct error *probe_kernel_reads(void)
+{
+	const struct bpf_insn code[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = 1, .src_reg = 10 },
+		{ .code = BPF_ALU64 | BPF_ADD, .dst_reg = 1, .imm = -8 },
+		SET_REGISTER(2, 8),
+		SET_REGISTER(3, 0),
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		SET_REGISTER(0, 0),
+		EXIT,
+	};
+	AUTO_CLOSE int program = load(BPF_PROG_TYPE_RAW_TRACEPOINT, code, ARRAY_SIZE(code), NULL);
+
+	if (program != -EINVAL)
+		return NULL;
+	return error_remedy(error_new(EPERM, "kernel lockdown does not let BPF read the kernel's memory"),
+			    "Boot with lockdown=integrity rather than confidentiality.");
+}
+
 static struct error *probe_bpf(void)
 {
 	AUTO_CLOSE int program = load(BPF_PROG_TYPE_RAW_TRACEPOINT, do_nothing, ARRAY_SIZE(do_nothing), NULL);
 	AUTO_CLOSE int link = program < 0 ? program : bpf_raw_tracepoint_open("sched_switch", program);
 
 	if (link >= 0)
-		return NULL;
+		return probe_kernel_reads();
 	if (is_denied(link))
 		return error_remedy(
 			error_new(EPERM, "BPF tracing needs CAP_BPF and CAP_PERFMON"),

@@ -17,14 +17,26 @@ struct hotplug {
 	void *context;
 };
 
+/* A burst of other devices' news overran the socket, so any CPU may have gone and come back unannounced. */
+static struct error *announce_all(const struct hotplug *hotplug)
+{
+	struct cpuset online;
+
+	TRY(cpuset_of_machine("online", &online));
+	cpuset_for_each(cpu, &online)
+		TRY(hotplug->handler(hotplug->context, cpu, true));
+	return NULL;
+}
+
 static struct error *read_announcements(void *context)
 {
 	struct hotplug *hotplug = context;
 	char first_line[64] = "";
+	bool overran = false;
 	u64 cpu;
 
-	/* ENOBUFS only says that a burst overran the socket; what is queued can still be read. */
 	while (recv(hotplug->fd, first_line, sizeof(first_line) - 1, MSG_DONTWAIT) > 0 || errno == ENOBUFS) {
+		overran |= !first_line[0];
 		const char *online = text_after(first_line, "online@/devices/system/cpu/cpu");
 		const char *number = online ?: text_after(first_line, "offline@/devices/system/cpu/cpu");
 
@@ -32,7 +44,7 @@ static struct error *read_announcements(void *context)
 			TRY(hotplug->handler(hotplug->context, (int)cpu, online != NULL));
 		first_line[0] = '\0';
 	}
-	return NULL;
+	return overran ? announce_all(hotplug) : NULL;
 }
 
 struct hotplug *hotplug_watch(struct loop *loop, hotplug_handler *handler, void *context)

@@ -20,6 +20,8 @@ static struct error *open_exactly(int cpu, clockid_t clock, size_t size, struct 
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = getpid(), .cpu = cpu, .group_fd = -1 }, &fd));
 	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
+	if (memory == MAP_FAILED && errno != EPERM)
+		return error_system(errno, "cannot map a ring buffer of %zu KiB", size / 1024);
 	if (memory == MAP_FAILED)
 		return error_remedy(
 			error_new(ENOMEM, "cannot lock %zu KiB for a ring buffer: %s", size / 1024,
@@ -65,6 +67,11 @@ struct error *ring_add_event(struct ring *ring, int event_fd)
 void ring_refresh(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+u64 ring_room(const struct ring *ring)
+{
+	return ring->size - (__atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->tail);
 }
 
 const struct perf_event_header *ring_peek(struct ring *ring)

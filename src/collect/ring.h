@@ -28,6 +28,8 @@ DEFINE_AUTO(struct ring, ring_close)
 MUST_CHECK struct error *ring_add_event(struct ring *ring, int event_fd);
 /* Takes notice of what the kernel has written since the last call. */
 void ring_refresh(struct ring *ring);
+/* How many more bytes the kernel could write just now. */
+u64 ring_room(const struct ring *ring);
 /* The oldest record, whole, or NULL. It stays in place until ring_consume(). */
 const struct perf_event_header *ring_peek(struct ring *ring);
 /* Gives the room of the record that ring_peek() returned back to the kernel. */

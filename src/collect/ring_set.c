@@ -123,6 +123,8 @@ static void deliver(struct ring_set *set, const struct ring_source *source)
 		log_verbose("CPU %d gave a malformed record of type %u", source->ring->cpu,
 			    source->next->type);
 	}
+	/* Now is when it is fullest: it may have filled while the record was being dealt with. */
+	set->samples_overflowed |= source->kind == RING_SAMPLES && ring_room(source->ring) < UINT16_MAX;
 	ring_consume(source->ring, source->next);
 	if (source->full && source->ring->tail == source->goal)
 		warn_of_loss(set, record.time);
@@ -142,9 +144,6 @@ void ring_set_read(struct ring_set *set)
 		source->full =
 			source->kind == RING_SIDE_BAND &&
 			source->goal - source->ring->tail + LARGEST_SIDE_BAND_RECORD > source->ring->size;
-		set->samples_overflowed |=
-			source->kind == RING_SAMPLES &&
-			source->goal - source->ring->tail + UINT16_MAX > source->ring->size;
 		unfinished += source->ring->tail != source->goal;
 	}
 	if (!unfinished)

@@ -33,13 +33,11 @@ static bool takes_hits(const struct sampler_request *request)
 	return request->options.keys.count || request->stream;
 }
 
-/* Memory follows the most samples that a second can bring, so a slow profiler is small on any machine. */
-static struct sizes choose_sizes(const struct sampler_request *request)
+/* The most samples that a second can bring. */
+static u64 top_rate(const struct sampler_request *request)
 {
 	u64 rate = (request->off_cpu ? ASSUMED_RATE : 0) + (takes_hits(request) ? NEW_HIT_RATE : 0);
 
-	if (getenv("TALLY_SMALLEST_TABLES"))
-		return (struct sizes){ 8, 4 << 20, 128, 256, 1 << RANGE_BITS };
 	vec_for_each(event, &request->events->events) {
 		const struct perf_event_attr *attr = &event->parts.items[0].attr;
 
@@ -48,8 +46,12 @@ static struct sizes choose_sizes(const struct sampler_request *request)
 					       : request->options.frequency)
 				?: ASSUMED_RATE;
 	}
-	rate *= MAX(MIN(sysconf(_SC_NPROCESSORS_ONLN), cpuset_count(&request->target->cpus)), 1);
+	return rate * MAX(MIN(sysconf(_SC_NPROCESSORS_ONLN), cpuset_count(&request->target->cpus)), 1);
+}
 
+/* Memory follows the rate, so a slow profiler is small on any machine. */
+static struct sizes sizes_for(const struct sampler_request *request, u64 rate)
+{
 	bool rules = request->options.call_graph == CALL_GRAPH_DWARF;
 	u64 asked_ring = request->options.ring_bytes * sysconf(_SC_NPROCESSORS_ONLN); /* all CPUs share it */
 
@@ -64,6 +66,26 @@ static struct sizes choose_sizes(const struct sampler_request *request)
 		.mappings = clamped(rate, 1 << 15, 1 << 17),
 		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,
 	};
+}
+
+/* The ring counts twice, since user space may hold as much again of what it has taken from it. */
+static u64 bytes_of(struct sizes sizes)
+{
+	return 2ULL * sizes.rows * sizeof(struct sample_row) + 2ULL * sizes.ring +
+	       sizes.directory * sizeof(struct directory_slot) +
+	       sizes.mappings * sizeof(struct cached_mapping) + sizes.entries * sizeof(struct rule_entry);
+}
+
+/* Under a memory limit the tables shrink, at the cost of more misses. */
+static struct error *choose_sizes(const struct sampler_request *request, struct sizes *sizes)
+{
+	u64 room = engine_room_for_maps(), rate = top_rate(request);
+
+	while (rate && bytes_of(sizes_for(request, rate)) > room)
+		rate /= 2;
+	*sizes = engine_wants_smallest_tables() ? (struct sizes){ 8, 4 << 20, 128, 256, 1 << RANGE_BITS }
+						: sizes_for(request, rate);
+	return engine_check_room(bytes_of(*sizes), room);
 }
 
 static struct sample_settings choose_settings(const struct sampler_host *host, struct sizes sizes)
@@ -161,8 +183,9 @@ static void *map_array(const struct bpf_map *map, size_t *count)
 struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
 				 size_t hit_tests)
 {
-	struct sizes sizes = choose_sizes(host->request);
+	struct sizes sizes;
 
+	TRY(choose_sizes(host->request, &sizes));
 	size_t size;
 	const void *object = sample_bpf__elf_bytes(&size);
 	AUTO_VALUE(kernel_types_close) struct kernel_types types;

@@ -33,6 +33,7 @@ struct error *run_open(struct run *run)
 	if (run->signal_fd < 0)
 		return error_system(errno, "cannot watch for signals");
 	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &run->original_mask);
 	getrlimit(RLIMIT_NOFILE, &run->original_descriptors);
 	return NULL;

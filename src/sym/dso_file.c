@@ -1,5 +1,6 @@
 /* A dso's file: finding it, sharing it among the processes that map it, and keeping few enough open. */
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -7,6 +8,11 @@
 #include "sym/dso_private.h"
 #include "sym/mapped_file.h"
 #include "sym/times.h"
+
+enum {
+	SPARE_DESCRIPTORS = 32,
+	LEAST_OPEN = 16,
+};
 
 static u64 key_of_id(const struct build_id *id, u32 variant)
 {
@@ -55,6 +61,17 @@ static struct dso *least_needed(const struct dsos *dsos)
 	}
 }
 
+/* Events may have taken most descriptors. The lowest free one is given out, so a high one means few are left.
+ */
+static void fit_open_limit(struct dsos *dsos, const struct elf_file *newest)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)newest->fd + SPARE_DESCRIPTORS >= limit.rlim_cur)
+		dsos->options.open_limit =
+			MIN(dsos->options.open_limit, MAX(dsos->open.count, (size_t)LEAST_OPEN));
+}
+
 void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 {
 	struct dsos *dsos = dso->dsos;
@@ -64,6 +81,8 @@ void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 	struct elf_file *old_file = dso_take_file(dso);
 	struct root *old_root = dso->root;
 
+	if (file)
+		fit_open_limit(dsos, file);
 	if (file && dsos->open.count >= dsos->options.open_limit)
 		closed = dso_take_file(least_needed(dsos));
 	if (file)

@@ -43,7 +43,8 @@ struct error *launch_prepare(char **argv, const sigset_t *signal_mask, struct la
 	pid_t pid = fork();
 
 	if (pid < 0)
-		return error_system(errno, "cannot start '%s'", argv[0]);
+		return error_remedy(error_system(errno, "cannot start '%s'", argv[0]),
+				    "Raise the limit on tasks: `ulimit -u`, or the cgroup's pids.max.");
 	if (pid == 0) {
 		close(our_end);
 		run_child(argv, signal_mask, child_end);

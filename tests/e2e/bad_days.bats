@@ -1,0 +1,220 @@
+#!/usr/bin/env bats
+# Whatever goes wrong around it, tally ends with the right result or a clear error, and leaves nothing behind.
+# The sweeps take a few points each. `make bad-days` sets $THOROUGH, and they take every one.
+
+load helpers
+load progs
+load stat
+load bad_days
+
+setup() {
+	prepare_jobs
+}
+
+teardown() {
+	clear_jobs
+	[ -z "${LIMITED:-}" ] || eventually rmdir "$LIMITED"
+}
+
+# points SOME ALL
+points() {
+	if [ -n "${THOROUGH:-}" ]; then echo "$2"; else echo "$1"; fi
+}
+
+# limit_cgroup CONTROLLER V1_FILE V2_FILE: makes the cgroup $LIMITED, in which the jobs run. Sets $LIMIT to its file.
+limit_cgroup() {
+	local v1
+	v1=$(findmnt -n -o TARGET -t cgroup -O "$1" | head -n 1) || true
+	if [ -n "$v1" ]; then
+		LIMITED=$v1$(awk -F: -v name="$1" '$2 == name { print $3 }' /proc/self/cgroup)/$CGROUP
+		mkdir "$LIMITED"
+		LIMIT=$LIMITED/$2
+		# shellcheck disable=SC2016
+		UNDER=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$LIMITED")
+	else
+		echo "+$1" >"$CGROUP_DIR/cgroup.subtree_control" || skip "needs the $1 controller"
+		LIMIT=$CGROUP_DIR/tally/$3
+	fi
+}
+
+# shellcheck disable=SC2086
+@test "under any limit on descriptors a job is right, or asks for more" {
+	for limit in $(points "12 70" "$(seq 4 140)"); do
+		UNDER=(prlimit --nofile="$limit" setpriv --bounding-set -sys_resource)
+		ends_as 'right|ulimit -n' $JOBS
+	done
+	UNDER=(prlimit --nofile=160 setpriv --bounding-set -sys_resource)
+	ends_as right $JOBS
+}
+
+@test "when events have taken most descriptors, the files of more programs than are left are still named" {
+	objcopy --remove-section .note.gnu.build-id known_work
+	for i in $(seq 120); do cp known_work "copy$i"; done
+	# shellcheck disable=SC2016
+	prlimit --nofile=1000 setpriv --bounding-set -sys_resource bash -c 'for fd in {10..879}; do eval "exec $fd</"; done
+		exec tally record -e page-faults:u -c 1 -- sh -c "for copy in ./copy*; do \$copy touch 20; done"'
+	[ "$(tally report --format folded | grep -c ';touch 20$')" = 120 ]
+}
+
+# shellcheck disable=SC2086
+@test "under any limit on address space, tasks or file size a job is right, or says which to raise" {
+	for megabytes in $(points "40" "$(seq 12 4 200)"); do
+		UNDER=(prlimit --as=$((megabytes << 20)))
+		ends_as 'right|memory' $JOBS
+	done
+	UNDER=(prlimit --fsize=20000)
+	ends_as right cgroup sample
+	UNDER=()
+	limit_cgroup pids pids.max pids.max
+	for tasks in $(points "1 3" "$(seq 8)"); do
+		echo "$tasks" >"$LIMIT"
+		ends_as 'right|pids.max' count sample stream
+	done
+}
+
+@test "near its cgroup's memory limit tally shrinks its maps or does without, and is not killed" {
+	limit_cgroup memory memory.limit_in_bytes memory.max
+	for megabytes in $(points "16 32" "$(seq 16 4 80)"); do
+		echo "${megabytes}M" >"$LIMIT"
+		ends_as right count cgroup program sample sample_cgroup stream
+		ends_as 'right|memory.max' threads keys waits
+	done
+	ends_as right threads keys waits
+}
+
+# shellcheck disable=SC2086
+@test "with every map at its smallest the jobs are right, and what does not fit is in the books" {
+	export TALLY_SMALLEST_TABLES=1
+	ends_as right $JOBS
+	mkdir "$CGROUP_DIR/churn"
+	count -e task-clock --for-each-cgroup "$CGROUP/churn" -- "$WORKLOADS/cgroup_churn" "$CGROUP_DIR/churn" 300 200 2>said
+	unplaced=$(awk '/in no owner/ { sum += $2 } END { print sum + 0 }' said)
+	used=$(used_ms "$CGROUP_DIR/churn")
+	between "$(value task-clock)" "$(awk "BEGIN { print $used * 0.9 - $unplaced }")" "$(awk "BEGIN { print $used * 1.2 }")"
+}
+
+@test "without BTF or tracefs a job is right, or names what is missing" {
+	UNDER=(unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' -)
+	ends_as right count cgroup program programs sample sample_cgroup stream
+	ends_as CONFIG_DEBUG_INFO_BTF threads keys waits
+	# shellcheck disable=SC2016
+	UNDER=(unshare -m sh -c 'findmnt -nlo TARGET -t tracefs | xargs -r umount; "$@"; status=$?; grep tracefs /proc/mounts && exit 9; exit $status' -)
+	ends_as right hits stream keys
+	UNDER+=(setpriv --bounding-set -sys_admin)
+	ends_as 'mount -t tracefs' hits stream keys
+}
+
+@test "SIGKILL at any moment leaves nothing in the kernel, no process of tally's and no stray file" {
+	is_gone() { ! bpftool "$1" show id "$2" &>/dev/null; }
+	no_tally() { ! grep -qs tally $(sed 's|.*|/proc/&/comm|' "$CGROUP_DIR/tally/cgroup.procs") /dev/null; }
+	for job in threads cgroup sample sample_perf stream waits; do
+		for _ in $(points "1 2" "$(seq 50)"); do
+			background become_job $job
+			sleep "0.$(printf %03d $((RANDOM % 120)))"
+			kill -STOP "$PID" 2>/dev/null || continue
+			held=$(bpf_objects_of "$PID")
+			kill -KILL "$PID"
+			wait "$PID" || true
+			while read -r kind id; do
+				[ -z "$kind" ] || eventually is_gone "$kind" "$id"
+			done <<<"$held"
+			eventually no_tally
+			[ ! -e tally.data ] || tally report --stdio >/dev/null
+		done
+	done
+	[ -z "$(find . -name '.tally*' -o -name '*.tmp*')" ]
+}
+
+@test "a closed pipe or a full disk ends a run with an error, and its command too" {
+	mkfifo pipe
+	for words in "stat -a -I 10 --log-fd 1" "stat --per-cgroup -I 10 --log-fd 1" "stat record -a -I 10 -q -o -" \
+		"progs -I 10" "record -e major-faults -o -"; do
+		read -ra words <<<"$words"
+		words+=(-- ./known_work join "$CGROUP_DIR/work" await never)
+		run -1 bash -c 'exec 3<>pipe >pipe 3<&-; exec tally "$@"' - "${words[@]}"
+		contains "$output" "Broken pipe"
+		run -1 bash -c 'exec tally "$@" >/dev/full' - "${words[@]}"
+		contains "$output" $'No space left on device\nMake room'
+		[ -z "$(<"$CGROUP_DIR/work/cgroup.procs")" ]
+	done
+	ends_as right stream
+	for words in report "report --format html" script "diff tally.data tally.data" "inject -b -i tally.data -o -"; do
+		run -1 bash -c "exec tally $words >/dev/full"
+		contains "$output" "No space left on device"
+		run -141 bash -c "exec 3<>pipe >pipe 3<&-; exec tally $words"
+		[ -z "$output" ]
+	done
+}
+
+@test "a burst of hits in new code has whole stacks, though tally is stopped all through it" {
+	for options in "-m 4M" "--key common_pid"; do
+		rm -f ready start burst
+		# shellcheck disable=SC2086
+		background tally record -g -e syscalls:sys_enter_getppid $options -- \
+			./known_work create ready await start getppid 5000 create burst
+		eventually test -e ready
+		kill -STOP "$PID"
+		touch start
+		eventually test -e burst
+		kill -CONT "$PID"
+		wait "$PID"
+		[ "$(weight_under ';call_getppid;getppid')" = 5000 ]
+	done
+}
+
+# watch NAME WORD...: starts one of several tools, which run until the file `finish` is there.
+watch() {
+	background "${@:2}" -- ./known_work create "$1.ready" await finish 2>"$1.said"
+	WATCHERS+=("$PID")
+	eventually test -e "$1.ready"
+}
+
+# A spinner, a fork storm and a churn of cgroups, watched in every way at once. With `stopped`, tally sleeps through it.
+in_a_storm() {
+	local storm=$CGROUP/work hit=syscalls:sys_enter_getppid rounds name
+	rounds=$(points 5 100)
+	WATCHERS=()
+	for name in bpf perf; do
+		watch "count_$name" tally stat -x, -o "count_$name" --engine $name -e task-clock,$hit --for-each-cgroup "$storm"
+		watch "sample_$name" tally record -v -o "sample_$name" --engine $name -g -e cpu-clock -F 200 -G "$storm"
+	done
+	watch intervals tally stat -x, -o intervals -I 100 -e $hit --for-each-cgroup "$storm"
+	watch sample_stream tally record -v -o sample_stream --stream -e cpu-clock -F 200 -G "$storm"
+	watch keys tally record -o keys -e $hit --key common_pid -G "$storm"
+	watch program tally stat -x, -o program -e runs -b "$(id_of socket)"
+	[ "$1" != stopped ] || kill -STOP "${WATCHERS[@]}"
+	[ -z "${PERF:-}" ] || watch perf unshare -m "$PERF" stat -x, -o count_peer -a -e task-clock,$hit --for-each-cgroup "$storm"
+	mkdir "$CGROUP_DIR/work/forks"
+	background ./known_work join "$CGROUP_DIR/work/forks" spin 1000
+	for _ in $(seq "$rounds"); do
+		./known_work join "$CGROUP_DIR/work/forks" fork 100 getppid 1
+		"$WORKLOADS/cgroup_churn" "$CGROUP_DIR/work" 40 10
+	done
+	run_programs 1000
+	wait "$PID"
+	[ "$1" != stopped ] || sleep "$(points 0 10)"
+	kill -CONT "${WATCHERS[@]}"
+	touch finish
+	for name in "${WATCHERS[@]}"; do wait "$name"; done
+
+	used=$(used_ms "$CGROUP_DIR/work")
+	for name in count_bpf count_perf ${PERF:+count_peer}; do
+		near "$(awk -F, '/task-clock/ { print $1 }' "$name")" "$used" 10
+		grep -q "^$((rounds * 100)),,$hit" "$name"
+	done
+	[ "$(awk -F, '{ sum += $2 } END { print sum }' intervals)" = $((rounds * 100)) ]
+	for name in bpf perf stream; do
+		near "$(sed -n 's/.*: \([0-9]*\) samples due.*/\1/p' "sample_$name.said")" "$used / 5" 20
+	done
+	grep "^tally: $((rounds * 100)) samples, 0 lost" keys.said
+	grep -q '^1000,' program
+}
+
+@test "in a storm of forks and cgroups, eight tallys and a perf all agree with the kernel" {
+	need_peer_perf
+	in_a_storm running
+}
+
+@test "the books balance though tally is stopped all through that storm" {
+	in_a_storm stopped
+}
