@@ -64,9 +64,8 @@ static __always_inline u64 owner_of(struct task_struct *task)
 		return COUNT_OWNER_NONE;
 	if (config.owner_kind == COUNT_BY_WATCHED)
 		return COUNT_OWNER_ALL;
-	/* A thread that execs takes the main thread's id and start time, and only its address sets it apart.
-	 */
-	return ((task->start_time ^ (u64)task >> 6) * COUNT_TID_LIMIT + tid) & COUNT_OWNER_MASK;
+	/* A thread that execs takes the main thread's id and start time, but keeps its stack. */
+	return ((task->start_time ^ (u64)task->stack >> 12) * COUNT_TID_LIMIT + tid) & COUNT_OWNER_MASK;
 }
 
 /* Queues a change of owner for the task that runs on `cpu`. The kernel's locks keep posters apart. */

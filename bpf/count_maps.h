@@ -12,7 +12,7 @@ enum count_owner_kind {
 	COUNT_BY_MACHINE, /* one owner for everything */
 	COUNT_BY_CGROUP,  /* the id of the task's own cgroup */
 	COUNT_BY_WATCHED, /* one owner for all watched tasks */
-	COUNT_BY_THREAD, /* the thread id, with bits of its start time and address above it: ids are reused */
+	COUNT_BY_THREAD,  /* the thread id, with bits of its start time and stack above it: ids are reused */
 };
 
 /* A key is an owner, with the index of the CPU's place above it. */

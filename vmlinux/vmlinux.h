@@ -167,6 +167,7 @@ struct bpf_iter__task {
 };
 
 struct task_struct {
+	void *stack;
 	struct thread_info thread_info;
 	unsigned int __state;
 	int exit_state;

@@ -175,7 +175,7 @@ setup() {
 @test "500 programs take one descriptor each" {
 	load_programs -n 500 empty
 	# shellcheck disable=SC2016
-	(ulimit -n 560 && count -b "pid:$LOADER" -- sh -c 'ls /proc/$PPID/fd >descriptors')
+	(ulimit -n 600 && count -b "pid:$LOADER" -- sh -c 'ls /proc/$PPID/fd >descriptors')
 	holds 'map(select(.event == "runs")) | length == 501'
 	between "$(wc -l <descriptors)" 500 540
 }

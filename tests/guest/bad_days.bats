@@ -37,7 +37,7 @@ teardown() {
 	UNDER=("${NOBODY[@]}" --inh-caps '+bpf,+perfmon' --ambient-caps '+bpf,+perfmon')
 	for job in cgroup sample_cgroup waits; do
 		ends_as right $job
-		run ! grep 'perf engine' said
+		[[ $(<said) != *'perf engine'* ]] || { cat said && false; }
 	done
 	grep kptr_restrict said
 }
