@@ -159,14 +159,14 @@ void prog_hook_costs_survey(struct prog_hook_costs *costs)
 {
 	AUTO_PROG_HOLDERS prog_holders holders = { 0 };
 	AUTO_PROG_HOOKS prog_hooks hooks = { 0 };
-	AUTO_MAP struct map seen = { 0 };
 
+	map_free(&costs->by_program);
 	prog_holders_of_processes(NULL, &holders);
 	prog_hooks_of_events_and_links(&holders, &hooks);
 	vec_for_each(hook, &hooks) {
+		bool is_first = !map_find(&costs->by_program, hook->prog_id);
 		struct map_entry *known = map_insert(&costs->by_program, hook->prog_id);
 		u64 experiment = experiment_for(hook);
-		bool is_first = !map_insert(&seen, hook->prog_id)->number++;
 
 		/* Nothing tells how a program's runs divide among hooks of different costs. */
 		known->number = is_first || known->number == experiment ? experiment : HOOK_OTHER;

@@ -148,13 +148,19 @@ static bool take_container(struct scope *scope, struct cgroup *cgroup)
 	return true;
 }
 
-static void forget_unless_chosen(struct scope *scope, struct cgroup *cgroup)
+static bool is_chosen(const struct scope *scope, const struct cgroup *cgroup)
 {
 	vec_for_each(part, &scope->parts)
 		if (part->cgroup == cgroup)
-			return;
-	if (cgroup && !cgroup->children)
-		cgroup_tree_forget(scope->tree, cgroup);
+			return true;
+	return false;
+}
+
+/* With the ancestors that were there only for its sake. */
+static void forget_unless_chosen(struct scope *scope, struct cgroup *cgroup)
+{
+	while (cgroup && cgroup->parent && !cgroup->children && !is_chosen(scope, cgroup))
+		cgroup_tree_forget(scope->tree, MOVE_LEAVING(cgroup, cgroup->parent));
 }
 
 bool scope_update(struct scope *scope)

@@ -12,6 +12,7 @@ struct cgroup_names {
 	struct map by_id;
 	bool may_open_tree;
 	struct cgroup_tree *tree; /* opened at the first question */
+	u64 tree_checked;
 };
 
 struct cgroup_names *cgroup_names_new(bool live)
@@ -108,10 +109,22 @@ const struct cgroup_name *cgroup_names_get(struct cgroup_names *names, u64 id, u
 	return name;
 }
 
+/* Without the right to open a cgroup by its id, the tree is scanned, and nothing tells it of removals. */
+static void drop_scanned_tree(struct cgroup_names *names, u64 time)
+{
+	if (!names->tree || time < names->tree_checked + KEEP_TIME)
+		return;
+	names->tree_checked = time;
+	names->may_open_tree = names->tree->root->children;
+	if (names->may_open_tree)
+		cgroup_tree_close(MOVE(names->tree));
+}
+
 void cgroup_names_forget(struct cgroup_names *names, u64 time)
 {
 	AUTO_VEC VEC(u64) unused = { 0 };
 
+	drop_scanned_tree(names, time);
 	map_for_each(entry, &names->by_id)
 		if (((struct cgroup_name *)entry->pointer)->last_used + KEEP_TIME < time)
 			vec_push(&unused, entry->key);

@@ -25,6 +25,7 @@ struct process *process_new(struct dsos *dsos, s32 pid, u64 time, const struct p
 	if (!parent)
 		return process;
 	process->root = root_hold(parent->root);
+	process->real_mappings = parent->real_mappings;
 	vec_reserve(&process->mappings, parent->mappings.count);
 	vec_for_each(mapping, &parent->mappings)
 		vec_push(&process->mappings, mapping_copy(mapping));

@@ -34,6 +34,7 @@ struct process {
 	struct process *earlier;   /* with the same id */
 	bool stale;		   /* it was ended because records were lost, and may well live on */
 	u64 next_reread;
+	size_t real_mappings; /* how many it had when /proc was last read */
 };
 
 /* It starts with the mappings and the root of `parent`, which may be NULL. */

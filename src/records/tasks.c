@@ -8,6 +8,10 @@
 #define REREAD_PERIOD (100 * NS_PER_MS)
 #define REREAD_BURST NS_PER_SECOND
 
+enum {
+	SPARE_MAPPINGS = 4096
+};
+
 /* A thread for as long as it keeps one name and one address space. */
 struct task {
 	s32 pid, tid;
@@ -186,7 +190,11 @@ static struct process *latest_process(struct tasks *tasks, s32 pid)
 	if (known)
 		known->stale = false;
 	proc_scan_process(pid, take_from_proc, &reading);
-	return reading.process ?: known;
+	struct process *process = reading.process ?: known;
+
+	if (process)
+		process->real_mappings = process->mappings.count;
+	return process;
 }
 
 void tasks_read_process(struct tasks *tasks, s32 pid)
@@ -260,6 +268,24 @@ static void follow_comm(struct tasks *tasks, const struct record *record)
 	start_task(tasks, process, record->tid, record->comm, record->time);
 }
 
+static void distrust(struct tasks *tasks, struct process *process, u64 time)
+{
+	end_process(tasks, process, time);
+	process->stale = true;
+}
+
+/* No record tells of munmap(), so a process that keeps mapping code in new places is read afresh at times. */
+static void follow_mmap(struct tasks *tasks, const struct record *record)
+{
+	struct process *process = living_process(tasks, record->pid, record->time);
+
+	if (tasks->live && process->mappings.count > 2 * process->real_mappings + SPARE_MAPPINGS) {
+		distrust(tasks, process, record->time);
+		process = living_process(tasks, record->pid, record->time);
+	}
+	add_mapping(tasks, process, &record->mmap, record->time);
+}
+
 void tasks_follow(struct tasks *tasks, const struct record *record)
 {
 	/* Id 0 stands for every task outside our PID namespace. */
@@ -269,8 +295,7 @@ void tasks_follow(struct tasks *tasks, const struct record *record)
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		if (record->mmap.executable)
-			add_mapping(tasks, living_process(tasks, record->pid, record->time), &record->mmap,
-				    record->time);
+			follow_mmap(tasks, record);
 		break;
 	case PERF_RECORD_COMM:
 		follow_comm(tasks, record);
@@ -288,12 +313,8 @@ void tasks_follow(struct tasks *tasks, const struct record *record)
 
 void tasks_distrust(struct tasks *tasks, u64 time)
 {
-	map_for_each(entry, &tasks->by_pid) {
-		struct process *process = entry->pointer;
-
-		end_process(tasks, process, time);
-		process->stale = true;
-	}
+	map_for_each(entry, &tasks->by_pid)
+		distrust(tasks, entry->pointer, time);
 }
 
 living_threads tasks_list_living(struct tasks *tasks)

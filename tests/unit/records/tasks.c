@@ -231,6 +231,21 @@ static void proc_tells_of_earlier_processes_and_again_after_a_loss(void **state)
 	assert_string_equal(tasks_comm(tasks, pid, pid, 35), "later");
 }
 
+static void mappings_that_have_gone_do_not_pile_up(void **state)
+{
+	struct tasks *tasks = tasks_of(state);
+	s32 pid = getpid();
+	u64 time = 1;
+
+	for (; time < 50000; time++) {
+		tell_mmap(tasks, time, pid, time << 13, 4096, "//anon");
+		assert_string_equal(path_at(tasks, time, pid, time << 13), "//anon");
+		assert_in_range(tasks_process(tasks, pid, time)->mappings.count, 1, 5000);
+		tasks_forget(tasks, time);
+	}
+	assert_contains(path_at(tasks, time, pid, (uintptr_t)tasks_of), "records/tasks");
+}
+
 int main(void)
 {
 #define FROM_RECORDS(test) cmocka_unit_test_setup_teardown(test, set_up_from_records, tear_down)
@@ -242,6 +257,8 @@ int main(void)
 		FROM_RECORDS(memory_is_flat_over_100000_processes),
 		cmocka_unit_test_setup_teardown(proc_tells_of_earlier_processes_and_again_after_a_loss,
 						set_up_live, tear_down),
+		cmocka_unit_test_setup_teardown(mappings_that_have_gone_do_not_pile_up, set_up_live,
+						tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
