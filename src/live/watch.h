@@ -59,15 +59,15 @@ struct watch;
 MUST_CHECK struct error *watch_open(const struct watch_plan *plan, struct run *run, struct watch **out);
 MUST_CHECK struct error *watch_start(struct watch *watch);
 /* Opens and starts the cgroups or the programs in mid-run, unless that was tried. See watch_failure(). */
-void watch_add(struct watch *watch, enum watch_part part);
+void watch_add(struct watch *watch, enum watch_part kind);
 /* Close its windows first. */
 void watch_close(struct watch *watch);
 DEFINE_AUTO(struct watch, watch_close)
 
 /* NULL while the part works. Else why not, until watch_close(): not wanted, refused, or broken down since. */
-const struct error *watch_failure(struct watch *watch, enum watch_part part);
+const struct error *watch_failure(struct watch *watch, enum watch_part kind);
 /* Of a part that was opened. */
-const struct event_list *watch_events(const struct watch *watch, enum watch_part part);
+const struct event_list *watch_events(const struct watch *watch, enum watch_part kind);
 
 /*
  * Replaces `out`, which starts zeroed and is for counts_free(), by what the cgroups or the programs have
@@ -78,7 +78,7 @@ const struct event_list *watch_events(const struct watch *watch, enum watch_part
  * cgroup with the same path may have a row beside it. Owners that have gone are kept until they are read, so
  * read at least every WATCH_READ_SECONDS. `scaled` is never negative: a sum of reads never goes backwards.
  */
-bool watch_read(struct watch *watch, enum watch_part part, struct counts *out);
+bool watch_read(struct watch *watch, enum watch_part kind, struct counts *out);
 
 /*
  * A window gathers the samples from its opening on; any number may overlap. Each profile has names, times, a
