@@ -45,7 +45,7 @@ make_template() {
 # run_page PAGE
 run_page() {
 	local folder=$PWD/page-${1##*/}
-	cp -r template "$folder" && cd "$folder"
+	cp -r template "$folder" && cd "$folder" || return
 	# shellcheck disable=SC2016
 	HOME=$folder PATH=$folder/bin:$PATH unshare -n sh -c 'ip link set lo up && exec timeout 100 "$@"' sh \
 		"$ROOT/tests/examples/run" "$1" >"$folder.log"
@@ -59,6 +59,7 @@ run_page() {
 	start_containers
 	make_template
 	export ROOT PID PROG CGROUP && export -f run_page
+	# shellcheck disable=SC2016
 	printf '%s\n' "$ROOT"/README.md "$ROOT"/docs/*.md | xargs -d '\n' -n 1 -P 4 bash -c 'run_page "$0"' 3>&- || failed=1
 	grep -v '^ran ' page-*.log
 	[ -z "${failed:-}" ]
