@@ -47,7 +47,7 @@ spec:
           securityContext:
             capabilities:
               drop: [ALL]
-              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SYSLOG]
+              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SYSLOG, IPC_LOCK, SYS_NICE]
             readOnlyRootFilesystem: true
             seccompProfile: { type: RuntimeDefault }
             # The default profiles keep a container from the files of other processes.
