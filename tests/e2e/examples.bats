@@ -34,20 +34,31 @@ make_template() {
 	stand_in template/bin/sleep "$(command -v sleep) 0.2"
 	stand_in template/bin/stackcollapse-perf.pl cat
 	stand_in template/bin/flamegraph.pl cat
-	cp "$WORKLOADS/hot_loop" template
+	mkdir template/var-lib && cp "$WORKLOADS/hot_loop" template
 	cp /bin/true template/app
 	echo 'for (let i = 0; i < 3e7; i++);' >template/app.js
 	tally record -qN -g -F 999 -o template/tally.data -- template/server
 	tally record -qN -g -F 999 --stream -o template/perf.data -- template/server
+	cp template/tally.data template/good.data
 }
 
-# Each page has its own home folder and its own loopback, so that it may configure tally and serve on any port.
+# A minute in each window of time that the examples ask for.
+make_history() {
+	local minutes
+	tally record -qN -g -F 999 -o web.data -- "$WORKLOADS/known_work" join "$CGROUP_DIR"/docker-* spin 40
+	for minutes in 1445 120 {20..2}; do
+		echo "$((EPOCHSECONDS - minutes * 60)) 60 web.data"
+	done | "$WORKLOADS/make_history" template/var-lib/tally
+}
+
+# Each page has its own home folder, /var/lib and loopback, and teardown ends whatever it leaves running.
 # run_page PAGE
 run_page() {
 	local folder=$PWD/page-${1##*/}
 	cp -r template "$folder" && cd "$folder" || return
 	# shellcheck disable=SC2016
-	HOME=$folder PATH=$folder/bin:$PATH unshare -n sh -c 'ip link set lo up && exec timeout 100 "$@"' sh \
+	HOME=$folder PATH=$folder/bin:$PATH in_cgroup "$CGROUP_DIR/pages" unshare -nm \
+		sh -c 'ip link set lo up && mount --bind var-lib /var/lib && exec timeout 100 "$@"' sh \
 		"$ROOT/tests/examples/run" "$1" >"$folder.log"
 }
 
@@ -58,7 +69,9 @@ run_page() {
 	PROG=$(id_of socket)
 	start_containers
 	make_template
-	export ROOT PID PROG CGROUP && export -f run_page
+	make_history
+	mkdir "$CGROUP_DIR/pages"
+	export ROOT PID PROG CGROUP CGROUP_DIR && export -f run_page in_cgroup
 	# shellcheck disable=SC2016
 	printf '%s\n' "$ROOT"/README.md "$ROOT"/docs/*.md | xargs -d '\n' -n 1 -P 4 bash -c 'run_page "$0"' 3>&- || failed=1
 	grep -v '^ran ' page-*.log

@@ -1,10 +1,10 @@
 # Prints the examples of a Markdown page, one a line.
 #
-# They are the lines of each code block that uses tally (in a block with prompts, those after "$ "), and each table
+# They are the lines of each code block of commands (in a block with prompts, those after "$ "), and each table
 # cell that is just a tally command. A line that ends inside quotes, or with a backslash, goes on in the next.
 
 function flush_block(    i, line) {
-	for (i = 1; uses_tally && i <= count; i++) {
+	for (i = 1; has_commands && i <= count; i++) {
 		line = block[i]
 		if (has_prompts && !sub(/^\$ /, "", line))
 			continue
@@ -13,7 +13,7 @@ function flush_block(    i, line) {
 		if (line !~ /^(\.\.\.|#|$)/)
 			print line
 	}
-	count = uses_tally = has_prompts = 0
+	count = has_commands = has_prompts = 0
 }
 
 function is_unclosed(line) {
@@ -31,7 +31,7 @@ fenced || /^    / {
 	sub(/^ +/, "")
 	block[++count] = $0
 	has_prompts += /^\$ /
-	uses_tally += /(^(\$ )?(sudo )?|\| )tally [a-z-]/
+	has_commands += /^(\$ )?(tally|perf|sudo|make|go|curl|kubectl|podman) [a-z-]/
 	next
 }
 
