@@ -9,7 +9,7 @@ static char *split(char *text, char **port)
 {
 	char *bracket = text[0] == '[' ? strchr(text, ']') : NULL;
 
-	if (bracket && bracket[1] && bracket[1] != ':')
+	if (bracket && (bracket == text + 1 || (bracket[1] && bracket[1] != ':')))
 		bracket = NULL;
 	*port = strchr(bracket ?: text, ':');
 	if (*port)

@@ -4,35 +4,33 @@
 
 #include "base/clock.h"
 
-/* Cuts one off if a limit is passed, but never `spared`. Its thread then sees the socket end. */
-static bool cut_off_one(struct clients *clients, const struct client *spared)
+static struct client *slower(struct client *slowest, struct client *client)
+{
+	return client->waiting_since && (!slowest || client->waiting_since < slowest->waiting_since) ? client : slowest;
+}
+
+/* NULL while the limits hold. */
+static struct client *one_too_many(const struct clients *clients)
 {
 	struct client *slowest = NULL, *slowest_reader = NULL;
-	size_t others = 0, unsent_bytes = 0;
+	size_t count = 0, readers = 0, unsent_bytes = 0;
 
 	vec_for_each(each, &clients->all) {
 		struct client *client = *each;
 
-		if (client->cut_off || client == spared)
+		if (client->cut_off)
 			continue;
-		others++;
-		unsent_bytes += client->unsent_bytes;
-		if (client->waiting_since && (!slowest || client->waiting_since < slowest->waiting_since))
-			slowest = client;
-		if (client->unsent_bytes &&
-		    (!slowest_reader || client->waiting_since < slowest_reader->waiting_since))
-			slowest_reader = client;
+		count++;
+		slowest = slower(slowest, client);
+		if (client->unsent_bytes) {
+			readers++;
+			unsent_bytes += client->unsent_bytes;
+			slowest_reader = slower(slowest_reader, client);
+		}
 	}
-	struct client *chosen = unsent_bytes > CLIENTS_MAX_UNSENT_BYTES ? slowest_reader
-				: others >= CLIENTS_MAX			? slowest
-									: NULL;
-
-	if (!chosen)
-		return false;
-	chosen->cut_off = true;
-	clients->cut_off++;
-	shutdown(chosen->fd, SHUT_RDWR);
-	return true;
+	if (readers > CLIENTS_ALWAYS_READING && unsent_bytes > CLIENTS_MAX_UNSENT_BYTES)
+		return slowest_reader;
+	return count > CLIENTS_MAX ? slowest : NULL;
 }
 
 static void set_state(struct clients *clients, struct client *client, u64 waiting_since, size_t unsent_bytes)
@@ -40,8 +38,12 @@ static void set_state(struct clients *clients, struct client *client, u64 waitin
 	pthread_mutex_lock(&clients->lock);
 	client->waiting_since = waiting_since;
 	client->unsent_bytes = unsent_bytes;
-	while (cut_off_one(clients, client))
-		;
+	while ((client = one_too_many(clients))) {
+		client->cut_off = true;
+		clients->cut_off++;
+		/* Its thread sees the socket end, and tidies up. */
+		shutdown(client->fd, SHUT_RDWR);
+	}
 	pthread_mutex_unlock(&clients->lock);
 }
 

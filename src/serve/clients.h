@@ -10,7 +10,8 @@
 
 enum {
 	CLIENTS_MAX = 128,
-	CLIENTS_MAX_UNSENT_BYTES = 16 << 20, /* besides the newest answer */
+	CLIENTS_MAX_UNSENT_BYTES = 16 << 20,
+	CLIENTS_ALWAYS_READING = 4, /* however large their answers are */
 };
 
 struct client {

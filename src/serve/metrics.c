@@ -78,7 +78,7 @@ static void add_limit(struct prometheus_metric *metric, const struct series *ser
 {
 	double cpus = series->starvation.limit_cpus;
 
-	if (cpus >= 0 && !series->ended_at)
+	if (cpus >= 0 && series->living_at == series->seen_at)
 		prometheus_real(metric, series->labels, cpus > 0 ? cpus : INFINITY);
 }
 
@@ -121,10 +121,10 @@ static struct error *add_event_column(struct section *section, enum watch_part p
 	AUTO_FREE char *name = mem_format("%s%s_total", stem, is_time ? "_seconds" : "");
 	AUTO_STRBUF struct strbuf help = { 0 };
 
-	prometheus_name(&help, name);
-	strbuf_truncate(&help, help.length - strlen("_total"));
+	strbuf_add(&help, is_time ? "CPU time" : "Count of ");
+	prometheus_name(&help, is_time ? "" : event->name);
 	strbuf_add(&help, part == WATCH_CGROUPS
-				  ? " of the cgroup's own tasks, without those of its children."
+				  ? " of the cgroup's own tasks, without its children's."
 				  : " of the program; an estimate if its counted ratio is below 1.");
 	return add_column(section, part,
 			  (struct column){ name, help.text, is_time ? add_time : add_count, index });

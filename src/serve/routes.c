@@ -53,8 +53,9 @@ static struct error *answer_health(void *context, struct http_request *request, 
 
 static struct error *no_samples(struct served *served)
 {
-	return error_new(EIO, "there are no samples: %s",
-			 watch_failure(served->watch, WATCH_SAMPLES)->message);
+	const struct error *failure = watch_failure(served->watch, WATCH_SAMPLES);
+
+	return error_new(EIO, "there are no samples: %s", failure ? failure->message : strerror(EMFILE));
 }
 
 static struct error *read_filter(struct served *served, const struct http_request *request,
@@ -100,7 +101,7 @@ static struct error *write_flame(struct served *served, struct http_request *req
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 
-	if (watch_failure(served->watch, WATCH_SAMPLES))
+	if (!served->minutes || watch_failure(served->watch, WATCH_SAMPLES))
 		return no_samples(served);
 	TRY(read_filter(served, request, &filter));
 	AUTO(profile_free) struct profile *whole = minutes_recent(served->minutes);

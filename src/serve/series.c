@@ -83,21 +83,20 @@ static void add_counts(struct series *series, const struct counts_row *row, size
 }
 
 /* One read may have two rows for a path: of the cgroup that has gone, and of the one that took its place. */
-static void add_row(struct series_table *table, struct series *series, const struct counts_row *row,
-		    size_t events, u64 now)
+static void add_row(struct series *series, const struct counts_row *row, size_t events, u64 now)
 {
 	add_counts(series, row, events);
 	add_duration(&series->starvation.throttled_ns, row->starvation.throttled_ns);
 	add_duration(&series->starvation.pressure_ns, row->starvation.pressure_ns);
-	if (series->read == table->reads)
+	series->seen_at = now;
+	if (series->living_at == now)
 		return;
 	if (row->starvation.limit_cpus >= 0)
 		series->starvation.limit_cpus = row->starvation.limit_cpus;
 	if (!row->hidden || !series->labels)
 		set_labels(series, &row->owner);
-	series->ended_at = row->gone ? now : 0;
 	if (!row->gone)
-		series->read = table->reads;
+		series->living_at = now;
 }
 
 /* False if its owner has no series, and none is to be made. */
@@ -118,7 +117,7 @@ static bool place_row(struct series_table *table, const struct counts_row *row, 
 		tsearch(series, &table->by_key, compare_keys);
 		vec_push(&table->all, series);
 	}
-	add_row(table, series, row, events, now);
+	add_row(series, row, events, now);
 	return true;
 }
 
@@ -136,18 +135,23 @@ static void add_to_overflow(struct series_table *table, const struct counts_row 
 	table->overflowing++;
 }
 
+static bool has_expired(const struct series *series, u64 now)
+{
+	return now - series->seen_at >= SERIES_LINGER;
+}
+
 /* Drops those that have lingered long enough, and then further ended ones until `wanted` new ones fit. */
 static void make_room(struct series_table *table, size_t wanted, u64 now)
 {
 	size_t kept = 0, excess = MAX(table->all.count + wanted, table->limit) - table->limit;
 
 	vec_for_each(each, &table->all)
-		if ((*each)->ended_at && now - (*each)->ended_at >= SERIES_LINGER && excess)
+		if (has_expired(*each, now) && excess)
 			excess--;
 	vec_for_each(each, &table->all) {
 		struct series *series = *each;
-		bool expired = series->ended_at && now - series->ended_at >= SERIES_LINGER;
-		bool displaced = !expired && excess && series->ended_at && series->ended_at < now;
+		bool expired = has_expired(series, now);
+		bool displaced = !expired && excess && series->seen_at < now;
 
 		excess -= displaced;
 		if (expired || displaced) {
@@ -166,7 +170,6 @@ void series_add(struct series_table *table, const struct counts *counts, u64 now
 	AUTO_VEC VEC(const struct counts_row *) gone = { 0 };
 	size_t events = counts->events->events.count;
 
-	table->reads++;
 	table->overflowing = 0;
 	vec_for_each(row, &counts->rows) {
 		if (place_row(table, *row, events, now, false))

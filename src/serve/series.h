@@ -14,8 +14,8 @@ struct series {
 	char *key;		     /* the first of its labels, which tells it from the others */
 	char *labels;		     /* for out/prometheus.h */
 	struct container *container; /* or NULL */
-	u64 ended_at;		     /* by clock_now(); 0 while its owner exists */
-	u64 read;		     /* the last one in which its owner existed */
+	u64 seen_at;		     /* the last read that had a row for it */
+	u64 living_at;		     /* the last one in which its owner still existed */
 	struct starvation starvation;
 	struct count values[]; /* COUNT_MEASURED once it has been, else COUNT_ABSENT */
 };
@@ -27,9 +27,9 @@ struct series_table {
 	void *by_key;		 /* a tsearch() tree */
 	struct series *overflow; /* the sum of those past the limit; NULL until there is one */
 	u64 overflowing;	 /* how many owners that was at the last read */
-	u64 reads;
 };
 
-/* Adds a read, and drops the series that ended SERIES_LINGER ago, or sooner to make room. */
+/* Adds a read, made later than the last, and drops the series that ended SERIES_LINGER ago, or sooner to make
+ * room. */
 void series_add(struct series_table *table, const struct counts *counts, u64 now);
 void series_free(struct series_table *table);

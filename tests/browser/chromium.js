@@ -64,9 +64,13 @@ class Browser {
 		return this.waitFor(this.lastId);
 	}
 
-	async open(file) {
+	open(file) {
+		return this.visit(pathToFileURL(file).href);
+	}
+
+	async visit(url) {
 		this.requests = [];
-		await Promise.all([this.waitFor("Page.loadEventFired"), this.send("Page.navigate", { url: pathToFileURL(file).href })]);
+		await Promise.all([this.waitFor("Page.loadEventFired"), this.send("Page.navigate", { url })]);
 		await this.painted();
 	}
 
