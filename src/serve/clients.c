@@ -6,7 +6,9 @@
 
 static struct client *slower(struct client *slowest, struct client *client)
 {
-	return client->waiting_since && (!slowest || client->waiting_since < slowest->waiting_since) ? client : slowest;
+	return client->waiting_since && (!slowest || client->waiting_since < slowest->waiting_since)
+		       ? client
+		       : slowest;
 }
 
 /* NULL while the limits hold. */

@@ -30,8 +30,18 @@ static void addresses_are_read_as_people_write_them(void **state)
 
 static void anything_else_is_refused(void **state)
 {
-	static const char *const cases[] = { "", "9770", "::1", "::1:80", "[::1", "[::1]80", "[]:80", "node1:80",
-					     "127.0.0.1:", "127.0.0.1:-1", "127.0.0.1:65536", "http://127.0.0.1:80" };
+	static const char *const cases[] = { "",
+					     "9770",
+					     "::1",
+					     "::1:80",
+					     "[::1",
+					     "[::1]80",
+					     "[]:80",
+					     "node1:80",
+					     "127.0.0.1:",
+					     "127.0.0.1:-1",
+					     "127.0.0.1:65536",
+					     "http://127.0.0.1:80" };
 	union address address;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

@@ -32,7 +32,8 @@ static void addresses_are_hidden_and_offsets_in_files_kept(void **state)
 
 	assert_int_equal(part->rows.count, ARRAY_SIZE(starts));
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		const struct profile_frame *frame = &part->frames.items[part->stacks.items[part->rows.items[i].stack].frame];
+		const struct profile_frame *frame =
+			&part->frames.items[part->stacks.items[part->rows.items[i].stack].frame];
 
 		assert_int_equal(part->functions.items[frame->function].start, starts[i]);
 		assert_int_equal(frame->offset, starts[i] + 8);
@@ -42,7 +43,8 @@ static void addresses_are_hidden_and_offsets_in_files_kept(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(addresses_are_hidden_and_offsets_in_files_kept) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(
+		addresses_are_hidden_and_offsets_in_files_kept) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

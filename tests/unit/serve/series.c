@@ -69,7 +69,8 @@ static void unmeasured_stays_absent_and_measured_stays(void **state)
 
 	assert_int_equal(series->values[0].scaled, 5);
 	assert_int_equal(series->values[1].state, COUNT_ABSENT);
-	assert_memory_equal(&series->starvation, (&(struct starvation){ 7, 8, -1, 0.5 }), sizeof(struct starvation));
+	assert_memory_equal(&series->starvation, (&(struct starvation){ 7, 8, -1, 0.5 }),
+			    sizeof(struct starvation));
 }
 
 static void an_ended_series_lingers_and_expires(void **state)
@@ -133,10 +134,13 @@ static void the_living_displace_the_ended_and_the_rest_overflows(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(unmeasured_stays_absent_and_measured_stays, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(unmeasured_stays_absent_and_measured_stays, set_up,
+						tear_down),
 		cmocka_unit_test_setup_teardown(an_ended_series_lingers_and_expires, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(a_path_used_again_carries_on_with_the_new_labels, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(the_living_displace_the_ended_and_the_rest_overflows, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_path_used_again_carries_on_with_the_new_labels, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(the_living_displace_the_ended_and_the_rest_overflows, set_up,
+						tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
