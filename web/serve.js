@@ -17,8 +17,8 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 const COLUMNS = [
 	{ title: "CPUs", value: of => of.cpu_seconds_total, show: fixed(3) },
 	{ title: "Limit", value: of => of.limit_cpus, show: cpus => (cpus === Infinity ? "none" : cpus.toFixed(2)) },
-	{ title: "Waiting", value: of => of.waiting_seconds_total, show: fixed(3) },
-	{ title: "Throttled", value: of => of.throttled_seconds_total, show: fixed(3) },
+	{ title: "Waiting s/s", value: of => of.waiting_seconds_total, show: fixed(3) },
+	{ title: "Throttled s/s", value: of => of.throttled_seconds_total, show: fixed(3) },
 	{ title: "Pressure", value: of => Math.min(of.pressure_seconds_total, 1), show: percent },
 	{ title: "Switches/s", value: of => of.context_switches_total, show: compact },
 	{ title: "Faults/s", value: of => of.page_faults_total, show: compact },
@@ -100,7 +100,8 @@ class FrontPage {
 
 	show(rows, seconds) {
 		this.rows = rows;
-		$("summary").textContent = `${rows.length} cgroups over the last ${seconds.toFixed(0)} s, each without its children. Click one for its flame graph.`;
+		const part = rows.length > TABLE_ROWS ? `The first ${TABLE_ROWS} of ` : "";
+		$("summary").textContent = `${part}${rows.length} cgroups over the last ${seconds.toFixed(0)} s, each without its children. Click one for its flame graph.`;
 		this.showTable();
 	}
 

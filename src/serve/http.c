@@ -103,6 +103,11 @@ static struct error *no_such_path(const struct http *http)
 	return error_remedy(error_new(ENOENT, "no such path"), "There are:%s", strbuf_text(&paths));
 }
 
+static bool only_reads(const char *method)
+{
+	return text_equal(method, MHD_HTTP_METHOD_GET) || text_equal(method, MHD_HTTP_METHOD_HEAD);
+}
+
 static struct error *follow_route(struct http_request *request, const char *method, const char *path,
 				  struct reply *reply)
 {
@@ -122,7 +127,7 @@ static struct error *follow_route(struct http_request *request, const char *meth
 				    "Send it as a bearer token, or as the password of any user.");
 	if (!route->path)
 		return no_such_path(http);
-	if (!text_equal(method, MHD_HTTP_METHOD_GET) && !text_equal(method, MHD_HTTP_METHOD_HEAD))
+	if (!only_reads(method))
 		return error_new(EOPNOTSUPP, "only GET and HEAD are served");
 	reply->content_type = route->content_type;
 	clients_serve(&http->clients, request->client);
@@ -193,20 +198,20 @@ static const union MHD_ConnectionInfo *about(struct http *http, struct MHD_Conne
 	return MHD(http, MHD_get_connection_info)(connection, what);
 }
 
-/* Called for the headers, for each piece of a body, and at the end: only an answer then keeps the connection.
- */
+/* Called after the headers, and again at the end. An answer at the first call closes the connection. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
 				  const char *method, const char *version, const char *upload,
 				  size_t *upload_size, void **client)
 {
-	struct http_request request = { context, connection, *client };
+	struct client *known = about(context, connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+	struct http_request request = { context, connection, known };
 	struct reply reply = { .status = MHD_HTTP_OK };
 
-	if (!*client || *upload_size) {
-		*client = about(context, connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-		*upload_size = 0;
+	/* No route takes a body, and reading one could go on for ever. */
+	if (*upload_size)
+		return MHD_NO;
+	if (!MOVE_LEAVING(*client, known) && only_reads(method))
 		return MHD_YES;
-	}
 	AUTO(error_free) struct error *err = follow_route(&request, method, path, &reply);
 
 	if (err)

@@ -96,7 +96,9 @@ static struct error *write_profile(struct served *served, struct http_request *r
 
 static struct error *write_flame(struct served *served, struct http_request *request, struct strbuf *body)
 {
-	const char *title = http_parameter(request, "container") ?: http_parameter(request, "cgroup");
+	const char *container = http_parameter(request, "container"),
+		   *cgroup = http_parameter(request, "cgroup");
+	AUTO_FREE char *title = cgroup ? mem_format("%s and below", cgroup) : mem_string("The whole machine");
 	AUTO_VALUE(filter_free) struct filter filter = { 0 };
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
@@ -110,7 +112,7 @@ static struct error *write_flame(struct served *served, struct http_request *req
 
 	if (!page)
 		return error_system(errno, "cannot make the page");
-	flame_html_write(profile, 0, title ?: "The whole machine", page);
+	flame_html_write(profile, 0, container ?: title, page);
 	fclose(page);
 	strbuf_add_bytes(body, text, size);
 	return NULL;
