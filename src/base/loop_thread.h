@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/loop.h"
 
@@ -13,7 +14,8 @@ struct loop_thread {
 
 	int failed_fd; /* readable once a handler's error has ended the loop */
 	int pause_fd;
-	bool open, running;
+	bool open, running, has_thread;
+	sem_t resumed, paused;
 	pthread_t thread;
 	struct error *failure;
 };

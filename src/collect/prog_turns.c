@@ -2,6 +2,8 @@
  * Has the kernel's statistics on in short turns, since they slow every program on the machine. Counts cover
  * whole turns and the pauses before them, and are scaled up. See prog_counter.h.
  */
+#include <bpf/bpf.h>
+
 #include "base/clock.h"
 #include "collect/prog_counter.h"
 
@@ -26,6 +28,8 @@ static struct error *end_turn(void *context)
 		struct prog_watch *watch = *each;
 
 		prog_watch_check(counter, watch);
+		/* Two tallys that held a program all the time would each take the other for its owner. */
+		close_fd(&watch->fd);
 		watch->in_turns.runs += watch->latest.runs - watch->before_turn.runs;
 		watch->in_turns.time_ns += watch->latest.time_ns - watch->before_turn.time_ns;
 	}
@@ -40,12 +44,25 @@ static struct error *end_turn(void *context)
 	return NULL;
 }
 
+static struct error *hold_again(struct prog_watch *watch)
+{
+	if (watch->released || watch->fd >= 0)
+		return NULL;
+	watch->fd = bpf_prog_get_fd_by_id(watch->prog.id);
+	watch->released = watch->fd < 0;
+	return watch->released && errno != ENOENT
+		       ? error_system(errno, "cannot open BPF program %u", watch->prog.id)
+		       : NULL;
+}
+
 /* Somebody else may have had the statistics on during the pause, so each program is read now too. */
 static struct error *begin_turn(void *context)
 {
 	struct prog_counter *counter = context;
 	size_t known = counter->watches.count;
 
+	vec_for_each(watch, &counter->watches)
+		TRY(hold_again(*watch));
 	TRY(prog_counter_discover(counter));
 	TRY(prog_methods_use_statistics(counter));
 	counter->turn_began = clock_now();
