@@ -2,9 +2,12 @@
  */
 #include <fcntl.h>
 
+#include "base/log.h"
 #include "collect/count_selection.h"
 #include "collect/event_set.h"
 #include "collect/hotplug.h"
+
+typedef VEC(struct cgroup *) cgroup_list;
 
 struct site {
 	struct event_set set;
@@ -20,9 +23,9 @@ struct perf_counter {
 	struct row_group whole;
 	VEC(struct row_group *) threads;
 	struct selections selections;
-	selection_list counted; /* the selections that have events */
 	struct hotplug *hotplug;
 	bool started;
+	bool short_of_descriptors; /* at the last look for new cgroups */
 };
 
 static struct perf_counter *engine_of(struct counter *counter)
@@ -128,8 +131,9 @@ static struct error *open_cpu(struct perf_counter *engine, int cpu)
 {
 	if (!engine->selections.tree)
 		return add_site(engine, &engine->whole, (struct event_site){ .pid = -1, .cpu = cpu });
-	vec_for_each(selection, &engine->counted)
-		TRY(open_selection(engine, *selection, cpu));
+	vec_for_each(selection, &engine->selections.all)
+		if ((*selection)->has_events)
+			TRY(open_selection(engine, *selection, cpu));
 	return NULL;
 }
 
@@ -138,15 +142,13 @@ static void read_site(struct perf_counter *engine, struct site *site)
 	event_set_read(&site->set, count_rows_get(&engine->rows, site->group, site->place)->values);
 }
 
-static struct error *on_hotplug(void *context, int cpu, bool online)
+/* Those of a group, or with NULL those on a CPU. They are read for the last time. */
+static void close_sites(struct perf_counter *engine, const struct row_group *group, int cpu)
 {
-	struct perf_counter *engine = context;
 	size_t kept = 0;
 
-	if (!online || !cpuset_has(&engine->counter.request->target->cpus, cpu))
-		return NULL;
 	vec_for_each(site, &engine->sites) {
-		if (site->cpu != cpu) {
+		if (group ? site->group != group : site->cpu != cpu) {
 			engine->sites.items[kept++] = *site;
 			continue;
 		}
@@ -154,6 +156,15 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 		event_set_close(&site->set);
 	}
 	engine->sites.count = kept;
+}
+
+static struct error *on_hotplug(void *context, int cpu, bool online)
+{
+	struct perf_counter *engine = context;
+
+	if (!online || !cpuset_has(&engine->counter.request->target->cpus, cpu))
+		return NULL;
+	close_sites(engine, NULL, cpu);
 	return error_unless(open_cpu(engine, cpu), ENODEV);
 }
 
@@ -163,22 +174,36 @@ static bool only_holds_others(const struct perf_counter *engine, const struct cg
 	return cgroup->children && cgroup_is_empty(engine->selections.tree, cgroup);
 }
 
-static struct error *choose_cgroups(struct perf_counter *engine, size_t *descriptors)
+/* Lists the selections that need events and have none yet. Returns how many descriptors they take on a CPU.
+ */
+static size_t list_uncounted(const struct perf_counter *engine, selection_list *out)
 {
-	TRY(selections_open(&engine->selections, &engine->rows));
-	TRY(selections_choose(&engine->selections));
-	*descriptors = 0;
+	size_t descriptors = 0;
+
 	vec_for_each(each, &engine->selections.all) {
 		struct selection *selection = *each;
 		struct event_set_plan plan = plan_for(engine, &selection->group);
 
 		/* The root's own tasks cannot be told from idle time. */
-		if (engine->selections.own_tasks_only &&
-		    (!selection->members.items[0]->parent ||
-		     only_holds_others(engine, selection->members.items[0])))
+		if (selection->has_events || (engine->selections.own_tasks_only &&
+					      (!selection->members.items[0]->parent ||
+					       only_holds_others(engine, selection->members.items[0]))))
 			continue;
-		vec_push(&engine->counted, selection);
-		*descriptors += MAX(selection->members.count, 1) * event_set_descriptors(&plan);
+		vec_push(out, selection);
+		descriptors += MAX(selection->members.count, 1) * event_set_descriptors(&plan);
+	}
+	return descriptors;
+}
+
+static struct error *open_uncounted(struct perf_counter *engine, const struct cpuset *online)
+{
+	AUTO_VEC selection_list fresh = { 0 };
+
+	TRY(event_open_reserve(cpuset_count(online) * list_uncounted(engine, &fresh)));
+	vec_for_each(selection, &fresh) {
+		(*selection)->has_events = true;
+		cpuset_for_each(cpu, online)
+			TRY(error_unless(open_selection(engine, *selection, cpu), ENODEV));
 	}
 	return NULL;
 }
@@ -187,14 +212,16 @@ static struct error *open_cpus(struct perf_counter *engine)
 {
 	const struct counter_request *request = engine->counter.request;
 	struct event_set_plan plan = plan_for(engine, &engine->whole);
-	size_t descriptors = event_set_descriptors(&plan);
 	struct cpuset online;
 
-	if (selections_wanted(request))
-		TRY(choose_cgroups(engine, &descriptors));
 	engine->hotplug = hotplug_watch(request->loop, on_hotplug, engine);
 	TRY(target_online_cpus(request->target, &online));
-	TRY(event_open_reserve(cpuset_count(&online) * descriptors));
+	if (selections_wanted(request)) {
+		TRY(selections_open(&engine->selections, &engine->rows));
+		TRY(selections_choose(&engine->selections));
+		return open_uncounted(engine, &online);
+	}
+	TRY(event_open_reserve(cpuset_count(&online) * event_set_descriptors(&plan)));
 	cpuset_for_each(cpu, &online)
 		TRY(open_cpu(engine, cpu));
 	return NULL;
@@ -215,14 +242,14 @@ static struct error *start(struct counter *counter)
 
 static struct counts_row *row_of(const struct selection *selection)
 {
-	return selection->group.rows.count ? selection->group.rows.items[0] : NULL;
+	return selection->has_events && selection->group.rows.count ? selection->group.rows.items[0] : NULL;
 }
 
 /* The kernel counts a cgroup with all below it. Going down from the top, take each out of its nearest
  * ancestor. */
 static void keep_own_tasks_only(struct perf_counter *engine)
 {
-	vec_for_each(selection, &engine->counted) {
+	vec_for_each(selection, &engine->selections.all) {
 		struct counts_row *row = row_of(*selection), *above = NULL;
 
 		for (struct cgroup *cgroup = (*selection)->members.items[0]->parent; row && cgroup && !above;
@@ -231,15 +258,53 @@ static void keep_own_tasks_only(struct perf_counter *engine)
 		for (size_t event = 0; above && event < engine->whole.end_event; event++)
 			count_subtract(&above->values[event], &row->values[event]);
 	}
-	vec_for_each(selection, &engine->counted)
+	vec_for_each(selection, &engine->selections.all)
 		for (size_t event = 0; row_of(*selection) && event < engine->whole.end_event; event++)
 			(*selection)->ran |= row_of(*selection)->values[event].raw.value > 0;
+}
+
+/* Their events are read once more, so their rows are complete. The list has children before their parents. */
+static void close_removed(struct perf_counter *engine, cgroup_list *removed)
+{
+	const selection_list *all = &engine->selections.all;
+
+	for (size_t i = all->count; i-- > 0;) {
+		struct cgroup *cgroup = all->items[i]->members.items[0];
+		AUTO_CLOSE int fd = cgroup_open(engine->selections.tree, cgroup);
+
+		if (fd >= 0 || errno != ENOENT)
+			continue;
+		close_sites(engine, &all->items[i]->group, -1);
+		cgroup->removed = cgroup_use(cgroup)->drained = true;
+		vec_push(removed, cgroup);
+	}
+}
+
+/* Short of descriptors, the run goes on with the cgroups that it has. */
+static struct error *take_up_new(struct perf_counter *engine, const cgroup_list *removed)
+{
+	struct cpuset online;
+
+	vec_for_each(cgroup, removed)
+		if (!(*cgroup)->children)
+			selections_forget(&engine->selections, *cgroup);
+	TRY(target_online_cpus(engine->counter.request->target, &online));
+	struct error *err = selections_rescan(&engine->selections) ?: open_uncounted(engine, &online);
+	bool is_short = err && err->code == EMFILE;
+
+	if (!MOVE_LEAVING(engine->short_of_descriptors, is_short) && is_short)
+		log_note("new cgroups are not counted: %s", err->message);
+	return error_unless(err, EMFILE);
 }
 
 static struct error *read_counts(struct counter *counter)
 {
 	struct perf_counter *engine = engine_of(counter);
+	bool follows_cgroups = engine->selections.own_tasks_only && counter->request->intervals;
+	AUTO_VEC cgroup_list removed = { 0 };
 
+	if (follows_cgroups)
+		close_removed(engine, &removed);
 	vec_for_each(site, &engine->sites)
 		read_site(engine, site);
 	if (engine->selections.own_tasks_only)
@@ -249,7 +314,7 @@ static struct error *read_counts(struct counter *counter)
 	else if (!counter->request->per_thread)
 		count_rows_show(&engine->rows, &engine->whole);
 	count_rows_finish(&engine->rows);
-	return NULL;
+	return follows_cgroups ? take_up_new(engine, &removed) : NULL;
 }
 
 static void close_counter(struct counter *counter)
@@ -267,7 +332,6 @@ static void close_counter(struct counter *counter)
 	}
 	vec_free(&engine->threads);
 	vec_free(&engine->whole.rows);
-	vec_free(&engine->counted);
 	selections_close(&engine->selections);
 	count_rows_free(&engine->rows);
 	free(engine);

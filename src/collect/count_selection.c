@@ -175,6 +175,14 @@ static void offer_all(struct selections *selections)
 		selections_offer(selections, *cgroup);
 }
 
+struct error *selections_rescan(struct selections *selections)
+{
+	struct error *err = cgroup_tree_scan(selections->tree);
+
+	offer_all(selections);
+	return err;
+}
+
 struct error *selections_choose(struct selections *selections)
 {
 	const struct counter_request *request = selections->rows->request;

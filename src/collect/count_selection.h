@@ -22,9 +22,10 @@ struct selection {
 	struct selection *same_path;  /* -G can name a cgroup twice */
 	struct cgroup_cpu cpu_before; /* at the last read */
 	u64 waiting_ns;
-	u64 names_seen; /* 1 + `names_found` when its rows were last named, or 0 */
-	u64 visit;	/* for the user, so that nested members count once */
-	bool ran;	/* since the last read */
+	u64 names_seen;	 /* 1 + `names_found` when its rows were last named, or 0 */
+	u64 visit;	 /* for the user, so that nested members count once */
+	bool has_events; /* for the perf engine */
+	bool ran;	 /* since the last read */
 };
 
 typedef VEC(struct selection *) selection_list;
@@ -58,6 +59,8 @@ bool selections_wanted(const struct counter_request *request);
 MUST_CHECK struct error *selections_open(struct selections *selections, struct count_rows *rows);
 /* Scans the hierarchy and selects from it. A name or a container that is not there is an error. */
 MUST_CHECK struct error *selections_choose(struct selections *selections);
+/* For an engine that hears of no changes: scans again, and considers what is new. */
+MUST_CHECK struct error *selections_rescan(struct selections *selections);
 /* Considers a cgroup that is new, or whose container has just been named. */
 void selections_offer(struct selections *selections, struct cgroup *cgroup);
 /* Takes a removed cgroup out of its selections and out of the tree. */

@@ -5,12 +5,13 @@
 #include <bpf/bpf.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "collect/prog_counter.h"
 
 /* Each switch patches the kernel's code and interrupts every CPU, so turns are not shorter. */
 #define TURN (150 * NS_PER_MS)
 
-static struct error *begin_turn(void *context);
+static struct error *on_pause_end(void *context);
 
 /* At random, so that work which repeats is not always seen, or always missed. */
 static u64 choose_pause(int percent)
@@ -18,6 +19,12 @@ static u64 choose_pause(int percent)
 	u32 mean_ms = TURN / NS_PER_MS * (100 - percent) / percent;
 
 	return (mean_ms / 2 + arc4random_uniform(mean_ms + 1)) * NS_PER_MS;
+}
+
+static void pause_before_turn(struct prog_counter *counter)
+{
+	loop_timer(counter->counter.request->loop, choose_pause(counter->asked->statistics_percent), 0,
+		   on_pause_end, counter);
 }
 
 static struct error *end_turn(void *context)
@@ -39,8 +46,7 @@ static struct error *end_turn(void *context)
 	prog_methods_calibrate(counter);
 	close_fd(&counter->statistics);
 	prog_counter_scan_if_due(counter);
-	loop_timer(counter->counter.request->loop, choose_pause(counter->asked->statistics_percent), 0,
-		   begin_turn, counter);
+	pause_before_turn(counter);
 	return NULL;
 }
 
@@ -49,16 +55,15 @@ static struct error *hold_again(struct prog_watch *watch)
 	if (watch->released || watch->fd >= 0)
 		return NULL;
 	watch->fd = bpf_prog_get_fd_by_id(watch->prog.id);
-	watch->released = watch->fd < 0;
-	return watch->released && errno != ENOENT
+	watch->released = watch->fd < 0 && errno == ENOENT;
+	return watch->fd < 0 && !watch->released
 		       ? error_system(errno, "cannot open BPF program %u", watch->prog.id)
 		       : NULL;
 }
 
 /* Somebody else may have had the statistics on during the pause, so each program is read now too. */
-static struct error *begin_turn(void *context)
+static struct error *begin_turn(struct prog_counter *counter)
 {
-	struct prog_counter *counter = context;
 	size_t known = counter->watches.count;
 
 	vec_for_each(watch, &counter->watches)
@@ -78,6 +83,19 @@ static struct error *begin_turn(void *context)
 	return NULL;
 }
 
+/* A shortage may pass, and until it does the pause only grows. */
+static struct error *on_pause_end(void *context)
+{
+	struct error *err = begin_turn(context);
+
+	if (!err || (err->code != EMFILE && err->code != ENFILE && err->code != ENOMEM))
+		return err;
+	log_note("BPF programs miss a turn: %s", err->message);
+	error_free(err);
+	pause_before_turn(context);
+	return NULL;
+}
+
 struct error *prog_turns_start(struct prog_counter *counter)
 {
 	counter->turn_ended = counter->read_at;
@@ -86,6 +104,6 @@ struct error *prog_turns_start(struct prog_counter *counter)
 
 void prog_turns_stop(struct prog_counter *counter)
 {
-	loop_forget(counter->counter.request->loop, begin_turn, counter);
+	loop_forget(counter->counter.request->loop, on_pause_end, counter);
 	loop_forget(counter->counter.request->loop, end_turn, counter);
 }
