@@ -1,9 +1,12 @@
 /* The tabs, each with its stack of views, and the keys that work in all of them. */
 #include <curses.h>
 
+#include "base/clock.h"
 #include "out/report_section.h"
 #include "out/terminal.h"
 #include "out/view.h"
+
+#define NOTICE_NS (5 * NS_PER_SECOND)
 
 static struct view *open_functions(struct browser *browser)
 {
@@ -65,6 +68,7 @@ void browser_notice(struct browser *browser, const char *format, ...)
 	STRBUF_ADD_VARARGS(&text, format);
 	free(browser->notice);
 	browser->notice = strbuf_take(&text);
+	browser->notice_time = clock_now();
 }
 
 static void next_event(struct browser *browser)
@@ -155,6 +159,8 @@ static void on_key(void *context, int key)
 
 void browser_draw(struct browser *browser)
 {
+	if (!browser->prompt.question && clock_now() - browser->notice_time > NOTICE_NS)
+		free(MOVE(browser->notice));
 	/* The frame tells of what is loaded. */
 	view_load(browser_front(browser));
 	view_draw(browser_front(browser), browser_draw_frame(browser, screen_clear()));

@@ -21,6 +21,7 @@ struct browser_controls {
 	/* Gives whether each refresh now starts from nothing. */
 	bool (*toggle_zeroing)(void *context);
 	void *context;
+	bool counts_subtrees; /* a cgroup's row has those below it too, as under -G */
 };
 
 struct browser_plan {

@@ -35,8 +35,8 @@ static void draw_shortfall(struct pen *pen, const char *what, u64 part, u64 whol
 {
 	add_gap(pen);
 	if (part)
-		pen_format(pen, 100 * part >= whole ? INK_WARNING : INK_STRONG, "%s%llu %s (%.1f%%)", estimated ? "~" : "", part,
-			   what, 100.0 * (double)part / (double)whole);
+		pen_format(pen, 100 * part >= whole ? INK_WARNING : INK_STRONG, "%s%llu %s (%.1f%%)",
+			   estimated ? "~" : "", part, what, 100.0 * (double)part / (double)whole);
 	else
 		pen_format(pen, INK_FAINT, "0 %s", what);
 }

@@ -111,9 +111,14 @@ static bool on_key(struct view *view, int key)
 	if (!chosen || (key != '\n' && key != 'f'))
 		return false;
 	const struct counts_row *row = ((struct containers *)view)->page.counts->rows.items[chosen->item];
-	const struct scope scope = { .cgroup = row->owner.cgroup };
+	AUTO_FREE char *path = mem_format("/%s", row->owner.cgroup + (*row->owner.cgroup == '/'));
 	AUTO_FREE char *title = title_of(row);
+	AUTO_VALUE(scope_free) struct scope scope = { 0 };
 
+	if (browser->plan.live->counts_subtrees)
+		scope.cgroup = MOVE(path);
+	else
+		scope_add_term(&scope, "cgroup", path);
 	browser_push(browser, key == 'f' ? view_flame_new(browser, title, &scope)
 					 : view_functions_new(browser, title, &scope, NULL));
 	return true;

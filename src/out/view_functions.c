@@ -87,7 +87,7 @@ static void add_columns(struct functions *self, const struct sort_key *key)
 
 		grid_add_column(&self->view.grid, title, is_number(key) ? GRID_NUMBER : GRID_TEXT,
 				self->sources.count);
-		if (key->kind == KEY_SHARE && members == 1)
+		if (is_share(key) && members == 1 && key == section->layout.columns.items)
 			grid_add_column(&self->view.grid, "", GRID_BAR, self->sources.count);
 		vec_push(&self->sources,
 			 (struct source){ key, sort_keys_find(&section->layout.keys, key->name), member });
