@@ -89,7 +89,8 @@ struct error *top_display_run(struct top *top, struct report_options *report, st
 			      bool browses, int *exit_status)
 {
 	const struct target *target = top->run.target;
-	const struct browser_controls controls = { start_counting, toggle_zeroing, top, target->cgroups.count || target->containers.count };
+	const struct browser_controls controls = { start_counting, toggle_zeroing, top,
+						   target->cgroups.count || target->containers.count };
 	AUTO_VALUE(display_free)
 	struct display display = { .top = top, .report = report, .hidden_modes = plan.hidden_modes };
 	struct utsname host;

@@ -65,7 +65,7 @@ struct browser {
 	VEC(struct tab) tabs;
 	size_t tab;
 	struct prompt prompt;
-	char *notice;	      /* on the last line, until the next key or for a few seconds */
+	char *notice; /* on the last line, until the next key or for a few seconds */
 	u64 notice_time;
 	u64 noticed_messages; /* a hash of those that a notice has been taken from */
 };

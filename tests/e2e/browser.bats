@@ -1,0 +1,201 @@
+#!/usr/bin/env bats
+# The browser over recordings with known contents, as `report` and `annotate` open it, in tmux.
+
+load helpers
+load terminal
+load made_up
+load annotate
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	made_up tally.data <<-END
+		cpu-clock|web|server;main;serve;parse|500
+		cpu-clock|web|server;main;serve;send|200
+		cpu-clock|web|server;main;reload;parse|100
+		cpu-clock|batch|cruncher;main;crunch|200
+		page-faults|batch|cruncher;main;grow|7
+	END
+}
+
+# The names in the table, from the top.
+names() {
+	screen | sed -nE 's/.*\[\.\] ([^ ]+).*/\1/p' | xargs
+}
+
+has_names() {
+	[ "$(names)" = "$1" ]
+}
+
+@test "the table has the rows of the text report, which --stdio, -t and a pipe still give, paged" {
+	launch "tally report"
+	shows '^ tally report' 'cpu-clock \(1/2\) · 1000 samples.* 0 lost · 0 unfinished'
+	[ "$(screen | grep -F '[.]' | xargs)" = "$(tally report -q -g none -e cpu-clock | xargs)" ]
+	press e
+	shows 'page-faults \(2/2\)' '100.00% +100.00% +cruncher .* grow'
+	press q
+	ends_with 0
+	for text in --stdio '-t ,' '| cat | sed s/^/paged:/'; do
+		launch "PAGER='sed s/^/paged:/' tally report -g none -e page-faults $text"
+		ends_with 0
+		shows '^paged:.*\] grow'
+	done
+	run -1 tally report --tui --format folded
+	contains "$output" "--tui does not go with --format"
+	contains "$(tally report --tui)" "# Samples: 1K"
+}
+
+@test "report's keys and filters apply, and rows can be sorted, searched and added up anew" {
+	launch "tally report --no-children --sort sym --container web -n"
+	shows '60.00% +600 +\[.\] parse'
+	eventually has_names "parse send"
+	press r
+	eventually has_names "send parse"
+	press / A R
+	eventually has_names "parse"
+	press x
+	shows 'Nothing matches'
+	press Escape
+	eventually has_names "send parse"
+	press s C-u n o p e Enter
+	shows "'nope' is not a sort key"
+	press C-u c o m m Enter
+	shows '80.00% +800 +server'
+}
+
+@test "Enter leads from a container to its functions, and on to callers and callees" {
+	launch "tally report"
+	shows Functions
+	press 2
+	shows '80.00% +web' '20.00% +batch'
+	press Enter
+	shows '› web +80.0% of all samples' '75.00% +75.00% .* parse'
+	screen_lacks crunch
+	press / p a r s e Enter Enter
+	shows 'caller +83.33% +62.50% +500 .* serve' 'caller +16.67% +12.50% +100 .* reload' 'self +100.00% +75.00% +600'
+	press Up Up Enter
+	shows 'function +100.00% +87.50% +700 .* serve' 'callee +71.43% .* parse' 'callee +28.57% .* send'
+	press q q q
+	shows '20.00% +batch'
+}
+
+@test "the flame graph is to scale, and can be walked, zoomed and searched" {
+	launch "tally report"
+	shows Functions
+	press 3
+	shows '^▏cruncher {7}▏server$' '^▏crunch {9}▏reload ▏serve$' '▏parse  ▏parse {34}▏send$'
+	press Down Down Down
+	shows '^ 70.00% \(self 0.00%\)  serve'
+	press Left Enter
+	shows '^▏reload$' '^▏parse$' '^ 10.00% .* reload'
+	press Escape
+	shows '▏cruncher'
+	press / p a r s e Enter n
+	shows '60.00% match  10.00% \(self 10.00%\)  parse'
+}
+
+@test "annotation opens on the hottest instruction, with its IPC, from report and from annotate" {
+	cp "$HOT_LOOP" loop
+	mapfile -t at < <(addresses objdump loop divide)
+	"$WORKLOADS/make_hits" "$PWD/loop" >tally.data <<-END
+		sample ${at[2]} 1 1
+		sample ${at[5]} 3 3
+		block ${at[2]} ${at[5]} 20 2
+	END
+	for command in annotate report; do
+		launch "tally $command"
+		shows divide
+		[ $command = annotate ] || press a
+		selects "75.00% +3 +2.00 +2.0 +${at[5]} "
+		press Tab
+		selects "25.00% +1 +2.00 +${at[2]} "
+		shows 'hot_loop.c:[0-9]+'
+		press s
+		eventually screen_lacks 'hot_loop.c'
+		press Q
+		ends_with 0
+	done
+}
+
+@test "losses and unfinished stacks are in sight, and saving overwrites nothing" {
+	printf 'cpu-clock\t%s\n' $'60\t60\tmain;work' $'30\t30\twork\tunfinished=no rules' |
+		cat - <(printf 'lost\tcpu-clock\t10\n') | "$WORKLOADS/make_profile" >tally.data
+	cp tally.data before
+	launch "tally report"
+	shows '10 lost \(10.0%\) · 30 unfinished \(33.3%\)'
+	press i
+	shows 'Lost: 10 samples' 'Unfinished stacks: 30 of 90'
+	press i w C-u t a l l y . d a t a Enter
+	shows 'tally.data: File exists'
+	press 2 Enter
+	shows 'Saved'
+	cmp tally.data before
+	[ "$(tally report -i tally.data2)" = "$(tally report)" ]
+	[ "$(stat -c %a tally.data2)" = 600 ]
+}
+
+@test "every view survives any size" {
+	launch "tally report"
+	shows Functions
+	for view in 1 Enter a '?' 2 3; do
+		press "$view"
+		for size in 1x1 7x3 200x60 30x8; do
+			term resize-window -x "${size%x*}" -y "${size#*x}" \; send-keys Right NPage Left Up
+		done
+	done
+	term resize-window -x 100 -y 30
+	shows '^▏cruncher {11}▏server$'
+	[[ $(screen | sed -n 30p) == " ? help"* ]]
+	press Q
+	ends_with 0
+}
+
+@test "names stay text and keep their columns, in any locale, and NO_COLOR means no colour" {
+	printf 'cpu-clock||%s\n' $'\e]2;owned\a;main;\e[2Jwipe|3' '日本語;main;wide|2' $'a\xe2\x80\xaeb\xff;main;turn|1' | made_up tally.data
+	COLS=120 launch "tally report --no-children --sort comm,sym"
+	shows '\\x1b\]2 {11}\[.\] \\x1b\[2Jwipe' '日本語 {11}\[.\] wide' 'a\\xe2\\x80\\xaeb\\xff'
+	screen -e | grep -qE '\[[34]8;5;'
+	press q
+	ends_with 0
+	launch "LC_ALL=C NO_COLOR=1 tally report --no-children --sort comm,sym"
+	shows '\\xe6\\x97\\xa5.* wide'
+	for view in 1:Overhead '3:\|all'; do
+		press "${view%:*}"
+		shows "${view#*:}"
+		[ "$(screen | LC_ALL=C tr -d ' -~\n')" = "" ]
+		[ "$(screen -e | grep -cE '\[([0-9]+;)*[34][0-8][m;]')" = 0 ]
+	done
+}
+
+@test "a terminal that cannot be drawn on gets text, with the reason" {
+	for kind in 'no-such:is not a terminal type known here' 'dumb:cannot move the cursor'; do
+		launch "TERM=${kind%:*} tally report --no-pager -g none -e page-faults"
+		ends_with 0
+		shows "TERM=${kind%:*} ${kind#*:}, so this is --stdio" '\] grow'
+	done
+}
+
+@test "the terminal is restored after any signal, and while stopped" {
+	for signal in TERM HUP SEGV ABRT; do
+		# The shell would repair the modes after a child that a signal ends.
+		launch "sh -c 'ulimit -c 0; tally report; exit \$?'"
+		shows '\] parse'
+		run ! is_restored
+		kill -$signal "$(pgrep -P "$(program)")"
+		ends_with $((128 + $(kill -l $signal)))
+	done
+	launch "tally report"
+	shows '\] parse'
+	press C-z
+	ends_with 148
+	launch fg
+	shows '\] parse'
+	press Down
+	selects serve
+	press C-c
+	eventually is_restored
+	launch "tally report"
+	shows '\] parse'
+	pid=$(program)
+	term kill-server
+	eventually test ! -e "/proc/$pid/exe"
+}

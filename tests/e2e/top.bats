@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# `tally top`, as text and in tmux, on known work. browser.bats has what it shares with `report`.
+
+load helpers
+load terminal
+
+setup() {
+	need_root
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+top() {
+	tally top -e cpu-clock -F 997 "$@"
+}
+
+# share NAME FILE: in the last table that has it.
+share() {
+	awk -v name="$1" '$NF == name && $1 ~ /%$/ { share = $1 + 0 } END { print share + 0 }' "$2"
+}
+
+busy_cgroup() {
+	mkdir "$CGROUP_DIR/$1"
+	background in_cgroup "$CGROUP_DIR/$1" "${@:2}"
+}
+
+@test "without a terminal it prints tables, which with -z add up to the command's CPU time" {
+	top -z -d 0.2 "$WORKLOADS/hot_loop" divide 600 >tables
+	between "$(grep -c '^# tally top: the last' tables)" 3 1000
+	near "$(awk '/^# Event count/ { ns += $NF } END { print ns / 1e6 }' tables)" 600 15
+	run -7 top sh -c 'exit 7'
+}
+
+@test "-K, -U, -E, -g and --sort shape the table" {
+	top -d 100 -K --sort cpu,sym dd if=/dev/zero of=/dev/null bs=1 count=300000 >user
+	grep -E '%  [0-9]{3} +\[\.\]' user
+	run ! grep -F '[k]' user
+	top -d 100 -U -E 2 dd if=/dev/zero of=/dev/null bs=1 count=300000 >kernel
+	[ "$(grep -c '%.*\[k\]' kernel) $(grep -c '%.*\[\.\]' kernel)" = "2 0" ]
+	top -d 100 -g "$WORKLOADS/hot_loop" divide 200 >stacks
+	between "$(share main stacks)" 90 100
+}
+
+@test "what ran more than five refreshes ago is forgotten" {
+	background tally top -d 0.1 --sort comm "$WORKLOADS/known_work" name early spin 200 name late spin 100000 >tables
+	last_table_is_late() { tac tables | sed '/^# tally top/q' | grep -E '100.00% +late'; }
+	eventually last_table_is_late
+	grep -E '% +early' tables
+	kill -TERM "$PID"
+	wait "$PID" || [ $? = 143 ]
+}
+
+@test "bad options are refused by name, and a closed pipe ends it quietly" {
+	run -1 top --hierarchy
+	contains "$output" "an option of perf top that tally does not have"
+	run -1 top -d 0
+	contains "$output" "not a number of seconds"
+	run -1 top -KU
+	run -1 top -d 100 --sort nope "$WORKLOADS/hot_loop" divide 50
+	contains "$output" "'nope' is not a sort key"
+	run -0 bash -o pipefail -c 'tally top -e cpu-clock -d 0.1 -p $$ | head -n 1'
+	[[ $output == "# tally top"* && ${#lines[@]} = 1 ]]
+}
+
+@test "Enter on a cgroup shows its own functions, then callers, and a annotates" {
+	make_cgroup
+	busy_cgroup a "$WORKLOADS/hot_loop" divide 100000
+	background in_cgroup "$CGROUP_DIR" "$WORKLOADS/known_work" spin 100000
+	launch "tally top -g -F 499 -d 0.3"
+	shows Children
+	press 2 / "$CGROUP" Enter
+	shows 'utilized.* throttled' "$CGROUP/a +[01]\.[0-9]+ " "$CGROUP +[01]\.[0-9]+ "
+	press '<' Enter
+	shows "› $CGROUP +[0-9.]+% of all" 'known_work +\[.\] main'
+	screen_lacks hot_loop
+	press q Down Enter
+	shows "› $CGROUP/a " 'hot_loop +\[.\] divide'
+	press / divide Enter Enter
+	shows 'caller +100.00% .* main'
+	press a
+	shows 'code of divide' ' div[a-z]* '
+	selects '[0-9]%'
+	press Q
+	ends_with 0
+}
+
+@test "the selection follows its row, a pause holds the screen, and the profile can be saved" {
+	background "$WORKLOADS/known_work" name steady spin 100000
+	steady=$PID
+	background "$WORKLOADS/known_work" name another await go spin 100000
+	launch "tally top -z -F 997 -d 0.2 --sort comm -p $steady,$PID"
+	selects steady
+	press '>' Down
+	touch go
+	shows another
+	[[ $(screen | sed -n 4p) == *another* ]]
+	selects steady
+	press p
+	shows PAUSED
+	screen >held
+	press w C-u saved Enter
+	shows Saved
+	[ "$(screen | sed -n 2,4p)" = "$(sed -n 2,4p held)" ]
+	samples=$(sed -nE 's/.* ([0-9]+) samples.*/\1/p' held)
+	tally report -i saved --stats | grep -E "SAMPLE events: +$samples$"
+	kill -TERM "$(program)"
+	ends_with 0
+}
+
+@test "a BPF program is listed with its runs" {
+	background "$WORKLOADS/bpf_load" plain >ids
+	eventually test -s ids
+	COLS=140 launch "tally top -F 499 -d 0.3"
+	shows Overhead
+	press 3 / plain_work Enter
+	shows "plain_work +$(awk '{ print $2 }' ids) +[0-9.]+ +[-~0-9.]+ +[1-9][0-9]* "
+	press Enter
+	shows '\[k\] bpf_prog_[0-9a-f]+_plain_work'
+	press C-c
+	eventually is_restored
+}
+
+@test "an error, and a command's output and last table, are left on the restored terminal" {
+	launch "tally top -e cpu-clock no-such-command"
+	ends_with 127
+	shows 'no-such-command'
+	launch "tally top -e cpu-clock -E 2 sh -c 'echo said; $WORKLOADS/hot_loop divide 100; exit 3'"
+	ends_with 3
+	shows '^said' '% +hot_loop +\[.\] divide'
+}
