@@ -12,8 +12,9 @@ struct display {
 	struct top *top;
 	struct report_options *report;
 	unsigned int hidden_modes;
-	struct browser *browser;	 /* NULL for text */
-	struct profile *shown, *sampled; /* `sampled` is NULL if it is the same */
+	struct browser *browser; /* NULL for text */
+	struct profile *shown;	 /* borrowed */
+	struct profile *sampled; /* NULL if it is the same */
 	struct counts counts[WATCH_SAMPLES];
 };
 
@@ -21,7 +22,6 @@ static void display_free(struct display *display)
 {
 	if (display->browser)
 		browser_close(display->browser);
-	profile_free(display->shown);
 	profile_free(display->sampled);
 	for (size_t part = 0; part < ARRAY_SIZE(display->counts); part++)
 		counts_free(&display->counts[part]);
@@ -29,9 +29,8 @@ static void display_free(struct display *display)
 
 static struct error *renew_profile(struct display *display)
 {
-	profile_free(display->shown);
 	profile_free(MOVE(display->sampled));
-	display->shown = top_sum(display->top);
+	display->shown = recent_sum(&display->top->recent);
 	display->report->style.branches = CHOICE_DEFAULT;
 	/* Without rows there are no labels, which keys may name. */
 	if (!display->shown->rows.count)
@@ -45,6 +44,18 @@ static struct error *print(struct display *display, bool as_screen)
 	return top_text_write(display->shown, &display->report->style, display->hidden_modes, as_screen);
 }
 
+static bool wants_samples(void *context)
+{
+	const struct display *display = context;
+
+	if (!display->browser)
+		return true;
+	if (browser_is_paused(display->browser))
+		return false;
+	browser_set_profile(display->browser, (struct browsed){ 0 });
+	return true;
+}
+
 static struct error *on_samples(void *context)
 {
 	struct display *display = context;
@@ -52,9 +63,6 @@ static struct error *on_samples(void *context)
 	/* A command's own output must not be wiped. */
 	if (!display->browser)
 		return print(display, !display->top->run.target->launch);
-	if (browser_is_paused(display->browser))
-		return NULL;
-	browser_set_profile(display->browser, (struct browsed){ 0 });
 	TRY(renew_profile(display));
 	browser_set_profile(display->browser,
 			    (struct browsed){ display->shown, display->sampled ?: display->shown });
@@ -99,6 +107,7 @@ struct error *top_display_run(struct top *top, struct report_options *report, st
 	plan.subject = host.nodename;
 	plan.live = &controls;
 	top->first_ns = browses ? MIN(top->period_ns, FIRST_SCREEN_NS) : top->period_ns;
+	top->wants_samples = wants_samples;
 	top->on_samples = on_samples;
 	top->on_counts = on_counts;
 	top->context = &display;
@@ -115,7 +124,7 @@ struct error *top_display_run(struct top *top, struct report_options *report, st
 	if (!err && (!browses || top_target_has_ended(top))) {
 		if (browses)
 			report->style.chains.type = CHAIN_NONE;
-		err = print(&display, false);
+		err = top_take_last(top) ?: print(&display, false);
 	}
 	*exit_status = run_finish(&top->run);
 	return error_unless(err, EPIPE);

@@ -14,7 +14,8 @@ enum {
 	ASSUMED_RATE = 4000,  /* a second on each CPU, for an event with a period and for waits */
 	NEW_HIT_RATE = 16000, /* a second on each CPU, of hits with --key that have no row yet */
 	RING_BYTES_PER_SAMPLE = 400,
-	ROWS_FOR_BRANCHES = 16, /* of each sample, that may be new */
+	RING_BYTES_PER_LEAF = 128, /* of a sample with no more than its address */
+	ROWS_FOR_BRANCHES = 16,	   /* of each sample, that may be new */
 	CHOSEN_CGROUP_LIMIT = 1 << 14,
 };
 
@@ -49,6 +50,14 @@ static u64 top_rate(const struct sampler_request *request)
 	return rate * MAX(MIN(sysconf(_SC_NPROCESSORS_ONLN), cpuset_count(&request->target->cpus)), 1);
 }
 
+static u64 ring_bytes_per_sample(const struct sampler_request *request)
+{
+	if (request->options.branches)
+		return 2ULL * RING_BYTES_PER_SAMPLE;
+	return request->options.call_graph || takes_hits(request) ? RING_BYTES_PER_SAMPLE
+								  : RING_BYTES_PER_LEAF;
+}
+
 /* Memory follows the rate, so a slow profiler is small on any machine. */
 static struct sizes sizes_for(const struct sampler_request *request, u64 rate)
 {
@@ -58,10 +67,8 @@ static struct sizes sizes_for(const struct sampler_request *request, u64 rate)
 	return (struct sizes){
 		.rows = request->options.branches ? clamped(rate * ROWS_FOR_BRANCHES, 1 << 14, 1 << 18)
 						  : clamped(rate / 2, 1 << 10, 1 << 16),
-		.ring = asked_ring
-				? clamped(asked_ring, 1 << 20, 1 << 30)
-				: clamped(rate * RING_BYTES_PER_SAMPLE * (request->options.branches ? 2 : 1),
-					  1 << 20, 16 << 20),
+		.ring = asked_ring ? clamped(asked_ring, 1 << 20, 1 << 30)
+				   : clamped(rate * ring_bytes_per_sample(request), 1 << 20, 16 << 20),
 		.directory = clamped(rate, 1 << 14, 1 << 16),
 		.mappings = clamped(rate, 1 << 15, 1 << 17),
 		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,

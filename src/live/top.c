@@ -1,7 +1,6 @@
 #include "live/top.h"
 
 #include "base/clock.h"
-#include "model/merge.h"
 
 #define FIRST_COUNT_NS (500 * NS_PER_MS)
 
@@ -44,31 +43,22 @@ static struct error *cut(void *context)
 	return NULL;
 }
 
-static void take(struct top *top, size_t kept)
+static void take(struct top *top, bool is_wanted)
 {
-	struct profile *profile = watch_window_take(top->window);
-	struct profile **oldest = top->refreshes.items;
+	AUTO(profile_free) struct profile *profile = watch_window_take(top->window);
 
+	if (is_wanted)
+		recent_add(&top->recent, profile, top->zeroes || top->has_gap ? 0 : TOP_REFRESHES_KEPT - 1);
+	top->has_gap = !is_wanted;
 	top->is_cut = false;
-	while (top->refreshes.count >= kept) {
-		profile_free(*oldest);
-		memmove(oldest, oldest + 1, --top->refreshes.count * vec_item_size(&top->refreshes));
-	}
-	profile_shrink(profile);
-	vec_push(&top->refreshes, profile);
-}
-
-static size_t refreshes_kept(const struct top *top)
-{
-	return top->zeroes ? 1 : TOP_REFRESHES_KEPT;
 }
 
 static struct error *on_profile(void *context)
 {
 	struct top *top = context;
 
-	take(top, refreshes_kept(top));
-	return top->on_samples(top->context);
+	take(top, top->wants_samples(top->context));
+	return top->has_gap ? NULL : top->on_samples(top->context);
 }
 
 static struct error *start(void *context)
@@ -88,20 +78,14 @@ struct error *top_run(struct top *top)
 	top->plan.wanted[WATCH_SAMPLES] = true;
 	TRY(run_prepare(&top->run));
 	TRY(watch_open(&top->plan, &top->run, &top->watch));
-	TRY(run_until_end(&top->run, start, top));
-	TRY(cut(top));
-	take(top, refreshes_kept(top));
-	return NULL;
+	return run_until_end(&top->run, start, top);
 }
 
-struct profile *top_sum(const struct top *top)
+struct error *top_take_last(struct top *top)
 {
-	struct profile *sum = profile_new();
-
-	vec_for_each(refresh, &top->refreshes)
-		profile_merge(sum, *refresh);
-	profile_shrink(sum);
-	return sum;
+	TRY(cut(top));
+	take(top, true);
+	return NULL;
 }
 
 bool top_target_has_ended(const struct top *top)
@@ -116,9 +100,7 @@ bool top_target_has_ended(const struct top *top)
 
 void top_close(struct top *top)
 {
-	vec_for_each(refresh, &top->refreshes)
-		profile_free(*refresh);
-	vec_free(&top->refreshes);
+	recent_free(&top->recent);
 	if (top->window)
 		watch_window_close(top->window);
 	if (top->watch)

@@ -65,6 +65,7 @@ struct watch_samples {
 	struct loop loop;
 	struct loop_thread naming;
 	struct watch_names names;
+	u64 naming_period, last_cut;
 };
 
 /* Under the lock. */
@@ -157,6 +158,8 @@ static struct error *on_marks(void *context)
 			free_window(&samples->names, mark->window);
 		else if (mark->window)
 			cut(&samples->names, mark->window, mark->moment);
+		if (mark->window)
+			samples->last_cut = mark->moment.monotonic;
 	}
 	return NULL;
 }
@@ -165,6 +168,9 @@ static struct error *on_naming_timer(void *context)
 {
 	struct watch_samples *samples = context;
 
+	/* Cuts that come about as often do the same work. */
+	if (clock_now() - samples->last_cut < samples->naming_period * 5 / 4)
+		return NULL;
 	add_mark(samples, NULL, false);
 	TRY(on_marks(samples));
 	/* The builder holds batches back while naming JIT code is costly. */
@@ -199,6 +205,7 @@ static struct error *start_naming(struct watch_samples *samples, char **argv)
 	u64 rate = highest_rate(blank);
 	u64 period = MIN(MAX(SAMPLES_THAT_WAIT / rate, 1), LONGEST_WAIT_SECONDS) * NS_PER_SECOND;
 
+	samples->naming_period = period;
 	samples->backlog.limit = MAX(LEAST_BACKLOG_BYTES, rate * BACKLOG_BYTES_A_HERTZ);
 	record_status_describe(blank, argv, engine_names[sampling_engine(samples->sampling)]);
 	watch_names_open(&samples->names, blank, samples->dsos);

@@ -4,6 +4,8 @@
  */
 #include "model/table.h"
 
+#include "base/text.h"
+
 #define UNKNOWN 0
 #define FILTERED_OUT UINT32_MAX
 
@@ -29,9 +31,14 @@ struct builder {
 	struct key_context context;
 	struct strbuf cell;
 	u32 *run;
-	u32 *frame_cells;		 /* by frame: a run, UNKNOWN or FILTERED_OUT */
+	u32 *frame_cells; /* by frame: a run, UNKNOWN or FILTERED_OUT */
+	bool by_function; /* no key tells the frames of a named function apart */
+	struct map function_cells;
 	VEC(struct frame_class) classes; /* by run */
 	VEC(struct queued_row) queue;
+	/* Where callers do not matter, the rows of one entry are added up before they are queued. */
+	VEC(struct profile_row) leaves;
+	struct map leaf_numbers; /* by label cells and frame cells: an index plus 1 */
 };
 
 static u32 format_cells(struct builder *builder, enum key_kind kind, u32 subject)
@@ -63,11 +70,19 @@ static u32 cells_of_frame(struct builder *builder, u32 frame)
 
 	if (frame >= FOREST_UNFINISHED)
 		return FILTERED_OUT;
-	if (builder->frame_cells[frame] == UNKNOWN)
-		builder->frame_cells[frame] = !filter || filter_takes_frame(filter, builder->profile, frame)
-						      ? format_cells(builder, KEY_OF_FRAME, frame)
-						      : FILTERED_OUT;
-	return builder->frame_cells[frame];
+	if (builder->frame_cells[frame] != UNKNOWN)
+		return builder->frame_cells[frame];
+	const struct profile_frame *place = &builder->profile->frames.items[frame];
+	struct map_entry *alike =
+		builder->by_function && builder->profile->functions.items[place->function].name
+			? map_insert(&builder->function_cells, (u64)place->file << 32 | place->function)
+			: &(struct map_entry){ 0 };
+
+	if (alike->number == UNKNOWN)
+		alike->number = !filter || filter_takes_frame(filter, builder->profile, frame)
+					? format_cells(builder, KEY_OF_FRAME, frame)
+					: FILTERED_OUT;
+	return builder->frame_cells[frame] = alike->number;
 }
 
 static int compare_queued(const void *a, const void *b)
@@ -75,6 +90,27 @@ static int compare_queued(const void *a, const void *b)
 	const struct queued_row *left = a, *right = b;
 
 	return COMPARE(left->tree, right->tree) ?: COMPARE(left->unfinished, right->unfinished) ?: COMPARE(left->stack, right->stack);
+}
+
+static bool needs_callers(const struct table_spec *spec)
+{
+	return spec->children || spec->chains;
+}
+
+static void queue_leaf(struct builder *builder, u64 tree, const struct profile_row *row)
+{
+	u32 cells = cells_of_frame(builder, builder->profile->stacks.items[row->stack].frame);
+	struct map_entry *known = map_insert(&builder->leaf_numbers, tree >> 32 << 32 | cells);
+
+	if (known->number) {
+		builder->leaves.items[known->number - 1].samples += row->samples;
+		builder->leaves.items[known->number - 1].period += row->period;
+		return;
+	}
+	vec_push(&builder->queue,
+		 (struct queued_row){ .tree = tree, .stack = row->stack, .row = builder->leaves.count });
+	vec_push(&builder->leaves, *row);
+	known->number = builder->leaves.count;
 }
 
 static void queue_rows(struct builder *builder)
@@ -89,13 +125,20 @@ static void queue_rows(struct builder *builder)
 				continue;
 			if (label_cells[row->labels] == UNKNOWN)
 				label_cells[row->labels] = format_cells(builder, KEY_OF_LABELS, row->labels);
+			u64 tree = (u64)label_cells[row->labels] << 32 | member;
+
+			if (!needs_callers(spec)) {
+				queue_leaf(builder, tree, row);
+				continue;
+			}
 			vec_push(&builder->queue,
-				 (struct queued_row){ .tree = (u64)label_cells[row->labels] << 32 | member,
+				 (struct queued_row){ .tree = tree,
 						      .unfinished = profile_label(profile, row->labels,
 										  LABEL_UNFINISHED) != NULL,
 						      .stack = row->stack,
 						      .row = row - profile->rows.items });
 		}
+		map_free(&builder->leaf_numbers);
 	}
 	vec_sort(&builder->queue, compare_queued);
 }
@@ -134,14 +177,15 @@ static void count_node(struct builder *builder, struct table_entry model, u32 me
 static const struct queued_row *add_tree(struct builder *builder, const struct queued_row *first)
 {
 	const struct queued_row *next = first, *end = builder->queue.items + builder->queue.count;
-	const struct profile_row *rows = builder->profile->rows.items;
+	bool with_callers = needs_callers(&builder->table->spec);
+	const struct profile_row *rows = with_callers ? builder->profile->rows.items : builder->leaves.items;
 	struct forest *forest = &builder->table->forest;
 	struct table_entry model = { .label_cells = first->tree >> 32,
 				     .labels = rows[first->row].labels,
 				     .root = forest_open_tree(forest) };
 
 	for (; next < end && next->tree == first->tree; next++) {
-		if (builder->table->spec.children || builder->table->spec.chains)
+		if (with_callers)
 			forest_add(forest, builder->profile, &rows[next->row], next->unfinished);
 		else
 			forest_add_leaf(forest, builder->profile, &rows[next->row]);
@@ -199,12 +243,22 @@ static int compare_entries(const void *a, const void *b, void *context)
 	return order ?: COMPARE(((const struct table_entry *)a)->sums, ((const struct table_entry *)b)->sums);
 }
 
+static bool are_by_function(const sort_keys *keys)
+{
+	vec_for_each(key, keys)
+		if (key->kind == KEY_OF_FRAME && !text_equal(key->name, "dso") &&
+		    !text_equal(key->name, "symbol"))
+			return false;
+	return true;
+}
+
 void table_build(struct table *table, const struct table_spec *spec)
 {
 	struct builder builder = {
 		.table = table,
 		.profile = spec->profile,
 		.context.profile = spec->profile,
+		.by_function = are_by_function(spec->keys),
 		.run = NEW_ARRAY(u32, spec->keys->count + 1),
 		.frame_cells = NEW_ARRAY(u32, spec->profile->frames.count),
 	};
@@ -223,8 +277,10 @@ void table_build(struct table *table, const struct table_spec *spec)
 	strbuf_free(&builder.cell);
 	free(builder.run);
 	free(builder.frame_cells);
+	map_free(&builder.function_cells);
 	vec_free(&builder.classes);
 	vec_free(&builder.queue);
+	vec_free(&builder.leaves);
 }
 
 void table_free(struct table *table)

@@ -1,7 +1,6 @@
 /* The table of a report: functions, or whatever else the sort keys tell apart. */
 #include "base/text.h"
 #include "model/branches.h"
-#include "model/neighbours.h"
 #include "out/report_section.h"
 #include "out/view.h"
 
@@ -94,7 +93,8 @@ static void add_columns(struct functions *self, const struct sort_key *key)
 	}
 }
 
-/* A cell's number is no part of it, since that may be an index into one profile. */
+/* A cell's number is no part of it, since that may be an index into one profile. Functions of one name differ
+ * in their start. */
 static u64 id_of(const struct functions *self, const struct table_entry *entry, bool by_function)
 {
 	const struct profile *profile = &self->view.part;
@@ -102,7 +102,9 @@ static u64 id_of(const struct functions *self, const struct table_entry *entry, 
 	u32 frame;
 
 	if (by_function && frame_of(self, entry, &frame))
-		id = function_lasting_id(profile, frame);
+		id = profile_file_is_jit(profile, profile->frames.items[frame].file)
+			     ? 0
+			     : profile->functions.items[profile->frames.items[frame].function].start;
 	vec_for_each(source, &self->sources) {
 		const char *text = is_number(source->key)
 					   ? ""
