@@ -111,17 +111,24 @@ static const struct option options[] = {
 	OPT_END,
 };
 
-/* As in perf, threads are not told apart unless that is asked for. A key's label is recorded unasked. */
-static void settle_keys(struct top_settings *settings)
+/* As in perf, commands are not told apart by default. A key's label is recorded unasked. */
+static struct error *settle_keys(struct top_settings *settings)
 {
 	struct sampling_options *sampling = &settings->top.plan.sampling;
 	struct report_style *style = &settings->report.style;
 	AUTO_STRVEC strvec keys = { 0 };
+	AUTO(profile_free) struct profile *blank = profile_new();
+	struct report_needs needs = { 0 };
 
 	if (!style->sort && !style->fields && !sampling->branches && !sampling->keys.count)
 		style->sort = "dso,symbol";
 	report_mode_key_names(style, &keys);
 	sampling->sample_cpu |= sort_keys_read(&keys, "cpu");
+	/* The fields of --key are known only once there are samples. */
+	if (sampling->keys.count)
+		return NULL;
+	profile_add_event(blank, "cpu-clock", &(struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE });
+	return report_layout_check(blank, style, &needs);
 }
 
 static struct error *run(struct invocation *call)
@@ -129,7 +136,7 @@ static struct error *run(struct invocation *call)
 	AUTO_VALUE(target_free) struct target target = { 0 };
 	AUTO_VALUE(settings_free)
 	struct top_settings settings = {
-		.top.period_ns = DEFAULT_DELAY_SECONDS * NS_PER_SECOND,
+		.top = { .run.target = &target, .period_ns = DEFAULT_DELAY_SECONDS * NS_PER_SECOND },
 		.report = REPORT_OPTIONS_DEFAULT,
 		.annotator = { .code.trust_paths = true, .lines = true, .texts = true },
 		.annotation.source = true
@@ -145,10 +152,10 @@ static struct error *run(struct invocation *call)
 		return error_new(EINVAL, "-K and -U together leave nothing to show");
 	TRY(annotator_options_check(&settings.annotator));
 	TRY(target_resolve(&settings.target, call->words[0] != NULL, &target));
-	settle_keys(&settings);
+	TRY(settle_keys(&settings));
 	bool browses = settings.interface != INTERFACE_STDIO && terminal_is_usable();
 
-	top->run = (struct run){ .target = &target, .command = call->words };
+	top->run.command = call->words;
 	top->plan.events[WATCH_SAMPLES] = &settings.events;
 	top->plan.fill_cache = browses && !settings.no_cache;
 	top->plan.argv = call->argv;

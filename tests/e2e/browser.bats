@@ -41,7 +41,7 @@ has_names() {
 	done
 	run -1 tally report --tui --format folded
 	contains "$output" "--tui does not go with --format"
-	contains "$(tally report --tui)" "# Samples: 1K"
+	contains "$(tally report --tui)" "# Samples: 1000"
 }
 
 @test "report's keys and filters apply, and rows can be sorted, searched and added up anew" {
@@ -152,7 +152,7 @@ has_names() {
 @test "names stay text and keep their columns, in any locale, and NO_COLOR means no colour" {
 	printf 'cpu-clock||%s\n' $'\e]2;owned\a;main;\e[2Jwipe|3' '日本語;main;wide|2' $'a\xe2\x80\xaeb\xff;main;turn|1' | made_up tally.data
 	COLS=120 launch "tally report --no-children --sort comm,sym"
-	shows '\\x1b\]2 {11}\[.\] \\x1b\[2Jwipe' '日本語 {11}\[.\] wide' 'a\\xe2\\x80\\xaeb\\xff'
+	shows '\\x1b\]2 {14}\[.\] \\x1b\[2Jwipe' '日本語 {14}\[.\] wide' 'a\\xe2\\x80\\xaeb\\xff'
 	screen -e | grep -qE '\[[34]8;5;'
 	press q
 	ends_with 0

@@ -6,7 +6,7 @@ term() {
 }
 
 teardown() {
-	[ -n "${BATS_TEST_COMPLETED:-}" ] || [ -z "${BATS_TEST_NAME:-}" ] || screen || true
+	[ -n "${BATS_TEST_COMPLETED:-}" ] || [ -z "${BATS_TEST_NAME:-}" ] || screen 2>/dev/null || true
 	term kill-server 2>/dev/null || true
 	stop_background
 	remove_cgroups

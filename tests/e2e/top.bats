@@ -55,7 +55,7 @@ busy_cgroup() {
 	run -1 top -d 0
 	contains "$output" "not a number of seconds"
 	run -1 top -KU
-	run -1 top -d 100 --sort nope "$WORKLOADS/hot_loop" divide 50
+	run -1 top --sort nope
 	contains "$output" "'nope' is not a sort key"
 	run -0 bash -o pipefail -c 'tally top -e cpu-clock -d 0.1 -p $$ | head -n 1'
 	[[ $output == "# tally top"* && ${#lines[@]} = 1 ]]
@@ -68,7 +68,7 @@ busy_cgroup() {
 	launch "tally top -g -F 499 -d 0.3"
 	shows Children
 	press 2 / "$CGROUP" Enter
-	shows 'utilized.* throttled' "$CGROUP/a +[01]\.[0-9]+ " "$CGROUP +[01]\.[0-9]+ "
+	shows 'CPUs +waiting +limit +throttled' "$CGROUP/a +[01]\.[0-9]+ " "$CGROUP +[01]\.[0-9]+ "
 	press '<' Enter
 	shows "› $CGROUP +[0-9.]+% of all" 'known_work +\[.\] main'
 	screen_lacks hot_loop
