@@ -1,6 +1,10 @@
 #include "serve/agent.h"
 
+#include <linux/capability.h>
+
+#include "base/file.h"
 #include "base/log.h"
+#include "collect/features.h"
 #include "serve/routes.h"
 
 struct agent {
@@ -19,22 +23,43 @@ static struct error *tend(void *context)
 	return NULL;
 }
 
+static void log_lack(const char *what, const struct error *why)
+{
+	if (why)
+		log_note("going on without %s: %s%s%s", what, why->message, why->remedy ? ". " : "",
+			 why->remedy ?: "");
+}
+
+/* Nobody watches an agent's profiles being made, so it says at the start what they will lack. */
+static void log_lack_of_names(void)
+{
+	AUTO_FREE char *effective = file_proc_value("/proc/self/status", "CapEff");
+	u64 held = strtoull(effective ?: "0", NULL, 16);
+
+	log_lack("names for kernel code", feature_missing(FEATURE_KERNEL_SYMBOLS));
+	if (!(held & 1 << CAP_SYS_PTRACE) || !(held & (1 << CAP_DAC_READ_SEARCH | 1 << CAP_DAC_OVERRIDE)))
+		log_note("going on without names for other users' code, which need CAP_SYS_PTRACE and "
+			 "CAP_DAC_READ_SEARCH");
+}
+
 static struct error *start(void *context)
 {
 	struct agent *agent = context;
 	struct served *served = &agent->served;
 
 	TRY(watch_start(served->watch));
-	served->minutes = minutes_open(served->watch, agent->history, &agent->run.loop);
+	if (!watch_failure(served->watch, WATCH_SAMPLES))
+		TRY(minutes_open(served->watch, agent->history, &served->minutes));
 	served->keeps_history = served->minutes && agent->history;
 	for (enum watch_part part = 0; part < WATCH_PARTS; part++) {
 		const struct error *failure = watch_failure(served->watch, part);
 
 		served->started[part] = !failure;
-		if (failure && agent->plan->watch.wanted[part])
-			log_note("going on without %s: %s%s%s", watch_part_names[part], failure->message,
-				 failure->remedy ? ". " : "", failure->remedy ?: "");
+		if (agent->plan->watch.wanted[part])
+			log_lack(watch_part_names[part], failure);
 	}
+	if (served->minutes)
+		log_lack_of_names();
 	TRY(tend(agent));
 	TRY(http_start(served->http, routes, served));
 	if (served->keeps_history)

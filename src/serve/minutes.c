@@ -5,19 +5,21 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/loop_thread.h"
 #include "model/merge.h"
 
 #define MINUTE (60 * NS_PER_SECOND)
 
 struct minutes {
 	struct history_writer *history;
-	struct loop *loop;
+	struct loop loop;
+	struct loop_thread thread;
 	_Atomic u64 lost;
 
 	pthread_mutex_t lock;
 	struct watch_window *window;
 	struct profile *begun; /* what has been taken of this minute, or NULL */
-	struct profile *last;  /* or NULL. Only the loop's thread replaces it. */
+	struct profile *last;  /* or NULL. Only end_minute() replaces it. */
 };
 
 static void catch_up(struct minutes *minutes)
@@ -61,32 +63,38 @@ static struct error *on_minute(void *context)
 	struct minutes *minutes = context;
 
 	end_minute(minutes);
-	loop_timer(minutes->loop, until_next_minute(), 0, on_minute, minutes);
+	loop_timer(&minutes->loop, until_next_minute(), 0, on_minute, minutes);
 	return NULL;
 }
 
-struct minutes *minutes_open(struct watch *watch, struct history_writer *history, struct loop *loop)
+struct error *minutes_open(struct watch *watch, struct history_writer *history, struct minutes **out)
 {
-	struct watch_window *window = watch_window_open(watch);
+	AUTO(minutes_close) struct minutes *minutes = NEW(struct minutes);
 
-	if (!window)
-		return NULL;
-	struct minutes *minutes = NEW(struct minutes);
-
-	*minutes = (struct minutes){ .history = history, .loop = loop, .window = window };
 	pthread_mutex_init(&minutes->lock, NULL);
-	loop_timer(loop, until_next_minute(), 0, on_minute, minutes);
-	return minutes;
+	minutes->history = history;
+	minutes->thread = (struct loop_thread){ .loop = &minutes->loop, .name = "tally-minutes" };
+	minutes->window = watch_window_open(watch);
+	if (!minutes->window)
+		return error_system(EMFILE, "cannot gather samples");
+	loop_timer(&minutes->loop, until_next_minute(), 0, on_minute, minutes);
+	TRY(loop_thread_open(&minutes->thread));
+	TRY(loop_thread_resume(&minutes->thread));
+	*out = MOVE(minutes);
+	return NULL;
 }
 
 void minutes_close(struct minutes *minutes)
 {
 	if (!minutes)
 		return;
-	loop_forget(minutes->loop, on_minute, minutes);
-	end_minute(minutes);
+	loop_thread_close(&minutes->thread);
+	if (minutes->window) {
+		end_minute(minutes);
+		watch_window_close(minutes->window);
+	}
 	profile_free(minutes->last);
-	watch_window_close(minutes->window);
+	loop_free(&minutes->loop);
 	pthread_mutex_destroy(&minutes->lock);
 	free(minutes);
 }

@@ -6,10 +6,12 @@
 
 struct minutes;
 
-/* NULL if there are no samples. `history` is borrowed, and may be NULL. */
-struct minutes *minutes_open(struct watch *watch, struct history_writer *history, struct loop *loop);
+/* Starts a thread, since naming and the disk can both stall. `history` is borrowed, and may be NULL. */
+MUST_CHECK struct error *minutes_open(struct watch *watch, struct history_writer *history,
+				      struct minutes **out);
 /* Stores the minute that has begun. */
 void minutes_close(struct minutes *minutes);
+DEFINE_AUTO(struct minutes, minutes_close)
 
 /* For any thread: the samples of the last whole minute and since, for the caller to free. */
 struct profile *minutes_recent(struct minutes *minutes);

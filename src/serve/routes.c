@@ -103,7 +103,7 @@ static struct error *write_flame(struct served *served, struct http_request *req
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 
-	if (!served->minutes || watch_failure(served->watch, WATCH_SAMPLES))
+	if (watch_failure(served->watch, WATCH_SAMPLES))
 		return no_samples(served);
 	TRY(read_filter(served, request, &filter));
 	AUTO(profile_free) struct profile *whole = minutes_recent(served->minutes);

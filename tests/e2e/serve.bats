@@ -81,7 +81,7 @@ query() {
 		query "$expression" '.value[1] | select(. != "NaN")' || { echo "no data: $expression" && false; }
 	done <queries
 	get /metrics --cacert tally-ca.pem --oauth2-bearer sesame >metrics
-	run -0 promtool check metrics <metrics
+	run -0 promtool check metrics <./metrics
 	[ -z "$output" ]
 }
 
@@ -114,7 +114,7 @@ query() {
 	long=$(printf '/%0250d' 1 2 3 4 5)
 	for name in '/a"} 1 #' "/b\\" $'/c\xff\e[2J' '/c\xff\x1b[2J' '/é' "$long/1" "$long/2"; do work_in "$name" touch 1; done
 	scrape
-	promtool check metrics <metrics
+	promtool check metrics <./metrics
 	[ -z "$(grep -v '^#' metrics | sed 's/ [^ ]*$//' | sort | uniq -d)" ]
 	for name in '/a\"} 1 #' "/b\\\\" '/é'; do
 		[ "$(cgroup_sample sched_sched_process_exec_total "$name")" = 1 ]
@@ -169,8 +169,19 @@ query() {
 	(in_cgroup "$CGROUP_DIR" "$WORKLOADS/spinner" work 300)
 	stop_agent
 	run ! wait "$PID"
-	for file in base/history/*; do tally report -i "$file" --cgroup "$CGROUP" --format folded; done >folded
-	near "$(awk '/;work/ { sum += $NF } END { print sum }' folded)" 600 15
+	for file in base/history/*; do tally report -i "$file" --cgroup "$CGROUP" --format folded; done >stacks
+	near "$(awk '/;work/ { sum += $NF } END { print sum }' stacks)" 600 15
+}
+
+@test "with few capabilities it serves what it can, and logs what it lacks" {
+	# shellcheck disable=SC2034
+	AGENT_WRAPPER=(setpriv --bounding-set "-all,+perfmon,+bpf")
+	start_agent
+	scrape
+	[ "$(sample tally_part_up | xargs)" = "1 0 1" ]
+	[ "$(get /healthz)" = ok ]
+	grep -q 'without programs: .*CAP_SYS_ADMIN' log
+	grep -q "without names for other users' code" log
 }
 
 @test "the page shows the containers and their flame graphs in Chromium, behind a token" {

@@ -60,9 +60,9 @@ refused() {
 	"${AGENT_WRAPPER[@]}" test -e /proc/net/if_inet6 || skip "needs IPv6"
 	echo sesame >token
 	start_agent "${QUICK[@]}" --listen '[::]:0' --token-file token
-	for URL in "http://192.0.2.1:$PORT" "http://[::1]:$PORT"; do
-		[ "$(status_of /metrics)" = 401 ]
-		[ "$(status_of /metrics --oauth2-bearer sesame)" = 200 ]
+	for host in 192.0.2.1 '[::1]'; do
+		[ "$(URL=http://$host:$PORT status_of /metrics)" = 401 ]
+		[ "$(URL=http://$host:$PORT status_of /metrics --oauth2-bearer sesame)" = 200 ]
 	done
 }
 
