@@ -1,7 +1,7 @@
 /*
  * storm COUNT SECONDS FOLDER EACH PROGRAM [ARGUMENTS]: runs the program COUNT times, evenly over that time,
- * and prints how many a second that came to. They run in the cgroup FOLDER; or unless EACH is 0, in a new one
- * below it for each EACH of them.
+ * and prints how many a second that came to: fewer if the machine was too slow. They run in the cgroup
+ * FOLDER; or unless EACH is 0, in a new one below it for each EACH of them.
  */
 #include <linux/sched.h>
 #include <signal.h>
@@ -33,14 +33,19 @@ static void spawn(int cgroup, char **command)
 	}
 }
 
-static void run_some(int cgroup, char **command, long count, u64 *due, u64 spacing)
+struct pace {
+	u64 began, spacing, end;
+	long done;
+};
+
+static void run_some(int cgroup, char **command, long count, struct pace *pace)
 {
-	for (long started = 0, running = 0; started < count; started++, running++) {
-		struct timespec until = clock_timespec(*due += spacing);
+	for (long running = 0; count-- && clock_now() < pace->end; running++) {
+		struct timespec due = clock_timespec(pace->began + pace->done++ * pace->spacing);
 
 		while (running && waitpid(-1, NULL, running < MOST_AT_ONCE ? WNOHANG : 0) > 0)
 			running--;
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 		spawn(cgroup, command);
 	}
 	while (wait(NULL) > 0)
@@ -52,23 +57,24 @@ int main(int argc, char **argv)
 	if (argc < 6)
 		errx(2, "usage: storm COUNT SECONDS FOLDER EACH PROGRAM [ARGUMENTS]");
 	long count = number(argv[1]), each = number(argv[4]);
-	u64 began = clock_now(), due = began, spacing = number(argv[2]) * NS_PER_SECOND / count;
+	u64 began = clock_now(), length = number(argv[2]) * NS_PER_SECOND;
+	struct pace pace = { began, length / count, began + length, 0 };
 	int folder = open(argv[3], O_RDONLY | O_CLOEXEC);
 
 	if (!each)
-		run_some(folder, argv + 5, count, &due, spacing);
-	for (long done = 0; each && done < count; done += each) {
+		run_some(folder, argv + 5, count, &pace);
+	while (each && pace.done < count && clock_now() < pace.end) {
 		char name[32];
 
-		snprintf(name, sizeof(name), "short-%ld", done);
+		snprintf(name, sizeof(name), "short-%ld", pace.done);
 		if (mkdirat(folder, name, 0755))
 			err(1, "mkdir %s", name);
 		int cgroup = openat(folder, name, O_RDONLY | O_CLOEXEC);
 
-		run_some(cgroup, argv + 5, each, &due, spacing);
+		run_some(cgroup, argv + 5, each, &pace);
 		if (close(cgroup) || unlinkat(folder, name, AT_REMOVEDIR))
 			err(1, "rmdir %s", name);
 	}
-	printf("%.0f\n", (double)count * NS_PER_SECOND / (double)(clock_now() - began));
+	printf("%.0f\n", (double)pace.done * NS_PER_SECOND / (double)length);
 	return 0;
 }
