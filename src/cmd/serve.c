@@ -71,6 +71,7 @@ static struct error *run(struct invocation *call)
 	watch->events[WATCH_SAMPLES] = &settings.sampled;
 	watch->sampling =
 		(struct sampling_options){ .frequency = settings.frequency, .call_graph = CALL_GRAPH_DWARF };
+	watch->advises = true;
 	watch->argv = call->argv;
 	log_use_timestamps();
 	return agent_run(&settings.plan);

@@ -46,6 +46,7 @@ struct watch_plan {
 	int statistics_percent;
 	struct sampling_options sampling;
 	bool fill_cache; /* the build-id cache, which nothing trims: not for a run without end */
+	bool advises;	 /* notes, once each, how to get names for code that has none */
 	char **argv;	 /* tally's own, for the header of each profile */
 };
 
@@ -105,7 +106,7 @@ struct watch_cost {
 	u64 cpu_ns; /* of the process */
 	/* Its BPF programs' time, up to the last read of WATCH_PROGRAMS. Negative without those. */
 	s64 bpf_ns;
-	u64 resident_bytes; /* a gauge; with the rings */
+	u64 resident_bytes; /* a gauge; with the rings, and the pages of maps that it has touched */
 	u64 map_bytes;	    /* a gauge: what its BPF maps take in the kernel */
 	u64 descriptors;    /* a gauge */
 

@@ -1,5 +1,6 @@
 #include "live/watch_names.h"
 
+#include "event/sampling.h"
 #include "model/branches.h"
 #include "model/merge.h"
 #include "model/rewrite.h"
@@ -7,7 +8,8 @@
 enum {
 	NAMES_BYTES = 3 << 20,
 	WINDOW_BYTES = 8 << 20,
-	WINDOW_BYTES_A_CPU = 512 << 10, /* a minute at 19 Hz, with no two stacks alike */
+	WINDOW_BYTES_A_HERTZ = 24 << 10, /* a minute in which no two stacks are alike */
+	MOST_WINDOW_BYTES_A_CPU = 32 << 20,
 };
 
 struct event_losses {
@@ -22,12 +24,25 @@ struct profile *watch_names_new_profile(const struct watch_names *names)
 	return profile;
 }
 
+static u64 rate_of_a_cpu(const struct profile *profile)
+{
+	u64 rate = 0;
+
+	vec_for_each(event, &profile->events)
+		rate += attr_sample_rate(&event->attr) ?: SAMPLING_DEFAULT_FREQUENCY;
+	return rate;
+}
+
 void watch_names_open(struct watch_names *names, struct profile *blank, struct dsos *dsos)
 {
+	u64 cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
 	names->blank = blank;
 	names->named = watch_names_new_profile(names);
 	names->builder = builder_new(names->named, dsos);
-	names->window_limit = WINDOW_BYTES + WINDOW_BYTES_A_CPU * sysconf(_SC_NPROCESSORS_ONLN);
+	names->rate = cpus * rate_of_a_cpu(blank);
+	names->window_limit =
+		WINDOW_BYTES + MIN(names->rate * WINDOW_BYTES_A_HERTZ, cpus * MOST_WINDOW_BYTES_A_CPU);
 	names->losses = NEW_ARRAY(struct event_losses, blank->events.count);
 }
 

@@ -13,6 +13,7 @@ struct watch_names {
 	struct profile *blank; /* has the events and the header */
 	struct profile *named; /* its rows are those that the windows have yet to get */
 	struct builder *builder;
+	u64 rate;	     /* the most samples that a second should bring */
 	size_t window_limit; /* bytes */
 	/* By event. An estimate can shrink, but what has been handed out stands. */
 	struct event_losses *losses;

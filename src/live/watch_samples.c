@@ -17,11 +17,12 @@
 #include "records/backlog.h"
 
 /* Naming costs a pass over each file's symbols, however few the samples. So between marks, they wait. */
+#define LONGEST_WAIT (20 * NS_PER_SECOND)
+
 enum {
-	SAMPLES_THAT_WAIT = 16384,
-	LONGEST_WAIT_SECONDS = 20,
+	WAITING_BYTES = 4 << 20,
 	LEAST_BACKLOG_BYTES = 16 << 20,
-	BACKLOG_BYTES_A_HERTZ = 4096, /* several seconds of samples that all differ */
+	BACKLOG_BYTES_A_HERTZ = 16 << 10, /* some seconds of deep stacks that all differ */
 };
 
 struct moment {
@@ -65,7 +66,9 @@ struct watch_samples {
 	struct loop loop;
 	struct loop_thread naming;
 	struct watch_names names;
-	u64 naming_period, last_cut;
+	u64 named_until;
+	bool advises;
+	strvec advised;
 };
 
 /* Under the lock. */
@@ -145,6 +148,16 @@ static void publish_totals(struct watch_samples *samples)
 	samples->totals = watch_names_totals(&samples->names);
 }
 
+static void give_new_advice(struct watch_samples *samples)
+{
+	vec_for_each(advice, builder_advice(samples->names.builder)) {
+		if (strvec_has(&samples->advised, *advice))
+			continue;
+		log_note("%s", *advice);
+		vec_push(&samples->advised, mem_string(*advice));
+	}
+}
+
 static struct error *on_marks(void *context)
 {
 	struct watch_samples *samples = context;
@@ -158,9 +171,10 @@ static struct error *on_marks(void *context)
 			free_window(&samples->names, mark->window);
 		else if (mark->window)
 			cut(&samples->names, mark->window, mark->moment);
-		if (mark->window)
-			samples->last_cut = mark->moment.monotonic;
+		samples->named_until = mark->moment.monotonic;
 	}
+	if (samples->advises)
+		give_new_advice(samples);
 	return NULL;
 }
 
@@ -168,8 +182,7 @@ static struct error *on_naming_timer(void *context)
 {
 	struct watch_samples *samples = context;
 
-	/* Cuts that come about as often do the same work. */
-	if (clock_now() - samples->last_cut < samples->naming_period * 5 / 4)
+	if (samples->backlog.bytes < WAITING_BYTES && clock_now() - samples->named_until < LONGEST_WAIT)
 		return NULL;
 	add_mark(samples, NULL, false);
 	TRY(on_marks(samples));
@@ -189,29 +202,16 @@ static struct error *on_breakdown(void *context)
 	return NULL;
 }
 
-/* A second, on the whole machine. An event whose rate depends on the work is taken to be fast. */
-static u64 highest_rate(const struct profile *blank)
-{
-	u64 rate = 0;
-
-	vec_for_each(event, &blank->events)
-		rate += attr_sample_rate(&event->attr) ?: SAMPLES_THAT_WAIT;
-	return MAX(rate * sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
 static struct error *start_naming(struct watch_samples *samples, char **argv)
 {
 	struct profile *blank = sampling_new_profile(samples->sampling);
-	u64 rate = highest_rate(blank);
-	u64 period = MIN(MAX(SAMPLES_THAT_WAIT / rate, 1), LONGEST_WAIT_SECONDS) * NS_PER_SECOND;
 
-	samples->naming_period = period;
-	samples->backlog.limit = MAX(LEAST_BACKLOG_BYTES, rate * BACKLOG_BYTES_A_HERTZ);
 	record_status_describe(blank, argv, engine_names[sampling_engine(samples->sampling)]);
 	watch_names_open(&samples->names, blank, samples->dsos);
+	samples->backlog.limit = LEAST_BACKLOG_BYTES + samples->names.rate * BACKLOG_BYTES_A_HERTZ;
 	loop_watch(&samples->loop, samples->marks_fd, on_marks, samples);
 	loop_watch(&samples->loop, sampling_failed_fd(samples->sampling), on_breakdown, samples);
-	loop_timer(&samples->loop, period, period, on_naming_timer, samples);
+	loop_timer(&samples->loop, NS_PER_SECOND, NS_PER_SECOND, on_naming_timer, samples);
 	TRY(loop_thread_open(&samples->naming));
 	return loop_thread_resume(&samples->naming);
 }
@@ -230,6 +230,7 @@ struct error *watch_samples_open(const struct watch_plan *plan, const struct run
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.marks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.naming = { .loop = &samples->loop, .name = "tally-names" },
+		.advises = plan->advises,
 	};
 	if (samples->marks_fd < 0)
 		return error_system(errno, "cannot make an eventfd");
@@ -264,6 +265,7 @@ void watch_samples_close(struct watch_samples *samples)
 	}
 	vec_free(&samples->marks);
 	loop_free(&samples->loop);
+	strvec_free(&samples->advised);
 	watch_names_close(&samples->names);
 	sampling_close(samples->sampling);
 	dsos_free(samples->dsos);
