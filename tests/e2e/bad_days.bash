@@ -2,7 +2,7 @@
 # Jobs, one for each way in which tally measures, on work whose amount is known. A test runs them in bad conditions.
 
 # shellcheck disable=SC2034
-JOBS="count threads cgroup cgroup_perf hits program programs sample sample_perf sample_cgroup stream keys waits"
+JOBS="count threads cgroup cgroup_perf hits program programs sample sample_perf sample_cgroup stream keys waits top serve"
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # Any user can work in the folder, run what is in it, and move from the cgroup `tally` to `work`.
@@ -24,7 +24,7 @@ clear_jobs() {
 	rm -rf "${FOLDER:-}"
 }
 
-# Sets WORDS to a job's arguments. Each ends in a command, which does the known work.
+# Sets WORDS to a job's arguments. All but `serve` end in a command, which does the known work.
 job_words() {
 	local faults=(./known_work join "$CGROUP_DIR/work" touch 1000) calls=(./known_work getppid 10)
 	local runs=(sh -c 'echo 100 >go && read -r _ <done') counts=(stat '-x,' -o counts -e)
@@ -43,6 +43,8 @@ job_words() {
 	stream) WORDS=(record -g -e "$hit" -- "${calls[@]}") ;;
 	keys) WORDS=(record -g -e "$hit" --key common_pid -- "${calls[@]}") ;;
 	waits) WORDS=(record --off-cpu -e major-faults:u -- ./known_work nap 10) ;;
+	top) WORDS=(top --stdio -n --no-children -e page-faults -c 100 -- "${faults[@]}") ;;
+	serve) WORDS=(serve --listen 127.0.0.1:0 --base base -F 499) ;;
 	esac
 }
 
@@ -52,10 +54,44 @@ become_job() {
 	in_cgroup "$CGROUP_DIR/tally" "${UNDER[@]}" ./tally "${WORDS[@]}" >printed 2>said
 }
 
+has_started() {
+	grep -q 'listening on' said || ! kill -0 "$AGENT"
+}
+
+# Sets $AGENT, and $URL if it got that far.
+start_serving() {
+	rm -rf base said
+	background become_job serve
+	AGENT=$PID
+	eventually has_started
+	URL=$(sed -n 's|.* listening on \(.*\)/$|\1|p' said)
+}
+
+# Ends with tally's status.
+run_job() {
+	if [ "$1" != serve ]; then
+		(become_job "$1")
+		return
+	fi
+	start_serving
+	if [ -n "$URL" ]; then
+		./known_work join "$CGROUP_DIR/work" touch 1000 spin 100
+		scrape 2>/dev/null || true
+		kill "$AGENT" 2>/dev/null || true
+	fi
+	wait "$AGENT"
+}
+
 # weight_under PATTERN [OPTION...]: of the whole stacks that match.
 weight_under() {
 	tally report -f --format folded "${@:2}" 2>/dev/null |
 		awk -v pattern=";_start;.*;main;.*$1" '$0 ~ pattern { sum += $NF } END { print sum + 0 }'
+}
+
+# Under a limit, it may say that it does without a part.
+has_served() {
+	grep -q 'without cgroups: .*Raise' said || between "$(cgroup_sample page_faults_total /work)" 1000 1150 || return
+	grep -q 'without samples: .*Raise' said || between "$(weight_under ';spin' --base base --since 5m --comms known_work)" 25 500
 }
 
 is_right() {
@@ -69,12 +105,14 @@ is_right() {
 	sample*) between "$(weight_under ';touch ')" 9 11 ;;
 	stream | keys) between "$(weight_under ';getppid')" 10 10 ;;
 	waits) between "$(weight_under ';nap;' -e offcpu-time)" 1e6 1e11 ;;
+	top) between "$(awk '$NF == "touch" { sum += $2 } END { print sum }' printed)" 9 11 ;;
+	serve) has_served ;;
 	esac
 }
 
 # A refusal ends with its cause and a remedy.
 is_refusal() {
-	[[ $(tail -n 2 said) =~ ^tally:\ .*$'\n'[A-Za-z] && $(tail -n 2 said) =~ $1 ]]
+	[[ $(tail -n 2 said) =~ ^(tally:|\[.*\])\ .*$'\n'(\[.*\]\ )?[A-Z] && $(tail -n 2 said) =~ $1 ]]
 }
 
 # ends_as OUTCOME JOB...: OUTCOME is `right`, a pattern that the refusal matches, or both, as in "right|ulimit".
@@ -83,7 +121,7 @@ ends_as() {
 	for job in "${@:2}"; do
 		rm -f counts tally.data*
 		status=0
-		(become_job "$job") || status=$?
+		run_job "$job" || status=$?
 		if [[ $status == 0 && $1 == right* ]] && is_right "$job"; then continue; fi
 		if [[ $status == 1 && $1 != right ]] && is_refusal "${1#right|}"; then continue; fi
 		echo "$job under '${UNDER[*]}' ended with $status, not as '$1': $(cat said printed)" >&2

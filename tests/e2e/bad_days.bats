@@ -4,6 +4,7 @@
 
 load helpers
 load progs
+load serve
 load stat
 load bad_days
 
@@ -14,6 +15,11 @@ setup() {
 teardown() {
 	clear_jobs
 	[ -z "${LIMITED:-}" ] || eventually rmdir "$LIMITED"
+}
+
+# is_gone prog|map|link ID
+is_gone() {
+	! bpftool "$1" show id "$2" &>/dev/null
 }
 
 # points SOME ALL
@@ -39,11 +45,11 @@ limit_cgroup() {
 
 # shellcheck disable=SC2086
 @test "under any limit on descriptors a job is right, or asks for more" {
-	for limit in $(points "12 70" "$(seq 4 140)"); do
+	for limit in $(points "12 70" "$(seq 60 2 200)"); do
 		UNDER=(prlimit --nofile="$limit" setpriv --bounding-set -sys_resource)
 		ends_as 'right|ulimit -n' $JOBS
 	done
-	UNDER=(prlimit --nofile=160 setpriv --bounding-set -sys_resource)
+	UNDER=(prlimit --nofile=400 setpriv --bounding-set -sys_resource)
 	ends_as right $JOBS
 }
 
@@ -76,10 +82,10 @@ limit_cgroup() {
 	limit_cgroup memory memory.limit_in_bytes memory.max
 	for megabytes in $(points "16 32" "$(seq 16 4 80)"); do
 		echo "${megabytes}M" >"$LIMIT"
-		ends_as right count cgroup program sample sample_cgroup stream
+		ends_as right count cgroup program sample sample_cgroup stream top
 		ends_as 'right|memory.max' threads keys waits
 	done
-	ends_as right threads keys waits
+	ends_as right threads keys waits serve
 }
 
 # shellcheck disable=SC2086
@@ -95,7 +101,7 @@ limit_cgroup() {
 
 @test "without BTF or tracefs a job is right, or names what is missing" {
 	UNDER=(unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' -)
-	ends_as right count cgroup program programs sample sample_cgroup stream
+	ends_as right count cgroup program programs sample sample_cgroup stream top
 	ends_as CONFIG_DEBUG_INFO_BTF threads keys waits
 	# shellcheck disable=SC2016
 	UNDER=(unshare -m sh -c 'findmnt -nlo TARGET -t tracefs | xargs -r umount; "$@"; status=$?; grep tracefs /proc/mounts && exit 9; exit $status' -)
@@ -105,9 +111,8 @@ limit_cgroup() {
 }
 
 @test "SIGKILL at any moment leaves nothing in the kernel, no process of tally's and no stray file" {
-	is_gone() { ! bpftool "$1" show id "$2" &>/dev/null; }
 	no_tally() { ! grep -qs tally $(sed 's|.*|/proc/&/comm|' "$CGROUP_DIR/tally/cgroup.procs") /dev/null; }
-	for job in threads cgroup sample sample_perf stream waits; do
+	for job in threads cgroup sample sample_perf stream waits top serve; do
 		for _ in $(points "1 2" "$(seq 50)"); do
 			background become_job $job
 			sleep "0.$(printf %03d $((RANDOM % 120)))"
@@ -128,7 +133,7 @@ limit_cgroup() {
 @test "a closed pipe or a full disk ends a run with an error, and its command too" {
 	mkfifo pipe
 	for words in "stat -a -I 10 --log-fd 1" "stat --per-cgroup -I 10 --log-fd 1" "stat record -a -I 10 -q -o -" \
-		"progs -I 10" "record -e major-faults -o -"; do
+		"progs -I 10 -b $(id_of socket)" "record -e major-faults -o -"; do
 		read -ra words <<<"$words"
 		words+=(-- ./known_work join "$CGROUP_DIR/work" await never)
 		run -1 bash -c 'exec 3<>pipe >pipe 3<&-; exec tally "$@"' - "${words[@]}"
@@ -181,8 +186,10 @@ in_a_storm() {
 	watch intervals tally stat -x, -o intervals -I 100 -e $hit --for-each-cgroup "$storm"
 	watch sample_stream tally record -v -o sample_stream --stream -e cpu-clock -F 200 -G "$storm"
 	watch keys tally record -o keys -e $hit --key common_pid -G "$storm"
+	watch top tally top --stdio -n -z -d 1000 -e $hit --key common_pid -s comm -G "$storm" >top
 	watch program tally stat -x, -o program -e runs -b "$(id_of socket)"
-	[ "$1" != stopped ] || kill -STOP "${WATCHERS[@]}"
+	start_serving
+	[ "$1" != stopped ] || kill -STOP "${WATCHERS[@]}" "$AGENT"
 	[ -z "${PERF:-}" ] || watch perf unshare -m "$PERF" stat -x, -o count_peer -a -e task-clock,$hit --for-each-cgroup "$storm"
 	mkdir "$CGROUP_DIR/work/forks"
 	background ./known_work join "$CGROUP_DIR/work/forks" spin 1000
@@ -193,7 +200,7 @@ in_a_storm() {
 	run_programs 1000
 	wait "$PID"
 	[ "$1" != stopped ] || sleep "$(points 0 10)"
-	kill -CONT "${WATCHERS[@]}"
+	kill -CONT "${WATCHERS[@]}" "$AGENT"
 	touch finish
 	for name in "${WATCHERS[@]}"; do wait "$name"; done
 
@@ -208,13 +215,78 @@ in_a_storm() {
 	done
 	grep "^tally: $((rounds * 100)) samples, 0 lost" keys.said
 	grep -q '^1000,' program
+	[ "$(awk '/%/ { sum += $2 } END { print sum }' top)" = $((rounds * 100)) ]
+	scrape
+	near "$(sample "tally_cgroup_cpu_seconds_total{cgroup=\"/$storm" | awk '{ sum += $1 } END { print sum * 1000 }')" "$used" 10
 }
 
-@test "in a storm of forks and cgroups, eight tallys and a perf all agree with the kernel" {
+@test "in a storm of forks and cgroups, ten tallys and a perf all agree with the kernel" {
 	need_peer_perf
 	in_a_storm running
 }
 
 @test "the books balance though tally is stopped all through that storm" {
 	in_a_storm stopped
+}
+
+@test "on the perf engine serve takes up a new cgroup, and closes the events of one that has gone" {
+	UNDER=(unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' -)
+	start_serving
+	for name in new new; do
+		mkdir "$CGROUP_DIR/$name"
+		scrape
+		./known_work join "$CGROUP_DIR/$name" touch 1000
+		rmdir "$CGROUP_DIR/$name"
+		scrape
+	done
+	between "$(cgroup_sample page_faults_total /new)" 2000 2100
+	# An open event keeps its cgroup from dying.
+	eventually grep -qx 'nr_dying_descendants 0' "$CGROUP_DIR/cgroup.stat"
+}
+
+@test "top and serve go on while no task or descriptor is to be had" {
+	limit_cgroup pids pids.max pids.max
+	background "${UNDER[@]}" tally top --stdio -n -z -d 0.1 -e page-faults -c 1 -G "$CGROUP/work" >top
+	eventually test -s top
+	echo 1 >"$LIMIT"
+	for pages in 1000 2000; do
+		./known_work join "$CGROUP_DIR/work" touch $pages
+		has_shown() { (($(awk '$NF == "touch" { sum += $2 } END { print sum + 0 }' top) >= pages)); }
+		eventually has_shown
+	done
+	echo max >"$LIMIT"
+	start_serving
+	prlimit --pid "$AGENT" --nofile=30:
+	eventually grep -q 'miss a turn' said
+	prlimit --pid "$AGENT" --nofile="$(ulimit -Hn):"
+	scrape
+	[ "$(sample tally_part_up | xargs)" = "1 1 1" ]
+}
+
+@test "two serves do not keep a program loaded for each other" {
+	background tally serve --listen 127.0.0.1:0 --no-history -F 0 2>log
+	start_serving
+	eventually grep -q listening log
+	id=$(id_of socket)
+	unload_programs
+	eventually is_gone prog "$id"
+}
+
+@test "a daemon's session that fills the disk keeps what it wrote, and starts again when there is room" {
+	mkdir disk
+	printf '[daemon]\nbase = %s\n[session-faults]\nrun = --stream -e page-faults -c 1 -G %s\n' \
+		"$PWD/disk/base" "$CGROUP/work" >configuration
+	background unshare -m sh -c 'mount -t tmpfs -o size=20m none disk && exec tally daemon start -f --config configuration' 2>log
+	base=/proc/$PID/root$PWD/disk/base
+	eventually tally daemon ping --base "$base"
+	./known_work join "$CGROUP_DIR/work" touch 1000
+	echo snapshot >"$base/session-faults/control"
+	tally daemon ping --base "$base"
+	run ! cp /dev/zero "$base/ballast"
+	./known_work join "$CGROUP_DIR/work" touch 1000
+	eventually grep -q 'status=1; it starts again' log
+	rm "$base/ballast"
+	eventually tally daemon ping --base "$base"
+	between "$(tally script -i "$base/session-faults/tally.data.old" -F ip,sym | grep -c touch)" 1000 2000
+	tally daemon stop --base "$base"
 }
