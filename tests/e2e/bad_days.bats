@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Whatever goes wrong around it, tally ends with the right result or a clear error, and leaves nothing behind.
 # The sweeps take a few points each. `make bad-days` sets $THOROUGH, and they take every one.
+# shellcheck disable=SC2030,SC2031
 
 load helpers
 load progs
@@ -111,7 +112,7 @@ limit_cgroup() {
 }
 
 @test "SIGKILL at any moment leaves nothing in the kernel, no process of tally's and no stray file" {
-	no_tally() { ! grep -qs tally $(sed 's|.*|/proc/&/comm|' "$CGROUP_DIR/tally/cgroup.procs") /dev/null; }
+	no_tally() { [[ $(xargs -I PID cat /proc/PID/comm <"$CGROUP_DIR/tally/cgroup.procs") != *tally* ]]; }
 	for job in threads cgroup sample sample_perf stream waits top serve; do
 		for _ in $(points "1 2" "$(seq 50)"); do
 			background become_job $job
@@ -186,7 +187,7 @@ in_a_storm() {
 	watch intervals tally stat -x, -o intervals -I 100 -e $hit --for-each-cgroup "$storm"
 	watch sample_stream tally record -v -o sample_stream --stream -e cpu-clock -F 200 -G "$storm"
 	watch keys tally record -o keys -e $hit --key common_pid -G "$storm"
-	watch top tally top --stdio -n -z -d 1000 -e $hit --key common_pid -s comm -G "$storm" >top
+	watch top tally top --stdio -n -z -d 1000 -e $hit --key common_pid -s comm -G "$storm" >table
 	watch program tally stat -x, -o program -e runs -b "$(id_of socket)"
 	start_serving
 	[ "$1" != stopped ] || kill -STOP "${WATCHERS[@]}" "$AGENT"
@@ -215,7 +216,7 @@ in_a_storm() {
 	done
 	grep "^tally: $((rounds * 100)) samples, 0 lost" keys.said
 	grep -q '^1000,' program
-	[ "$(awk '/%/ { sum += $2 } END { print sum }' top)" = $((rounds * 100)) ]
+	[ "$(awk '/%/ { sum += $2 } END { print sum }' table)" = $((rounds * 100)) ]
 	scrape
 	near "$(sample "tally_cgroup_cpu_seconds_total{cgroup=\"/$storm" | awk '{ sum += $1 } END { print sum * 1000 }')" "$used" 10
 }
@@ -246,12 +247,12 @@ in_a_storm() {
 
 @test "top and serve go on while no task or descriptor is to be had" {
 	limit_cgroup pids pids.max pids.max
-	background "${UNDER[@]}" tally top --stdio -n -z -d 0.1 -e page-faults -c 1 -G "$CGROUP/work" >top
-	eventually test -s top
+	background "${UNDER[@]}" tally top --stdio -n -z -d 0.1 -e page-faults -c 1 -G "$CGROUP/work" >table
+	eventually test -s table
 	echo 1 >"$LIMIT"
 	for pages in 1000 2000; do
 		./known_work join "$CGROUP_DIR/work" touch $pages
-		has_shown() { (($(awk '$NF == "touch" { sum += $2 } END { print sum + 0 }' top) >= pages)); }
+		has_shown() { (($(awk '$NF == "touch" { sum += $2 } END { print sum + 0 }' table) >= pages)); }
 		eventually has_shown
 	done
 	echo max >"$LIMIT"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Bad days that take a whole machine: its sysctls, its lockdown, and the count of all that is in its kernel.
+# shellcheck disable=SC2034
 
 load ../e2e/helpers
 load ../e2e/progs
