@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/cpuset.h"
+#include "base/log.h"
 #include "base/text.h"
 
 enum {
@@ -40,6 +41,9 @@ static struct error *read_announcements(void *context)
 		const char *online = text_after(first_line, "online@/devices/system/cpu/cpu");
 		const char *number = online ?: text_after(first_line, "offline@/devices/system/cpu/cpu");
 
+		/* Nothing tells how long ago that was, and tally may have been stopped. */
+		if (online)
+			log_note("CPU %.5s has come online; its events count from now", online);
 		if (number && text_to_u64(number, &cpu) && cpu < CPUSET_LIMIT)
 			TRY(hotplug->handler(hotplug->context, (int)cpu, online != NULL));
 		first_line[0] = '\0';
