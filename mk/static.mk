@@ -7,13 +7,16 @@ library_file = $(shell $(CC) -print-file-name=lib$(1))
 WITHOUT_GNUTLS = $(shell nm -u --quiet $(call library_file,microhttpd.a) | awk '/ gnutls_/ && !seen[$$2]++ \
 	{ print "-Wl,--defsym=" $$2 "=" (/_global_/ ? "without_gnutls" : "abort") }')
 
+# The tables of capstone and libpfm4 are full of pointers. Debian 12's linker packs them on x86-64 only.
+PACKED_RELOCATIONS := $(if $(filter x86,$(BPF_ARCH)),-z pack-relative-relocs)
+
 .PHONY: static
 static: $(BUILD)/static/tally
 
 # libtraceevent's plugins, which tally never loads, would make the linker warn of dlopen.
 $(BUILD)/static/tally: $(BUILD)/src/main.o $(BUILD)/src/static.o $(BUILD)/static/symbols.o $(BUILD)/libtally.a
 	@echo "LINK $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,--gc-sections,-z,relro,-z,now,-z,pack-relative-relocs -o $@ $^ \
+	@$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,--gc-sections,-z,relro,-z,now $(PACKED_RELOCATIONS) -o $@ $^ \
 		-Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort $(WITHOUT_GNUTLS) $(addprefix -l,$(LINKED_IN) $(ARCHIVES)) -lm
 
 $(BUILD)/static/symbols.o: scripts/list-symbols mk/static.mk | $(PACKAGES_CHECKED)

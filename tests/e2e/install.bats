@@ -8,10 +8,10 @@ load stacks
 counts_and_samples() {
 	need_root
 	for engine in bpf perf; do
-		"$@" stat --engine $engine -x, -e page-faults -- "${INSIDE:-$WORKLOADS}/known_work" touch 5000 2>counts
+		("$@" stat --engine $engine -x, -e page-faults -- "${INSIDE:-$WORKLOADS}/known_work" touch 5000) 2>counts
 		between "$(cut -d, -f1 counts)" 5000 5500
-		"$@" record --engine $engine -N -g -e cpu-clock:u -F 999 -- "${INSIDE:-$WORKLOADS}/spinner" work 100
-		"$@" report --format folded >stacks.txt
+		("$@" record --engine $engine -N -g -e cpu-clock:u -F 999 -- "${INSIDE:-$WORKLOADS}/spinner" work 100)
+		("$@" report --format folded) >stacks.txt
 		at_least 80 ';_start;.*;main;.*work' .
 	done
 }
@@ -70,10 +70,11 @@ has_its_files() {
 	done
 }
 
-# in_bare_root COMMAND...: where nothing is but the kernel's own folders, and what the test has put in `root`.
+# in_bare_root COMMAND...: becomes the command, where nothing is but the kernel's own folders and what the test has
+# put in `root`. For `run`, `background` or a subshell.
 in_bare_root() {
 	mkdir -p root/{proc,sys}
-	unshare -m sh -c 'mount -t proc proc root/proc && mount --rbind /sys root/sys && exec chroot root "$@"' sh "$@"
+	exec unshare -m sh -c 'mount -t proc proc root/proc && mount --rbind /sys root/sys && exec chroot root "$@"' sh "$@"
 }
 
 @test "the static binary works where there is no library, and says what it lacks" {
@@ -91,6 +92,18 @@ in_bare_root() {
 	[ "$(uname -m)" != x86_64 ] || contains "$output" ild_stall.lcp
 	run -0 in_bare_root /tally --version
 	contains "$output" "without TLS and debuginfod"
+}
+
+@test "the static binary serves, and refuses TLS by name" {
+	need_root
+	need_command curl
+	install -D "$BUILD/static/tally" root/tally
+	touch root/cert.pem
+	run -1 in_bare_root /tally serve --listen 127.0.0.1:0 --no-history --tls-cert cert.pem
+	contains "$output" "without TLS"
+	background in_bare_root /tally serve --listen 127.0.0.1:0 --no-history 2>log
+	eventually grep -q 'listening on' log
+	contains "$(curl -sf "$(grep -o 'http://.*' log)metrics")" tally_cgroup_cpu_seconds_total
 }
 
 @test "zsh and fish complete through bash" {
