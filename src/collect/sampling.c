@@ -232,6 +232,10 @@ static struct error *follow_target(struct sampling *sampling)
 				    "Leave out --buildid-mmap, or use Linux 5.12 or later.");
 	if (target->kind == TARGET_CPUS)
 		sampling->hotplug = hotplug_watch(&sampling->host.loop, on_hotplug, sampling);
+	if (target->kind == TARGET_CPUS && !sampling->host.machine->sees_all_tasks)
+		log_note(
+			"tasks outside this PID namespace are [outside], and their code has no names; to see "
+			"them, give the container the host's (--pid host, or hostPID)");
 	if (target->kind == TARGET_COMMAND)
 		tasks_set_main(sampling->host.tasks, target->launch->pid);
 	TRY(side_band_open(&sampling->side_band));

@@ -65,7 +65,8 @@ inside_namespace() {
 		until second=$(pgrep -P $parent -x spinner); do sleep 0.01; done
 		echo $first $second >pids
 		tally record --engine $1 -e cpu-clock:u -F 999 -g -p $first,$second -- "$0" work 100
-		tally record --engine $1 -e cpu-clock:u -F 999 -a -o all.data -- "$0" work 50' "$SPINNER" "$ENGINE"
+		tally record --engine $1 -e cpu-clock:u -F 999 -a -o all.data -- "$0" work 50 2>said' "$SPINNER" "$ENGINE"
+	contains "$(<said)" "--pid host"
 	[ "$(rows tgid,sym | awk -F '|' '$3 == "work" { print $2 + 0 }' | sort -n | xargs)" = "$(<pids)" ]
 	named work
 	[ "$(samples_of comm outside)" = 0 ]
