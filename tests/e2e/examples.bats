@@ -78,3 +78,15 @@ run_page() {
 	[ -z "${failed:-}" ]
 	between "$(cat page-*.log | grep -c '^ran ')" 80 1000
 }
+
+@test "every link leads to a file, and to a heading in it" {
+	for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do
+		while IFS='#' read -r file heading; do
+			target=${page%/*}/${file:-${page##*/}}
+			[ -e "$target" ] || echo "$page: $file"
+			[ -z "$heading" ] || sed -n '/^##* /{ s///; s/[^[:alnum:] _-]//g; s/ /-/g; p }' "$target" |
+				grep -ix -- "$heading" >/dev/null || echo "$page: $file#$heading"
+		done < <(grep -oP '\]\(\K(?!https?:)[^) ]+' "$page")
+	done >broken
+	diff /dev/null broken
+}
