@@ -86,7 +86,7 @@ static void lay_out(struct grid *grid, int room, struct layout *layout)
 	for (size_t i = 0; i < grid->columns.count; i++) {
 		struct grid_column *column = &grid->columns.items[i];
 
-		if (column->kind == GRID_BAR && room < WIDE_SCREEN)
+		if (column->kind == GRID_BAR && room + 1 < WIDE_SCREEN)
 			continue;
 		if (i >= grid->pinned && i + 1 < grid->columns.count && skipped < grid->scrolled) {
 			skipped++;

@@ -39,11 +39,19 @@ static struct terminal {
 	void *context;
 } terminal;
 
+/* Otherwise the terminal is another program's. One that is not tally's controlling terminal is nobody's. */
+static bool is_in_foreground(int fd)
+{
+	pid_t foreground = tcgetpgrp(fd);
+
+	return foreground <= 0 || foreground == getpgrp();
+}
+
 bool terminal_is_usable(void)
 {
 	int status;
 
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !is_in_foreground(STDIN_FILENO))
 		return false;
 	bool known = setupterm(NULL, STDOUT_FILENO, &status) == OK, usable = known && tigetstr("cup");
 
@@ -60,10 +68,7 @@ static void restore_in_haste(void)
 	if (terminal.owner != getpid())
 		return;
 	terminal.owner = 0;
-	/* While stopped or in the background, the terminal is another program's. */
-	pid_t foreground = tcgetpgrp(terminal.out_fd);
-
-	if (foreground < 0 || foreground == getpgrp()) {
+	if (is_in_foreground(terminal.out_fd)) {
 		file_write_all(terminal.out_fd, terminal.leaving.text, terminal.leaving.length);
 		tcsetattr(terminal.out_fd, TCSAFLUSH, &terminal.modes);
 	}
@@ -114,6 +119,16 @@ static void suspend(void)
 	sigaction(SIGTSTP, &own, NULL);
 }
 
+/* A live run blocks these, and takes them from its loop. */
+static bool is_told_to_end(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) ||
+	       sigismember(&pending, SIGINT);
+}
+
 static struct error *on_signals(void *context)
 {
 	struct winsize size;
@@ -122,6 +137,11 @@ static struct error *on_signals(void *context)
 	while (read(terminal.signal_pipe[0], &number, sizeof(number)) == sizeof(number))
 		if (number == SIGTSTP)
 			suspend();
+	/* `kill %1` continues it in the background, where touching the terminal would stop it again. */
+	if (!is_in_foreground(terminal.out_fd) && is_told_to_end()) {
+		loop_stop(terminal.loop);
+		return NULL;
+	}
 	/* After SIGSTOP, the shell has put its own modes in. */
 	reset_prog_mode();
 	if (!ioctl(terminal.out_fd, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
@@ -138,9 +158,12 @@ static struct error *on_input(void *context)
 		loop_stop(terminal.loop);
 		return NULL;
 	}
-	/* Keys typed ahead of a quit belong to the shell. */
-	for (int key; !terminal.loop->stopped && (key = getch()) != ERR;)
-		terminal.on_key(terminal.context, key == '\r' || key == KEY_ENTER ? '\n' : key);
+	for (int key; !terminal.loop->stopped && (key = getch()) != ERR;) {
+		if (key == CTRL('L'))
+			clearok(curscr, TRUE);
+		else
+			terminal.on_key(terminal.context, key == '\r' || key == KEY_ENTER ? '\n' : key);
+	}
 	return terminal.loop->stopped ? NULL : terminal.on_idle(terminal.context);
 }
 
@@ -186,9 +209,7 @@ struct error *terminal_open(struct loop *loop, void (*on_key)(void *context, int
 	terminal.out_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	terminal.out = fdopen(terminal.out_fd, "w");
 	terminal.in = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r");
-	/* Draining waits for the foreground, where the modes are those to go back to. */
-	if (!terminal.out || !terminal.in || tcdrain(terminal.out_fd) ||
-	    tcgetattr(terminal.out_fd, &terminal.modes) ||
+	if (!terminal.out || !terminal.in || tcgetattr(terminal.out_fd, &terminal.modes) ||
 	    pipe2(terminal.signal_pipe, O_CLOEXEC | O_NONBLOCK))
 		return error_system(errno, "cannot use the terminal");
 	TRY(held_output_open(&terminal.held));
@@ -206,13 +227,14 @@ void terminal_close(void)
 {
 	if (!terminal.owner)
 		return;
-	if (terminal.screen) {
+	if (terminal.screen && is_in_foreground(terminal.out_fd)) {
 		/* A terminal with only one screen would keep the drawing under the shell's prompt. */
 		erase();
 		refresh();
 		endwin();
-		delscreen(terminal.screen);
 	}
+	if (terminal.screen)
+		delscreen(terminal.screen);
 	terminal.owner = 0;
 	release_signals(ending_signals, ARRAY_SIZE(ending_signals));
 	release_signals(passing_signals, ARRAY_SIZE(passing_signals));

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "model/scope.h"
 #include "out/align.h"
+#include "out/report_books.h"
 #include "out/report_text.h"
 
 #define CLEAR_SCREEN "\033[H\033[J"
@@ -31,6 +32,7 @@ struct error *top_text_write(const struct profile *profile, const struct report_
 	AUTO_VALUE(scope_part_free) struct profile part = { 0 };
 	AUTO_FREE char *text = NULL;
 	AUTO_STRBUF struct strbuf page = { 0 };
+	AUTO_STRBUF struct strbuf losses = { 0 };
 	struct winsize size;
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
@@ -43,6 +45,10 @@ struct error *top_text_write(const struct profile *profile, const struct report_
 	if (!style->quiet)
 		fprintf(out, "# tally top: the last %.1f s%s\n", (double)profile->duration / NS_PER_SECOND,
 			part.rows.count ? "" : ", without samples");
+	if (!part.rows.count && !style->quiet) {
+		report_books_add_losses(&part, &losses);
+		fputs(losses.text, out);
+	}
 	struct error *err = part.rows.count ? report_text_write(&part, style, out) : NULL;
 
 	fclose(out);

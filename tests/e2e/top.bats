@@ -119,6 +119,17 @@ busy_cgroup() {
 	eventually is_restored
 }
 
+@test "a stopped top can be killed without being brought back" {
+	launch "tally top -p $$"
+	shows Functions
+	pid=$(program)
+	press C-z
+	ends_with 148
+	launch "kill %1"
+	eventually test ! -e "/proc/$pid/exe"
+	is_restored
+}
+
 @test "an error, and a command's output and last table, are left on the restored terminal" {
 	launch "tally top -e cpu-clock no-such-command"
 	ends_with 127
