@@ -24,12 +24,30 @@ static struct error *check_descriptors(void)
 			    "Raise `ulimit -n`.");
 }
 
+static struct error *take_global_options(struct invocation *call)
+{
+	for (; call->words[0]; call->words++) {
+		const char *cache = text_after(call->words[0], "--buildid-dir=");
+
+		if (text_equal(call->words[0], "--buildid-dir"))
+			cache = call->words[1] ? *++call->words : "";
+		if (cache && !*cache)
+			return error_new(EINVAL, "--buildid-dir needs a folder");
+		if (cache)
+			setenv("PERF_BUILDID_DIR", cache, true);
+		else if (text_equal(call->words[0], "--no-pager"))
+			call->no_pager = true;
+		else
+			break;
+	}
+	return NULL;
+}
+
 static struct error *dispatch(struct invocation *call)
 {
 	const struct command *command = &help_command;
 
-	for (; call->words[0] && text_equal(call->words[0], "--no-pager"); call->words++)
-		call->no_pager = true;
+	TRY(take_global_options(call));
 	if (call->words[0]) {
 		const char *name = *call->words++;
 

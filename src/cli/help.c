@@ -43,7 +43,8 @@ static char *spell_option(const struct option *row)
 
 void help_print_commands(const struct command *const *commands)
 {
-	printf("tally: " SUMMARY "\n\nUsage: tally [--version] [--no-pager] COMMAND [OPTIONS]\n\n");
+	printf("tally: " SUMMARY
+	       "\n\nUsage: tally [--version] [--no-pager] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n");
 	for (; *commands; commands++)
 		printf("  %-15s%s\n", (*commands)->name, (*commands)->summary);
 	printf("\n`tally COMMAND -h` lists a command's options, and `-h WORD` only those that match.\n");

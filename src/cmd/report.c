@@ -19,6 +19,7 @@
 #include "out/record_text.h"
 #include "out/report_books.h"
 #include "out/report_text.h"
+#include "out/task_tree.h"
 #include "out/terminal.h"
 #include "store/load.h"
 #include "store/perfdata_profile.h"
@@ -40,7 +41,7 @@ struct report_settings {
 	enum interface interface;
 	bool browses;
 	bool force, header, header_only, stats;
-	bool dump;
+	bool dump, tasks;
 	struct profile_wishes stream; /* for a perf.data */
 	struct report_options report;
 	struct history_options history;
@@ -83,6 +84,7 @@ static const struct option options[] = {
 	OPT_FLAG(0, "header", header, "describe the recording first"),
 	OPT_FLAG(0, "header-only", header_only, "only describe the recording"),
 	OPT_FLAG(0, "stats", stats, "only count the samples due, reported and lost"),
+	OPT_FLAG(0, "tasks", tasks, "only list the tasks of a perf.data, each below its parent"),
 	OPT_FLAG('D', "dump-raw-trace", dump, "print each record of a perf.data"),
 	OPT_STRING(0, "time", stream.replay.times, "RANGES",
 		   "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
@@ -105,7 +107,6 @@ static const struct option options[] = {
 	OPT_REFUSED('w', "column-widths", NULL),
 	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
 	OPT_REFUSED(0, "symbol-filter", "Use -S."),
-	OPT_REFUSED(0, "tasks", "Use --sort tgid,pid."),
 	REFUSED("addr2line"),
 	REFUSED("branch-history"),
 	REFUSED("demangle-kernel"),
@@ -137,15 +138,15 @@ static struct error *check_settings(const struct report_settings *settings)
 {
 	const struct report_style *style = &settings->report.style;
 	bool shapes_text = settings->header || settings->header_only || settings->stats || settings->dump ||
-			   style->sort || style->fields || style->separator || style->percent_limit ||
-			   settings->report.asked_for_chains;
+			   settings->tasks || style->sort || style->fields || style->separator ||
+			   style->percent_limit || settings->report.asked_for_chains;
 
 	if (settings->format != REPORT_TEXT && shapes_text)
-		return error_new(
-			EINVAL,
-			"-s, -F, -t, -g, -D, --percent-limit, --header and --stats are for text, not "
-			"for --format %s",
-			format_names[settings->format]);
+		return error_new(EINVAL,
+				 "-s, -F, -t, -g, -D, --percent-limit, --header, --stats and --tasks are for "
+				 "text, not "
+				 "for --format %s",
+				 format_names[settings->format]);
 	if (settings->format == REPORT_PPROF && !settings->output && isatty(STDOUT_FILENO))
 		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),
 				    "Name a file with -o.");
@@ -156,10 +157,10 @@ static struct error *choose_interface(struct report_settings *settings)
 {
 	bool is_for_text = settings->format != REPORT_TEXT || settings->output ||
 			   settings->report.style.separator || settings->header || settings->header_only ||
-			   settings->stats || settings->dump;
+			   settings->stats || settings->dump || settings->tasks;
 
 	TRY(interface_choose(settings->interface,
-			     is_for_text ? "--format, -o, -t, -D, --header or --stats" : NULL,
+			     is_for_text ? "--format, -o, -t, -D, --header, --stats or --tasks" : NULL,
 			     &settings->browses));
 	settings->browses = settings->browses && terminal_is_usable();
 	return annotator_options_check(&settings->annotator);
@@ -187,6 +188,13 @@ static struct error *write_text(const struct report_settings *settings, const st
 		return report_text_write(profile, &settings->report.style, stdout);
 	report_books_write_stats(profile, stdout);
 	return NULL;
+}
+
+static struct error *write_records(const struct report_settings *settings, struct perfdata *stream)
+{
+	if (settings->dump)
+		return record_text_write_dump(stream, stdout);
+	return settings->tasks ? task_tree_write(stream, stdout) : record_text_write_stats(stream, stdout);
 }
 
 static void write_pprof(const struct profile *profile)
@@ -251,8 +259,10 @@ static struct coarsening choose_coarsening(const struct report_settings *setting
 
 	if (settings->format == REPORT_JSON || settings->format == REPORT_PPROF)
 		return (struct coarsening){ .filter = how.filter };
-	if (settings->browses || report->inlines == CHOICE_ON || report->lookup.files.symfs ||
-	    report->lookup.files.kallsyms)
+	/* The browser annotates. */
+	if (settings->browses && how.code == CODE_BY_FUNCTION)
+		how.code = CODE_BY_LEAF_ADDRESS;
+	if (report->inlines == CHOICE_ON || report->lookup.files.symfs || report->lookup.files.kallsyms)
 		how.code = CODE_BY_ADDRESS;
 	how.no_callers = settings->stats || settings->header_only;
 	return how;
@@ -284,7 +294,9 @@ static struct error *report(struct report_settings *settings, struct invocation 
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
 	AUTO(profile_free) struct profile *sampled = NULL;
 	AUTO_FREE char *input = NULL;
-	struct history_query query = { .force = settings->force, .coarsening = choose_coarsening(settings) };
+	struct history_query query = { .force = settings->force,
+				       .coarsening = choose_coarsening(settings),
+				       .may_want_tasks = settings->browses };
 
 	TRY(history_options_load(&settings->history, settings->input, query, &stored, &input));
 	interrupt_ends_input(&stored);
@@ -292,11 +304,11 @@ static struct error *report(struct report_settings *settings, struct invocation 
 		return error_remedy(
 			error_new(EINVAL, "-D and --time need each sample, and %s holds only sums", input),
 			"Record with --stream.");
-	if (stored.stream && (settings->dump || settings->stats)) {
-		TRY(open_output(settings, input, call));
-		return (settings->dump ? record_text_write_dump : record_text_write_stats)(stored.stream,
-											   stdout);
-	}
+	if (!stored.stream && settings->tasks)
+		return error_remedy(error_new(EINVAL, "%s holds only sums, and no records of tasks", input),
+				    "Use --sort tgid,pid, or record with --stream.");
+	if (stored.stream && (settings->dump || settings->tasks || settings->stats))
+		return open_output(settings, input, call) ?: write_records(settings, stored.stream);
 	if (settings->header_only)
 		TRY(load_description(&stored));
 	else if (stored.stream)

@@ -28,7 +28,9 @@ static struct error *replay(struct perfdata *file, struct stat_view view, struct
 {
 	AUTO_VALUE(counts_reader_free) struct counts_reader reader = { .file = file };
 	AUTO_FREE char *command_line = perfdata_command_line(&file->header);
-	AUTO_FREE char *subject = mem_format("'%s'", *command_line ? command_line : file->name);
+	AUTO_FREE char *subject = mem_format("'%s'", file->is_pipe   ? "pipe"
+						     : *command_line ? command_line
+								     : file->name);
 	struct stat_output output = stat_display_output(display);
 
 	display->style.subject = subject;

@@ -15,10 +15,12 @@ enum {
 	NAMED_FAILURES = 3,
 	MOST_THREADS = 4, /* each has a sum of its own */
 	MINUTES_A_THREAD = 16,
+	MINUTES_WITH_TASKS = 200,
 };
 
 struct reader {
 	const struct history_query *query;
+	struct coarsening coarsening;
 	char *folder;
 	int folder_fd;
 	history_files files;
@@ -97,7 +99,7 @@ static struct error *add_file(const struct reader *reader, const struct history_
 	if (fd < 0)
 		return error_system(errno, "cannot read %s/%s", reader->folder, name);
 	TRY(error_prefix(load_pprof(fd, &profile), "cannot read %s/%s", reader->folder, name));
-	coarsen(profile, reader->query->coarsening);
+	coarsen(profile, reader->coarsening);
 	profile_merge(sum, profile);
 	return NULL;
 }
@@ -153,6 +155,8 @@ static struct profile *read_window(struct reader *reader)
 	vec_for_each(file, &reader->files)
 		if (reaches_into(file, reader->query->window))
 			vec_push(&minutes, (struct minute){ .file = *file });
+	reader->coarsening = reader->query->coarsening;
+	reader->coarsening.no_tasks &= !reader->query->may_want_tasks || minutes.count > MINUTES_WITH_TASKS;
 	struct profile *sum = minutes.count ? add_up(reader, minutes.items, minutes.count) : NULL;
 
 	vec_for_each(minute, &minutes) {

@@ -11,6 +11,7 @@ struct history_query {
 	struct time_window window;
 	bool force; /* as for load_stored() */
 	struct coarsening coarsening;
+	bool may_want_tasks; /* they are then kept in a window of a few hours, where they cost little */
 };
 
 /* All zero is an empty one. */

@@ -287,3 +287,15 @@ whole_stacks_in() {
 	[ "$(told no)" = "" ]
 	[[ $(tally evlist -v) != *bpf_event* ]]
 }
+
+@test "report --tasks shows who made whom, as perf does" {
+	# shellcheck disable=SC2016
+	tally --buildid-dir cache record --stream -e cpu-clock -- sh -c 'echo $$ >top; env sh -c "sleep 0; :"; "$0" spin 20; :' "$WORK"
+	[ -d cache/.build-id ]
+	[ ! -e .debug ]
+	tally report --tasks >tasks
+	[ "$(cut -d '|' -s -f 2 tasks | paste -s -d ,)" = " sh,  sh,   sleep,  known_work" ]
+	[ "$(awk '/known_work/ { print $3 }' tasks)" = "$(<top)" ]
+	need_peer_perf
+	diff tasks <(isolated_perf report -i tally.data --tasks | grep -v swapper)
+}
