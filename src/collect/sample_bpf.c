@@ -13,6 +13,10 @@
 
 #include <sample.skel.h>
 
+enum {
+	THRIFTY_FREQUENCY = 100
+};
+
 /* Our side of one of the kernel's two tables. */
 struct table {
 	struct batch *batch;
@@ -308,11 +312,14 @@ static struct error *open_engine(struct bpf_sampler *engine)
 struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out)
 {
 	struct bpf_sampler *engine = NEW(struct bpf_sampler);
+	u64 frequency = host->request->options.frequency;
 
 	engine->base = (struct sampler){ .ops = &ops, .host = host };
 	engine->finisher.host = host;
 	engine->finisher.cache =
-		(struct sample_cache){ .kernel = &engine->kernel, .unwinder = host->machine->unwinder };
+		(struct sample_cache){ .kernel = &engine->kernel,
+				       .unwinder = host->machine->unwinder,
+				       .is_thrifty = frequency && frequency < THRIFTY_FREQUENCY };
 	engine->hits.host = host;
 	engine->waits.finisher = &engine->finisher;
 	for (size_t i = 0; i < ARRAY_SIZE(engine->tables); i++)

@@ -52,7 +52,7 @@ static void start_afresh(struct sample_cache *cache)
 	kernel->skeleton->bss->cache_epoch++;
 	sample_kernel_settle(kernel);
 	sample_cache_free(cache);
-	*cache = (struct sample_cache){ .kernel = kernel, .unwinder = cache->unwinder };
+	*cache = (struct sample_cache){ kernel, cache->unwinder, .is_thrifty = cache->is_thrifty };
 }
 
 static int compare_newest_first(const void *a, const void *b)
@@ -191,7 +191,14 @@ static struct mapping *file_mapping(const struct process *process, u64 address, 
 static bool add_ranges(struct sample_cache *cache, const struct sample_message *message,
 		       struct process *process, const u64 *frames)
 {
-	for (size_t i = 0; i < message->user_depth; i++) {
+	/* A range costs more than finishing a stack here, so it takes one at a time, for processes that last.
+	 */
+	bool saves = cache->is_thrifty && message->result == UNWIND_WHOLE;
+	size_t entries = cache->used_entries;
+
+	if (saves && !map_find(&cache->generations, message->process))
+		return true;
+	for (size_t i = 0; i < message->user_depth && !(saves && cache->used_entries > entries); i++) {
 		struct mapping *mapping = file_mapping(process, frames[i], message->time);
 
 		if (mapping &&

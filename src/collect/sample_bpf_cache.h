@@ -8,10 +8,11 @@
 #include "collect/sample_bpf_kernel.h"
 #include "sym/unwind.h"
 
-/* All zero, but for the first two, until it is used. */
+/* All zero, but for the first three, until it is used. */
 struct sample_cache {
 	struct sample_kernel *kernel;
 	struct unwinder *unwinder;
+	bool is_thrifty; /* samples are so rare that most rules would go unused */
 
 	size_t used_slots, used_mappings, used_entries;
 	struct intern rules;	/* numbered as in the kernel */
