@@ -3,48 +3,9 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/text.h"
-
-enum {
-	PRIVATE_MODE = 0600
-};
-
-/* The next version. Where the file system allows, it has no name until it is whole, so a kill leaves nothing.
- */
-struct draft {
-	int fd;
-	char *path;
-	bool named;
-};
-
-static void draft_discard(struct draft *draft)
-{
-	if (draft->named)
-		unlink(draft->path);
-	close_fd(&draft->fd);
-	free(draft->path);
-}
-
-static bool draft_open(const struct record_file *file, struct draft *draft)
-{
-	draft->path = mem_format("%s/.tally-%08x%08x", file->folder, arc4random(), arc4random());
-	draft->fd = open(file->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
-	if (draft->fd < 0 && errno == EOPNOTSUPP) {
-		draft->fd = open(draft->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
-		draft->named = draft->fd >= 0;
-	}
-	return draft->fd >= 0;
-}
-
-/* Network file systems report a full disk only at the close. */
-static bool draft_finish(struct draft *draft)
-{
-	AUTO_FREE char *link = mem_format("/proc/self/fd/%d", draft->fd);
-
-	draft->named = draft->named || linkat(AT_FDCWD, link, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
-	return draft->named && close(MOVE_FD(draft->fd)) == 0;
-}
 
 static struct error *cannot_write(const struct record_file *file)
 {
@@ -73,7 +34,7 @@ static bool prepare_to_replace(struct record_file *file, char *real_path)
 	file->real_path = real_path;
 	file->old_path = mem_format("%s.old", real_path);
 	file->folder = mem_string(dirname(copy));
-	return draft_open(file, &draft) && may_replace(file->folder, real_path);
+	return draft_open(&draft, AT_FDCWD, file->folder) && may_replace(file->folder, real_path);
 }
 
 /* False with errno set. */
@@ -129,17 +90,14 @@ static struct error *put_in_place(struct record_file *file, struct draft *draft)
 		return cannot_write(file);
 	if (!file->written && !keep_earlier(file))
 		return cannot_keep_earlier(file);
-	if (rename(draft->path, file->real_path))
-		return cannot_write(file);
-	draft->named = false;
-	return NULL;
+	return draft_rename(draft, file->real_path) ? NULL : cannot_write(file);
 }
 
 static struct error *replace(struct record_file *file, const void *bytes, size_t size)
 {
 	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
 
-	if (!draft_open(file, &draft) || !file_write_all(draft.fd, bytes, size))
+	if (!draft_open(&draft, AT_FDCWD, file->folder) || !file_write_all(draft.fd, bytes, size))
 		return cannot_write(file);
 	return put_in_place(file, &draft);
 }
@@ -147,7 +105,8 @@ static struct error *replace(struct record_file *file, const void *bytes, size_t
 struct error *record_file_create(struct record_file *file, int *fd)
 {
 	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
-	AUTO_CLOSE int copy = draft_open(file, &draft) ? fcntl(draft.fd, F_DUPFD_CLOEXEC, 0) : -1;
+	AUTO_CLOSE int copy =
+		draft_open(&draft, AT_FDCWD, file->folder) ? fcntl(draft.fd, F_DUPFD_CLOEXEC, 0) : -1;
 
 	if (copy < 0)
 		return cannot_write(file);

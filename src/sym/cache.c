@@ -1,5 +1,6 @@
 #include <sys/sendfile.h>
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "sym/cache_private.h"
@@ -172,21 +173,15 @@ static void make_room(struct cache *cache, int top, int own, u64 size)
 
 bool cache_copy(int folder, const char *role, struct cache_source source)
 {
-	AUTO_FREE char *draft = mem_format("%s.%d", role, gettid());
-	AUTO_CLOSE int fd =
-		openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
 	off_t done = 0, size = source.size;
 
-	while (fd >= 0 && done < size && sendfile(fd, source.fd, &done, size - done) > 0)
+	if (!draft_open(&draft, folder, "."))
+		return false;
+	while (done < size && sendfile(draft.fd, source.fd, &done, size - done) > 0)
 		continue;
-	if (done == size && (!source.file || elf_file_is_unchanged(source.file)) &&
-	    !renameat(folder, draft, folder, role))
-		return true;
-	int cause = errno;
-
-	unlinkat(folder, draft, 0);
-	errno = cause;
-	return false;
+	return done == size && (!source.file || elf_file_is_unchanged(source.file)) && draft_finish(&draft) &&
+	       draft_rename(&draft, role);
 }
 
 static bool store(struct cache *cache, const char *hex, const char *role, struct cache_source source)

@@ -128,7 +128,7 @@ limit_cgroup() {
 			[ ! -e tally.data ] || tally report --stdio >/dev/null
 		done
 	done
-	[ -z "$(find . -name '.tally*' -o -name '*.tmp*')" ]
+	[ -z "$(find . -name '.tally*' -o -name 'elf.*')" ]
 }
 
 @test "a closed pipe or a full disk ends a run with an error, and its command too" {
