@@ -12,6 +12,7 @@
 #include "collect/side_band.h"
 #include "event/stream_attr.h"
 #include "records/backlog.h"
+#include "records/proc_scan.h"
 #include "sym/kernel.h"
 
 #define DRAIN_PERIOD NS_PER_SECOND
@@ -239,6 +240,10 @@ static struct error *follow_target(struct sampling *sampling)
 	if (target->kind == TARGET_COMMAND)
 		tasks_set_main(sampling->host.tasks, target->launch->pid);
 	TRY(side_band_open(&sampling->side_band));
+	if (geteuid() && target->kind != TARGET_COMMAND && sampling->side_band.processes.count &&
+	    proc_scan_is_denied(sampling->side_band.processes.items[0]))
+		log_note(
+			"the code of other users' running processes has no names; that takes CAP_SYS_PTRACE");
 	TRY(scope_open(&sampling->scope, target, sampling->host.request->events->events.count));
 	show_scope_to_engine(sampling);
 	if (samples_kernel(sampling->host.request))

@@ -135,3 +135,11 @@ void proc_scan_data(s32 pid, record_sink *sink, void *context)
 {
 	scan_mappings(pid, pid, false, sink, context);
 }
+
+bool proc_scan_is_denied(s32 pid)
+{
+	AUTO_FREE char *path = mem_format("/proc/%d/maps", pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 && errno == EACCES;
+}

@@ -10,3 +10,5 @@
 void proc_scan_process(s32 pid, record_sink *sink, void *context);
 /* Gives an MMAP2 for each mapping that is not executable. */
 void proc_scan_data(s32 pid, record_sink *sink, void *context);
+/* Whether tally may not read its mappings. */
+bool proc_scan_is_denied(s32 pid);
