@@ -112,7 +112,7 @@ is_right() {
 
 # A refusal ends with its cause and a remedy.
 is_refusal() {
-	[[ $(tail -n 2 said) =~ ^(tally:|\[.*\])\ .*$'\n'(\[.*\]\ )?[A-Z] && $(tail -n 2 said) =~ $1 ]]
+	[[ $(tail -n 2 said) =~ ^(tally:|\[.*\])\ .*$'\n'(\[.*\]\ )?([A-Z]|kernel\.) && $(tail -n 2 said) =~ $1 ]]
 }
 
 # ends_as OUTCOME JOB...: OUTCOME is `right`, a pattern that the refusal matches, or both, as in "right|ulimit".
