@@ -131,7 +131,9 @@ struct error *run_until_end(struct run *run, loop_handler *start, void *context)
 		TRY(launch_release(launch));
 		loop_watch(&run->loop, launch->ended_fd, on_command_end, run);
 	} else if (run->target->kind == TARGET_TASKS) {
-		loop_timer(&run->loop, TASKS_CHECK_PERIOD, TASKS_CHECK_PERIOD, check_tasks, run);
+		u64 period = run->tasks_check_ns ?: TASKS_CHECK_PERIOD;
+
+		loop_timer(&run->loop, period, period, check_tasks, run);
 	}
 	if (run->delay_ns)
 		loop_timer(&run->loop, run->delay_ns, 0, start_measuring, run);

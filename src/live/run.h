@@ -7,9 +7,10 @@
 /* All zero, but for `target`, until run_open(). */
 struct run {
 	struct target *target;
-	char **command; /* borrowed; NULL or empty for none */
-	u64 delay_ns;	/* -D: measuring starts this long after the command */
-	u64 timeout_ns; /* the run ends this long after measuring starts; 0 for never */
+	char **command;	    /* borrowed; NULL or empty for none */
+	u64 delay_ns;	    /* -D: measuring starts this long after the command */
+	u64 timeout_ns;	    /* the run ends this long after measuring starts; 0 for never */
+	u64 tasks_check_ns; /* how soon the end of the watched tasks is noticed; 0 for the default */
 
 	struct loop loop; /* add sources freely; loop_stop() ends the run */
 	int interrupted;  /* the signal that ended it, or 0 */

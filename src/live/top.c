@@ -76,6 +76,7 @@ static struct error *start(void *context)
 struct error *top_run(struct top *top)
 {
 	top->plan.wanted[WATCH_SAMPLES] = true;
+	top->run.tasks_check_ns = MIN(top->period_ns, NS_PER_SECOND);
 	TRY(run_prepare(&top->run));
 	TRY(watch_open(&top->plan, &top->run, &top->watch));
 	return run_until_end(&top->run, start, top);

@@ -160,7 +160,8 @@ void pen_write(struct pen *pen, enum ink ink, const char *text)
 		width += decode(screen_glyph("…", "~"), &decoded);
 	}
 	use_ink(ink);
-	mvaddnwstr(pen->line, pen->column, decoded.items, (int)decoded.count);
+	vec_push(&decoded, 0);
+	mvaddwstr(pen->line, pen->column, decoded.items);
 	pen->column += width;
 }
 
