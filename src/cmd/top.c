@@ -7,6 +7,7 @@
 #include "cli/stream_options.h"
 #include "cmd/commands.h"
 #include "cmd/top_display.h"
+#include "event/aux_events.h"
 #include "model/report_mode.h"
 #include "out/terminal.h"
 
@@ -131,6 +132,26 @@ static struct error *settle_keys(struct top_settings *settings)
 	return report_layout_check(blank, style, &needs);
 }
 
+/* The BPF engine takes a tracepoint's hits only with --key, and what needs each sample cannot be added up. */
+static struct error *settle_engine(struct watch_plan *plan, const struct event_list *list)
+{
+	bool has_keys = plan->sampling.keys.count;
+
+	vec_for_each(event, &list->events) {
+		if (event->sample_read || event == aux_event_of(list))
+			return error_remedy(error_new(EINVAL, "%s needs each sample, and top keeps only sums",
+						      event->name),
+					    "Use `tally record`.");
+		if (!event_is_tracepoint(event) || has_keys)
+			continue;
+		if (plan->engine == ENGINE_BPF)
+			return error_new(EINVAL, "the BPF engine takes %s only with --key", event->name);
+		plan->engine = ENGINE_PERF;
+	}
+	return has_keys && plan->engine == ENGINE_PERF ? error_new(EINVAL, "--key needs the BPF engine")
+						       : NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
 	AUTO_VALUE(target_free) struct target target = { 0 };
@@ -153,6 +174,7 @@ static struct error *run(struct invocation *call)
 	TRY(annotator_options_check(&settings.annotator));
 	TRY(target_resolve(&settings.target, call->words[0] != NULL, &target));
 	TRY(settle_keys(&settings));
+	TRY(settle_engine(&top->plan, &settings.events));
 	bool browses = settings.interface != INTERFACE_STDIO && terminal_is_usable();
 
 	top->run.command = call->words;

@@ -113,6 +113,6 @@ struct view *view_programs_new(struct browser *browser)
 
 	self->view.grid.fill = fill;
 	self->view.grid.pinned = 1;
-	self->view.grid.empty = "No BPF program has run.";
+	self->view.grid.empty = "No BPF program to show. tally's own are left out.";
 	return &self->view;
 }

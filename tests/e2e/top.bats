@@ -40,6 +40,17 @@ busy_cgroup() {
 	between "$(share main stacks)" 90 100
 }
 
+@test "a tracepoint's hits are exact, with and without --key" {
+	for key in "" "--key __syscall_nr"; do
+		# shellcheck disable=SC2086
+		run -0 --separate-stderr tally top -d 100 -n -e syscalls:sys_enter_getppid $key "$WORKLOADS/known_work" getppid 300
+		grep -E '100.00% +300 ' <<<"$output"
+		[ -z "$stderr" ]
+	done
+	run -1 tally top -e '{cpu-clock,page-faults}:S' true
+	contains "$output" "needs each sample"
+}
+
 @test "what ran more than five refreshes ago is forgotten" {
 	background tally top -d 0.1 --sort comm "$WORKLOADS/known_work" name early spin 200 name late spin 100000 >tables
 	last_table_is_late() { tac tables | sed '/^# tally top/q' | grep -E '100.00% +late'; }
