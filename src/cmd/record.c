@@ -189,8 +189,11 @@ static struct error *run(struct invocation *call)
 	AUTO_VALUE(target_free) struct target target = { 0 };
 
 	TRY(options_parse(&record_command, call, &settings));
-	if (call->finished || settings.dry_run)
+	if (call->finished)
 		return NULL;
+	/* The target need not exist yet. */
+	if (settings.dry_run)
+		return choose_mode(&settings, &target);
 	if (settings.off_cpu && !settings.sampling.call_graph)
 		settings.sampling.call_graph = CALL_GRAPH_DWARF;
 	TRY(target_resolve(&settings.target, call->words[0] != NULL, &target));

@@ -122,9 +122,14 @@ static struct error *check_settings(const struct script_settings *settings)
 
 static struct error *write_counts(const struct script_settings *settings, struct perfdata *file)
 {
-	if (memcmp(&settings->style, &(struct script_style){ 0 }, sizeof(settings->style)) != 0)
+	const struct script_style *style = &settings->style;
+	const struct filter *filter = &style->filter;
+
+	if (style->json || script_fields_named(&style->fields) || style->replay.times || filter->cpus.count ||
+	    filter->pids.count || filter->tids.count || filter->comms.count || filter->cgroups.count ||
+	    filter->containers.count)
 		return error_remedy(
-			error_new(EINVAL, "%s holds counts, to which these options do not apply", file->name),
+			error_new(EINVAL, "%s holds counts, which take no -F, --json or filter", file->name),
 			"`tally stat report` has views of it, and -x and -j.");
 	return script_write_counts(file, stdout);
 }

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "out/number.h"
+#include "out/report_books.h"
 #include "out/terminal.h"
 #include "out/view.h"
 
@@ -84,12 +85,15 @@ static void draw_summary(const struct browser *browser, struct pen pen)
 	}
 }
 
-/* All that makes the view less than the whole: the way into it, what is hidden, and the search. */
+/* All that makes the view less than the whole: its time, the way into it, what is hidden, and the search. */
 static void add_path(const struct browser *browser, strvec *steps)
 {
 	const struct view *front = browser_front(browser);
 	unsigned int hidden = front->ops->shows == WATCH_SAMPLES ? browser->plan.hidden_modes : 0;
+	char *window = browser->profile.sampled ? report_books_window(browser->profile.sampled) : NULL;
 
+	if (window)
+		vec_push(steps, window);
 	if (hidden & 1U << CPUMODE_KERNEL)
 		vec_push(steps, mem_string("without the kernel"));
 	if (hidden & 1U << CPUMODE_USER)

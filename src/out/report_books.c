@@ -20,20 +20,30 @@ static double percent(u64 part, u64 whole)
 	return 100.0 * (double)part / (double)whole;
 }
 
-static void describe_window(const struct profile *profile, strvec *out)
+static const char *find_fact(const struct profile *profile, const char *name)
 {
-	vec_for_each(fact, &profile->header) {
-		const char *name = profile_text(profile, fact->name);
+	vec_for_each(fact, &profile->header)
+		if (text_equal(profile_text(profile, fact->name), name))
+			return profile_text(profile, fact->value);
+	return NULL;
+}
 
-		if (text_equal(name, COVERED_FACT) || text_equal(name, GAPS_FACT))
-			vec_push(out, mem_format("%s: %s", text_equal(name, GAPS_FACT) ? "Gaps" : "Covers",
-						 profile_text(profile, fact->value)));
-	}
+char *report_books_window(const struct profile *profile)
+{
+	const char *covered = find_fact(profile, COVERED_FACT);
+
+	return covered ? mem_format("%s%s", covered, find_fact(profile, GAPS_FACT) ? " with gaps" : "")
+		       : NULL;
 }
 
 void report_books_gaps(const struct profile *profile, strvec *out)
 {
-	describe_window(profile, out);
+	const char *covered = find_fact(profile, COVERED_FACT), *gaps = find_fact(profile, GAPS_FACT);
+
+	if (covered)
+		vec_push(out, mem_format("Covers: %s", covered));
+	if (gaps)
+		vec_push(out, mem_format("Gaps: %s", gaps));
 	vec_for_each(event, &profile->events) {
 		const char *name = profile_text(profile, event->name);
 

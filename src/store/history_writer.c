@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/draft.h"
 #include "base/file.h"
 #include "store/history_folder.h"
 #include "store/pprof.h"
@@ -12,7 +13,6 @@
 #define DEFAULT_BYTES (1ULL << 30)
 #define DEFAULT_AGE (NS_PER_SECOND * 7 * 86400)
 #define TIME_TO_SET_THE_CLOCK (NS_PER_SECOND * 3600)
-#define DRAFT ".tally-draft"
 
 struct kept_file {
 	struct history_file name;
@@ -160,35 +160,24 @@ static struct history_file next_file(struct history_writer *writer, const struct
 	return file;
 }
 
-/* False with errno set. */
-static bool write_draft(int folder_fd, const struct strbuf *bytes)
-{
-	unlinkat(folder_fd, DRAFT, 0);
-	AUTO_CLOSE int fd = openat(folder_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	return fd >= 0 && file_write_all(fd, bytes->text, bytes->length) && fdatasync(fd) == 0;
-}
-
 static struct error *store(struct history_writer *writer, const struct history_file *file,
 			   const struct profile *profile)
 {
 	AUTO_FREE char *name = history_file_name(file);
 	AUTO_STRBUF struct strbuf bytes = { 0 };
-	int folder = writer->folder_fd;
+	AUTO_VALUE(draft_discard) struct draft draft = { .fd = -1 };
 
 	pprof_encode(profile, PPROF_SMALL, &bytes);
 	if (bytes.length > writer->max_bytes)
 		return error_remedy(
 			error_new(EFBIG, "a profile of %zu bytes does not fit in the history", bytes.length),
 			"Raise --history-size.");
-	if (write_draft(folder, &bytes) && renameat(folder, DRAFT, folder, name) == 0) {
-		keep(writer, file, name);
-		return NULL;
-	}
-	struct error *err = error_system(errno, "cannot write %s/" HISTORY_FOLDER "/%s", writer->base, name);
-
-	unlinkat(folder, DRAFT, 0);
-	return err;
+	if (!draft_open(&draft, writer->folder_fd, ".") ||
+	    !file_write_all(draft.fd, bytes.text, bytes.length) || fdatasync(draft.fd) ||
+	    !draft_finish(&draft) || !draft_rename(&draft, name))
+		return error_system(errno, "cannot write %s/" HISTORY_FOLDER "/%s", writer->base, name);
+	keep(writer, file, name);
+	return NULL;
 }
 
 /* Both clocks must say so: a step misleads the time of day, and a start with that wrong misleads the ticks.

@@ -178,6 +178,9 @@ bool cache_copy(int folder, const char *role, struct cache_source source)
 
 	if (!draft_open(&draft, folder, "."))
 		return false;
+	/* As in perf, the copy of a program can be run; but only by its owner. */
+	if (source.file && source.file->status.st_mode & S_IXUSR)
+		fchmod(draft.fd, S_IRWXU);
 	while (done < size && sendfile(draft.fd, source.fd, &done, size - done) > 0)
 		continue;
 	return done == size && (!source.file || elf_file_is_unchanged(source.file)) && draft_finish(&draft) &&

@@ -132,6 +132,7 @@ has_files() {
 	{ configuration && echo '[session-one'; } | refused 'line 3: a section'
 	[ "$(pid_of one)" = "$one" ]
 	configuration "one=-e cpu-clok" | refused "session 'one': .*cpu-clok"
+	configuration "one=--switch-max-files 3 $IDLE" | refused 'needs --switch-output'
 	{ configuration && printf '[session-one]\nrnu = -a\n'; } | refused 'only the setting run'
 	BASE=/elsewhere configuration | refused 'cannot change'
 	refused 'names no base' </dev/null

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # The history: what its writer keeps, and windows of it in report, diff, script and annotate.
 
+# shellcheck disable=SC2154 # bats sets $stderr
 load helpers
+load terminal
 
 NOON=1767268800 # 2026-01-01 12:00:00 UTC
 
@@ -14,7 +16,7 @@ setup() {
 
 # profile FILE STACK SAMPLES: of the container web, beside 10 samples of db.
 profile() {
-	printf 'cpu-clock\t%s\t%s\t%s\tcomm=app\tpid=7\ttid=7\tcontainer=web\n' "$3" "$3000000" "$2" |
+	printf 'cpu-clock\t%s\t%s\t%s\tcomm=app\tpid=7\ttid=7\tcontainer=web\n' "$3" "${3}000000" "$2" |
 		cat - <(printf 'cpu-clock\t10\t10000000\tmain;query\tcomm=sql\tpid=9\ttid=9\tcontainer=db\n') |
 		"$WORKLOADS/make_profile" >"$1"
 }
@@ -177,13 +179,20 @@ window() {
 	eventually compgen -G 'base/history/*T1201*'
 }
 
+@test "the browser opens on a window, and says what it covers" {
+	{ minutes 0 1 busy && minutes 3 3 quiet; } | write
+	launch "TZ=UTC tally report --base base --until '2026-01-01 12:04' --container web"
+	shows '12:00:00 to 12:04:00 .* with gaps' ' parse'
+	screen_lacks query
+}
+
 @test "a full disk loses the minutes that do not fit, and nothing else" {
 	need_root
 	"$WORKLOADS/make_profile" 20000 >large
 	{ minutes 0 0 quiet && minutes 1 1 large && minutes 2 2 quiet; } >plan
 	mkdir base
 	# shellcheck disable=SC2016
-	run -0 unshare -m sh -c 'mount -t tmpfs -o size=32k none base; "$WORKLOADS/make_history" base <plan; ls -A base/history'
-	contains "${lines[0]}" "No space left"
-	[[ ${#lines[@]} = 3 && ${lines[1]} == *T1200* && ${lines[2]} == *T1202* ]]
+	run -0 --separate-stderr unshare -m sh -c 'mount -t tmpfs -o size=32k none base; "$WORKLOADS/make_history" base <plan; ls -A base/history'
+	contains "$stderr" "No space left"
+	[[ ${#lines[@]} = 2 && ${lines[0]} == *T1200* && ${lines[1]} == *T1202* ]]
 }
