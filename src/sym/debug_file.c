@@ -12,8 +12,7 @@
 #define CHECKSUM_LIMIT (4LL << 30)
 
 enum {
-	UNPACKED_LIMIT = 256 << 20,
-	XZ_MEMORY_LIMIT = 128 << 20,
+	XZ_MEMORY_LIMIT = 128 << 20
 };
 
 /* Takes `debug` over. */
@@ -25,17 +24,19 @@ static struct elf_file *if_useful(struct elf_file *debug, const struct debug_sea
 	return NULL;
 }
 
-static u32 checksum(const struct elf_file *file)
+static bool has_checksum(const struct elf_file *file, u32 expected)
 {
 	AUTO_WINDOW struct window window = { .fd = file->fd, .block = WINDOW_SCAN };
 	u32 crc = 0;
 
-	for (off_t at = 0; at < MIN(file->status.st_size, CHECKSUM_LIMIT); at += WINDOW_SCAN) {
+	if (file->status.st_size > CHECKSUM_LIMIT || !elf_file_backs(file, file->status.st_size))
+		return false;
+	for (off_t at = 0; at < file->status.st_size; at += WINDOW_SCAN) {
 		struct cursor block = window_view(&window, at, WINDOW_SCAN);
 
 		crc = crc32(crc, block.bytes, block.size);
 	}
-	return crc;
+	return crc == expected;
 }
 
 /* A debuglink's checksum serves where there is no build-id; comparing ids spares reading the whole file. */
@@ -46,7 +47,7 @@ static struct elf_file *try_path(int root_fd, const char *path, const struct deb
 
 	if (!debug)
 		return NULL;
-	bool matches = build_id_stand_in_size(search->id) ? checksum(debug) == crc
+	bool matches = build_id_stand_in_size(search->id) ? has_checksum(debug, crc)
 							  : build_id_equal(&debug->id, search->id);
 
 	return matches ? MOVE(debug) : NULL;
@@ -91,7 +92,7 @@ struct elf_file *debug_file_cached(const struct debug_search *search)
 		       ?: if_useful(cache_open(search->id, "elf"), search);
 }
 
-struct elf_file *debug_file_unpack(const struct elf_file *file)
+struct elf_file *debug_file_unpack(const struct elf_file *file, struct effort *effort)
 {
 	const GElf_Shdr *section = elf_file_section(file, ".gnu_debugdata");
 	AUTO_FREE u8 *packed = section ? elf_file_copy(file, section->sh_offset, section->sh_size) : NULL;
@@ -105,7 +106,7 @@ struct elf_file *debug_file_unpack(const struct elf_file *file)
 
 	stream.next_in = packed;
 	stream.avail_in = section->sh_size;
-	while (status == LZMA_OK && stream.total_out < UNPACKED_LIMIT) {
+	while (status == LZMA_OK && effort_spend(effort, sizeof(block))) {
 		stream.next_out = block;
 		stream.avail_out = sizeof(block);
 		status = lzma_code(&stream, LZMA_FINISH);

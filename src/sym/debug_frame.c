@@ -73,7 +73,7 @@ struct debug_frame *debug_frame_open(const struct elf_file *file)
 {
 	const GElf_Shdr *header = elf_file_section(file, ".debug_frame");
 
-	if (!header || header->sh_size > SECTION_LIMIT)
+	if (!header || header->sh_size > SECTION_LIMIT || !elf_file_fits_libelf(file))
 		return NULL;
 
 	struct debug_frame *frame = NEW(struct debug_frame);

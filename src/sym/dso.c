@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "sym/dso_private.h"
 
@@ -162,7 +163,15 @@ bool dso_path_is_jitdump(const char *path)
 	return rest && (!rest[0] || text_equal(rest, " (deleted)"));
 }
 
-void dso_name(struct dso *dso, struct place *places, size_t count, struct intern *strings)
+void dso_note_effort(const struct dso *dso, const char *outcome)
+{
+	log_note("the tables of %s are too large or too tangled to read within the limit, so %s; rebuild it, "
+		 "or "
+		 "restart its process",
+		 dso->path, outcome);
+}
+
+static void clear_answers(const struct dso *dso, struct place *places, size_t count, struct intern *strings)
 {
 	const char *object = intern_text(strings, intern_string(strings, dso->path));
 
@@ -174,12 +183,34 @@ void dso_name(struct dso *dso, struct place *places, size_t count, struct intern
 					 .object = object,
 					 .object_id = dso->id,
 					 .object_offset = place->offset };
+}
+
+static void find_answers(struct dso *dso, struct place *places, size_t count, struct intern *strings,
+			 struct effort *effort)
+{
 	if (dso->kind == DSO_FILE) {
-		file_name(dso, places, count, strings);
+		file_name(dso, places, count, strings, effort);
 		return;
 	}
 	AUTO_INQUIRY struct inquiry inquiry = inquiry_of_places(places, count, strings);
 
+	inquiry.effort = dso->kind == DSO_KERNEL ? NULL : effort;
 	if (count)
 		(dso->kind == DSO_KERNEL ? kernel_name : jit_name)(dso, &inquiry);
+}
+
+void dso_name(struct dso *dso, struct place *places, size_t count, struct intern *strings)
+{
+	struct effort effort = effort_for(count);
+
+	clear_answers(dso, places, count, strings);
+	if (dso->is_too_costly)
+		return;
+	find_answers(dso, places, count, strings, &effort);
+	if (!effort_has_run_out(&effort))
+		return;
+	/* What was not reached could have overruled any of them. */
+	clear_answers(dso, places, count, strings);
+	dso->is_too_costly = true;
+	dso_note_effort(dso, "its code has no names");
 }

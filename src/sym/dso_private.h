@@ -52,11 +52,15 @@ struct dso {
 
 	/* The naming thread's. */
 	bool asked_for_executable, asked_for_debug_file; /* debuginfod, in vain */
+	bool is_too_costly;				 /* naming it has run out of effort once */
 };
 
 /* In dso.c. A reference to the dso with this key, which is made if need be; key 0 always makes one. */
 struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char *path,
 		     const struct build_id *id, u32 variant);
+
+/* Says that its tables have run out of effort, and what comes of that. */
+void dso_note_effort(const struct dso *dso, const char *outcome);
 
 /* In dso_file.c. Both are borrowed and may be NULL. */
 void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root);
@@ -76,7 +80,8 @@ struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *file, co
 struct elf_file *dso_vmlinux(struct dso *dso, const char *section);
 
 /* One for each kind. */
-void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings);
+void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings,
+	       struct effort *effort);
 void kernel_name(struct dso *dso, struct inquiry *inquiry);
 void jit_name(struct dso *dso, struct inquiry *inquiry);
 struct kernel *kernel_new(const char *kallsyms_path);

@@ -79,7 +79,7 @@ static struct cursor read_entry(const struct eh_frame *frame, struct window *win
 	struct cursor in = window_view(window, address + frame->to_offset, sizeof(u32));
 	u64 length = cursor_u32(&in);
 
-	if (!length || length > ENTRY_LIMIT)
+	if (!length || length > ENTRY_LIMIT || !effort_spend(window->effort, 1 + length / 8))
 		return (struct cursor){ .failed = true };
 	in = window_view(window, address + frame->to_offset, sizeof(u32) + length);
 	cursor_u32(&in);
@@ -247,10 +247,12 @@ static bool build_index(struct eh_frame *frame)
 	return frame->count;
 }
 
-struct eh_frame *eh_frame_open(struct elf_file *file)
+struct eh_frame *eh_frame_open(struct elf_file *file, struct effort *effort)
 {
 	AUTO(eh_frame_close) struct eh_frame *frame = NEW(struct eh_frame);
-	const struct window window = { .fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap };
+	const struct window window = {
+		.fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap, .effort = effort
+	};
 
 	frame->file = elf_file_hold(file);
 	frame->table_window = frame->fde_window = frame->cie_window = window;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "sym/effort.h"
 #include "sym/elf_file.h"
 
 /* An FDE with what its CIE says. The cursors hold until the reader's next call. */
@@ -21,8 +22,8 @@ struct fde {
 
 struct eh_frame;
 
-/* Holds a reference to `file`. NULL if it has no .eh_frame. */
-struct eh_frame *eh_frame_open(struct elf_file *file);
+/* Holds a reference to `file`, and borrows `effort`. NULL if it has no .eh_frame. */
+struct eh_frame *eh_frame_open(struct elf_file *file, struct effort *effort);
 void eh_frame_close(struct eh_frame *frame);
 DEFINE_AUTO(struct eh_frame, eh_frame_close)
 

@@ -10,6 +10,8 @@
 enum {
 	COPY_LIMIT = 256 << 20,
 	NOTES_LIMIT = 64 << 10,
+	NOTE_SECTION_LIMIT = 64,
+	SEGMENT_LIMIT = 4096,
 	SECTION_NAME_LIMIT = 64,
 	VARIANT_BYTES = 1 << 20,
 };
@@ -48,8 +50,9 @@ static void read_segments(struct elf_file *file, struct window *window)
 	const bool wide = file->is_64_bit;
 	const u64 size = file->header.e_phentsize;
 
-	for (u64 i = 0; i < file->header.e_phnum; i++) {
-		struct cursor in = window_view(window, file->header.e_phoff + i * size, size);
+	for (u64 i = 0; i < MIN(file->header.e_phnum, SEGMENT_LIMIT); i++) {
+		struct cursor in =
+			window_view(window, file->header.e_phoff + i * size, MIN(size, sizeof(GElf_Phdr)));
 		GElf_Phdr segment = { .p_type = cursor_u32(&in) };
 
 		if (wide)
@@ -71,10 +74,11 @@ static void read_segments(struct elf_file *file, struct window *window)
 static void read_sections(struct elf_file *file, struct window *window)
 {
 	const bool wide = file->is_64_bit;
-	const u64 size = file->header.e_shentsize;
+	const u64 size = file->header.e_shentsize, file_size = file->status.st_size;
 
 	for (u64 i = 0; i < file->header.e_shnum; i++) {
-		struct cursor in = window_view(window, file->header.e_shoff + i * size, size);
+		struct cursor in =
+			window_view(window, file->header.e_shoff + i * size, MIN(size, sizeof(GElf_Shdr)));
 		GElf_Shdr section = { .sh_name = cursor_u32(&in) };
 
 		section.sh_type = cursor_u32(&in);
@@ -88,6 +92,8 @@ static void read_sections(struct elf_file *file, struct window *window)
 		section.sh_entsize = cursor_word(&in, wide);
 		if (in.failed)
 			return;
+		if (section.sh_type != SHT_NOBITS)
+			section.sh_size = MIN(section.sh_size, file_size - MIN(section.sh_offset, file_size));
 		vec_push(&file->sections, (struct elf_section){ .header = section });
 	}
 }
@@ -97,12 +103,14 @@ static void name_sections(struct elf_file *file, struct window *window)
 	size_t table = file->header.e_shstrndx;
 
 	vec_for_each(section, &file->sections) {
-		const char *name = NULL;
+		struct cursor name = cursor_over("", 0);
 
 		if (table < file->sections.count)
-			name = window_string(window, file->sections.items[table].header.sh_offset +
-							     section->header.sh_name);
-		section->name = mem_format("%.*s", SECTION_NAME_LIMIT, name ?: "");
+			name = window_view(window,
+					   file->sections.items[table].header.sh_offset +
+						   section->header.sh_name,
+					   SECTION_NAME_LIMIT);
+		section->name = mem_string_n((const char *)name.bytes, name.size);
 	}
 }
 
@@ -118,12 +126,14 @@ static void look_for_id(struct elf_file *file, struct window *window, u64 offset
 /* Sections come first because a debug file's segments describe the file that it was split from. */
 static void identify(struct elf_file *file, struct window *window)
 {
+	int notes = 0;
+
 	vec_for_each(section, &file->sections)
-		if (section->header.sh_type == SHT_NOTE)
+		if (section->header.sh_type == SHT_NOTE && notes++ < NOTE_SECTION_LIMIT)
 			look_for_id(file, window, section->header.sh_offset, section->header.sh_size,
 				    section->header.sh_addralign);
 	vec_for_each(segment, &file->segments)
-		if (segment->p_type == PT_NOTE)
+		if (segment->p_type == PT_NOTE && notes++ < 2 * NOTE_SECTION_LIMIT)
 			look_for_id(file, window, segment->p_offset, segment->p_filesz, segment->p_align);
 	if (!file->id.size)
 		file->id = build_id_stand_in(&file->status);
@@ -199,6 +209,47 @@ u32 elf_file_variant(const struct elf_file *file)
 		hash = hash * 31 + hash_bytes(block.bytes, block.size);
 	}
 	return (u32)hash | 1;
+}
+
+bool elf_file_backs(const struct elf_file *file, u64 size)
+{
+	/* Some file systems count no blocks, but those report no holes either. */
+	bool has_holes = lseek(file->fd, 0, SEEK_HOLE) < file->status.st_size;
+	u64 stored = has_holes ? file->status.st_blocks * S_BLKSIZE : file->status.st_size;
+
+	return size <= ((u64)ELF_FREE_MIB << 20) + stored * ELF_MAX_RATIO;
+}
+
+/* Both kinds of compressed section state it in their first bytes, and libelf holds them to that. */
+static u64 inflated_size(const struct elf_file *file, const struct elf_section *section,
+			 struct window *window)
+{
+	bool is_gnu = text_after(section->name, ".zdebug");
+
+	if (section->header.sh_type == SHT_NOBITS)
+		return 0;
+	if (!is_gnu && !(section->header.sh_flags & SHF_COMPRESSED))
+		return section->header.sh_size;
+	struct cursor in = window_view(window, section->header.sh_offset, sizeof(Elf64_Chdr)), gnu = in;
+
+	cursor_word(&in, file->is_64_bit); /* the method */
+	cursor_take(&gnu, strlen("ZLIB"));
+	gnu.swap = __BYTE_ORDER == __LITTLE_ENDIAN;
+	u64 size = section->header.sh_flags & SHF_COMPRESSED ? cursor_word(&in, file->is_64_bit)
+							     : cursor_u64(&gnu);
+
+	return MAX(size, section->header.sh_size);
+}
+
+bool elf_file_fits_libelf(const struct elf_file *file)
+{
+	AUTO_WINDOW struct window window = { .fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap };
+	u64 size = 0;
+
+	vec_for_each(section, &file->sections)
+		if (__builtin_add_overflow(size, inflated_size(file, section, &window), &size))
+			return false;
+	return elf_file_backs(file, size);
 }
 
 Elf *elf_file_begin(const struct elf_file *file)

@@ -13,6 +13,12 @@
 #include "base/vec.h"
 #include "sym/build_id.h"
 
+/* A file backs ELF_FREE_MIB, and ELF_MAX_RATIO bytes for each that it really stores. */
+enum {
+	ELF_FREE_MIB = 64,
+	ELF_MAX_RATIO = 64,
+};
+
 struct elf_section {
 	char *name;
 	GElf_Shdr header;
@@ -44,6 +50,10 @@ bool elf_file_is_unchanged(const struct elf_file *file);
  * two programs can share one and yet call their functions differently.
  */
 u32 elf_file_variant(const struct elf_file *file);
+/* False if `size` bytes are out of all proportion to what it really stores, as when they are its holes. */
+bool elf_file_backs(const struct elf_file *file, u64 size);
+/* Whether it backs the inflated sizes of its sections, which libelf would hold in memory. */
+bool elf_file_fits_libelf(const struct elf_file *file);
 /* A new libelf handle, or NULL. Call elf_end() on it before releasing `file`. */
 Elf *elf_file_begin(const struct elf_file *file);
 

@@ -76,9 +76,9 @@ static void name_from_symbols(struct dso *dso, const struct naming *naming)
 	name_from_table(naming, naming->file, SHT_SYMTAB, true);
 	name_from_table(naming, naming->file, SHT_DYNSYM, false);
 	go_table_name(naming->file, naming->inquiry);
-	if (!naming->inquiry->questions.count ||
+	if (!naming->inquiry->questions.count || effort_has_run_out(naming->inquiry->effort) ||
 	    name_from_debug_file(naming, local_debug_file(dso, &search), true) ||
-	    name_from_debug_file(naming, debug_file_unpack(naming->file), false))
+	    name_from_debug_file(naming, debug_file_unpack(naming->file, naming->inquiry->effort), false))
 		return;
 	if (!elf_file_section(naming->file, ".debug_info"))
 		name_from_debug_file(naming, remote_debug_file(dso, &search), true);
@@ -97,10 +97,10 @@ static void bound_unnamed(const struct naming *naming)
 }
 
 static void name_places(struct dso *dso, struct elf_file *file, struct place *places, size_t count,
-			struct intern *strings)
+			struct intern *strings, struct effort *effort)
 {
-	AUTO(eh_frame_close) struct eh_frame *frames = eh_frame_open(file);
-	AUTO_INQUIRY struct inquiry inquiry = { .strings = strings };
+	AUTO(eh_frame_close) struct eh_frame *frames = eh_frame_open(file, effort);
+	AUTO_INQUIRY struct inquiry inquiry = { .strings = strings, .effort = effort };
 	const struct naming naming = { .file = file, .frames = frames, .inquiry = &inquiry };
 	u64 address;
 
@@ -158,13 +158,14 @@ static void keep_within_reach(struct dso *dso, const struct elf_file *file)
 		dso_set_file(dso, copy, NULL);
 }
 
-void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings)
+void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings,
+	       struct effort *effort)
 {
 	AUTO(elf_file_release) struct elf_file *file = dso_fetch_elf(dso);
 
 	if (!file)
 		return;
-	name_places(dso, file, places, count, strings);
+	name_places(dso, file, places, count, strings, effort);
 	keep_within_reach(dso, file);
 }
 

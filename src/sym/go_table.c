@@ -8,7 +8,6 @@
 
 enum {
 	FUNCTION_LIMIT = 16 << 20,
-	SEARCH_LIMIT = 1 << 30,
 	MODULE_TEXT_WORD = 22, /* runtime.moduledata.text */
 	PC_TABLE_BYTES = 16 << 10,
 	SKIP_LIMIT = 256, /* functions without a table of depths, in a row */
@@ -18,6 +17,7 @@ enum {
 
 struct go_table {
 	const struct elf_file *file;
+	struct effort *effort;
 	struct window index_window, record_window, name_window, pc_window;
 	bool has_wide_entries; /* before 1.18, functions are listed by address, not by offset in the text */
 	bool has_start_lines;
@@ -37,7 +37,7 @@ static u64 word_size(const struct elf_file *file)
 static u64 read_pointer(struct go_table *table, u64 offset)
 {
 	struct cursor in = window_view(&table->index_window, offset, word_size(table->file));
-	AUTO_RELOCATIONS struct relocations list = relocations_of(table->file);
+	AUTO_RELOCATIONS struct relocations list = relocations_of(table->file, table->effort);
 	u64 value = cursor_word(&in, table->file->is_64_bit), address;
 	struct relocation relocation;
 
@@ -95,7 +95,7 @@ static bool find_header(struct go_table *table)
 	section = elf_file_section(file, ".data.rel.ro");
 	if (!section || !elf_file_section(file, ".go.buildinfo"))
 		return false;
-	for (u64 at = 0; at < MIN(section->sh_size, (u64)SEARCH_LIMIT); at += word_size(file))
+	for (u64 at = 0; at < section->sh_size && effort_spend(table->effort, 1); at += word_size(file))
 		if (read_header(table, section->sh_offset + at))
 			return true;
 	return false;
@@ -116,7 +116,7 @@ static u64 read_index(struct go_table *table, u64 number, u64 *record)
 
 static void relocate_wide_entries(struct go_table *table)
 {
-	AUTO_RELOCATIONS struct relocations list = relocations_of(table->file);
+	AUTO_RELOCATIONS struct relocations list = relocations_of(table->file, table->effort);
 	struct relocation relocation;
 	u64 index, record;
 
@@ -160,7 +160,7 @@ static bool read_function(struct go_table *table, u64 number, struct go_function
 							       PC_TABLE_BYTES),
 					  .instruction_size = table->instruction_size,
 					  .depth = -1 };
-	for (struct go_depths runs = out->depths; go_depths_next(&runs);)
+	for (struct go_depths runs = out->depths; go_depths_next(&runs) && effort_spend(table->effort, 1);)
 		out->end = start + runs.end;
 	return out->end > start;
 }
@@ -178,12 +178,15 @@ bool go_table_find(struct go_table *table, u64 address, struct go_function *out)
 	return false;
 }
 
-struct go_table *go_table_open(const struct elf_file *file)
+struct go_table *go_table_open(const struct elf_file *file, struct effort *effort)
 {
-	const struct window window = { .fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap };
+	const struct window window = {
+		.fd = file->fd, .block = WINDOW_SEARCH, .swap = file->swap, .effort = effort
+	};
 	AUTO(go_table_close) struct go_table *table = NEW(struct go_table);
 
 	table->file = file;
+	table->effort = effort;
 	table->index_window = table->record_window = table->name_window = table->pc_window = window;
 	if (!find_header(table))
 		return NULL;
@@ -205,7 +208,8 @@ void go_table_close(struct go_table *table)
 
 void go_table_name(const struct elf_file *file, struct inquiry *inquiry)
 {
-	AUTO(go_table_close) struct go_table *table = inquiry->questions.count ? go_table_open(file) : NULL;
+	AUTO(go_table_close)
+	struct go_table *table = inquiry->questions.count ? go_table_open(file, inquiry->effort) : NULL;
 	struct go_function function = { 0 };
 	const char *name = NULL;
 

@@ -25,8 +25,8 @@ struct go_function {
 
 struct go_table;
 
-/* `file` must outlive it. NULL if it has no such table. */
-struct go_table *go_table_open(const struct elf_file *file);
+/* `file` and `effort` must outlive it. NULL if it has no such table. */
+struct go_table *go_table_open(const struct elf_file *file, struct effort *effort);
 void go_table_close(struct go_table *table);
 DEFINE_AUTO(struct go_table, go_table_close)
 

@@ -39,7 +39,7 @@ void inquiry_free(struct inquiry *inquiry)
 
 const char *inquiry_keep(const struct inquiry *inquiry, const char *text)
 {
-	return intern_text(inquiry->strings, intern_string(inquiry->strings, text));
+	return effort_keep(inquiry->effort, inquiry->strings, text);
 }
 
 void question_answer(const struct question *question, const char *name, u64 start, u64 size)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "sym/effort.h"
 #include "sym/place.h"
 
 struct question {
@@ -14,6 +15,7 @@ struct question {
 struct inquiry {
 	VEC(struct question) questions;
 	struct intern *strings;
+	struct effort *effort; /* or NULL; once it has run out, the answers are worthless */
 };
 
 /* For sources that count in the places' own offsets. */

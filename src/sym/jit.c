@@ -266,7 +266,7 @@ void jit_name(struct dso *dso, struct inquiry *inquiry)
 		return;
 	AUTO_VEC growth_marks history = growth_history(dso->jit->map_growth);
 
-	perf_map_name(dso->jit->map_fd, &history, inquiry);
+	dso->jit->advice = perf_map_name(dso->jit->map_fd, &history, inquiry) ?: dso->jit->advice;
 }
 
 void jit_free(struct jit *jit)

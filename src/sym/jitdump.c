@@ -22,7 +22,7 @@ static void offer_code(struct jitdump *dump, const struct inquiry *inquiry, stru
 	struct jitdump_walk walk = { 0 };
 	const struct jitdump_record *record = &walk.record;
 
-	while (jitdump_next(dump, &walk)) {
+	while (jitdump_next(dump, &walk) && effort_spend(inquiry->effort, 1)) {
 		if (!inquiry_has_any_in(inquiry, record->address, record->code_size))
 			continue;
 		/* A record from the future was stamped by another clock than CLOCK_MONOTONIC. */
@@ -61,7 +61,9 @@ static void cache_function(struct jitdump *dump, struct function *function, stru
 	AUTO_CODE struct code code = { 0 };
 	AUTO_STRBUF struct strbuf image = { 0 };
 
-	if (!jitdump_read_code(dump, &function->records, &code))
+	if (!jitdump_read_code(dump, &function->records, &code) ||
+	    !effort_spend(dump->window.effort, (code.bytes.length + code.eh_frame.length) / 4 +
+						       code.lines.count * code.files.count))
 		return;
 	function->id = code_elf_write(&code, &image);
 	code_elf_store(&image, cache);
@@ -87,8 +89,10 @@ void jitdump_name(int fd, struct inquiry *inquiry, struct cache *cache)
 	AUTO_MAP struct map functions = { 0 };
 	struct jitdump dump;
 
-	if (jitdump_open(&dump, fd))
+	if (jitdump_open(&dump, fd)) {
+		dump.window.effort = inquiry->effort;
 		offer_code(&dump, inquiry, tenancies);
+	}
 	for (size_t i = 0; i < inquiry->questions.count; i++)
 		if (tenancy_settle(&tenancies[i], inquiry->questions.items[i].place))
 			map_put(&functions, tenancies[i].chosen.ticket, &storage[i]);

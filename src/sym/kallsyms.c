@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "sym/hex.h"
 
@@ -70,6 +71,21 @@ static void sort_symbols(struct kallsyms *table)
 		qsort(symbols + sorted, count - sorted, sizeof(*symbols), compare_symbols);
 }
 
+/* A copy may have passed through another system's shell or editor. */
+static bool add_first_line(struct kallsyms *table, char *line, const char *path)
+{
+	const char *carriage_return = strchr(line, '\r');
+
+	if (text_after(line, "\xff\xfe") || text_after(line, "\xfe\xff") ||
+	    (carriage_return && !strchr("\r\n", carriage_return[1]))) {
+		log_note("%s is UTF-16, or its lines end in CR alone; save it as UTF-8, with LF or CRLF",
+			 path);
+		return false;
+	}
+	add_line(table, line + (text_after(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+	return true;
+}
+
 void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop)
 {
 	AUTO_FCLOSE FILE *file = fopen(path, "re");
@@ -84,7 +100,9 @@ void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop)
 	char buffer[16 << 10];
 
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-	while (!__atomic_load_n(stop, __ATOMIC_RELAXED) && table->symbols.count < SYMBOL_LIMIT &&
+	bool is_text = fgets_unlocked(line, sizeof(line), file) && add_first_line(table, line, path);
+
+	while (is_text && !__atomic_load_n(stop, __ATOMIC_RELAXED) && table->symbols.count < SYMBOL_LIMIT &&
 	       table->names.length < NAMES_LIMIT && fgets_unlocked(line, sizeof(line), file))
 		add_line(table, line);
 	fclose(MOVE(file));

@@ -4,5 +4,8 @@
 #include "sym/growth.h"
 #include "sym/inquiry.h"
 
-/* Reads the whole file again, in fixed memory. `history` gives its lines their times. */
-void perf_map_name(int fd, const growth_marks *history, struct inquiry *inquiry);
+/*
+ * Reads the whole file again, in fixed memory. `history` gives its lines their times. If it has lines and
+ * none can be read, gives the cause as a constant sentence; else NULL.
+ */
+const char *perf_map_name(int fd, const growth_marks *history, struct inquiry *inquiry);

@@ -109,9 +109,11 @@ static void take_entries(const struct elf_file *file, struct inquiry *inquiry, e
 /* A slot without a symbol is filled by an ifunc's resolver, whose own symbol has the function's name. */
 static void name_slots(const struct elf_file *file, struct inquiry *slots)
 {
-	AUTO_RELOCATIONS struct relocations list = relocations_of(file);
-	AUTO_WINDOW struct window window = { .fd = file->fd, .block = WINDOW_SEARCH };
-	AUTO_INQUIRY struct inquiry resolvers = { .strings = slots->strings };
+	AUTO_RELOCATIONS struct relocations list = relocations_of(file, slots->effort);
+	AUTO_WINDOW struct window window = { .fd = file->fd,
+					     .block = WINDOW_SEARCH,
+					     .effort = slots->effort };
+	AUTO_INQUIRY struct inquiry resolvers = { .strings = slots->strings, .effort = slots->effort };
 	struct relocation relocation;
 	struct symtab table;
 	size_t found = 0;
@@ -139,7 +141,7 @@ static void name_slots(const struct elf_file *file, struct inquiry *slots)
 void plt_name(const struct elf_file *file, struct inquiry *inquiry)
 {
 	AUTO_VEC entries found = { 0 };
-	AUTO_INQUIRY struct inquiry slots = { .strings = inquiry->strings };
+	AUTO_INQUIRY struct inquiry slots = { .strings = inquiry->strings, .effort = inquiry->effort };
 
 	take_entries(file, inquiry, &found);
 	vec_for_each(entry, &found)

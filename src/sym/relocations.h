@@ -18,7 +18,7 @@ struct relocations {
 };
 
 /* The PLT's come first, being in the last section. */
-struct relocations relocations_of(const struct elf_file *file);
+struct relocations relocations_of(const struct elf_file *file, struct effort *effort);
 bool relocations_next(struct relocations *list, struct relocation *out);
 void relocations_free(struct relocations *list);
 #define AUTO_RELOCATIONS AUTO_VALUE(relocations_free)

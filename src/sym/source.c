@@ -1,13 +1,13 @@
 #include "sym/source.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "sym/debug_file.h"
 #include "sym/dso_private.h"
+#include "sym/dwarf_file.h"
 
 enum {
 	NESTING_LIMIT = 256
@@ -21,12 +21,6 @@ struct span {
 
 typedef VEC(struct span) spans;
 
-struct dwarf_file {
-	struct elf_file *file;
-	Elf *elf;
-	Dwarf *dwarf;
-};
-
 struct source {
 	struct elf_file *code; /* NULL for the kernel, whose offsets count from its text */
 	u64 shift;	       /* taken from an address in `code`, gives DWARF's */
@@ -34,21 +28,6 @@ struct source {
 	spans units;
 	struct map functions; /* a unit's DIE to its spans, made on first use */
 };
-
-static bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file)
-{
-	out->file = file;
-	out->elf = file ? elf_file_begin(file) : NULL;
-	out->dwarf = out->elf ? dwarf_begin_elf(out->elf, DWARF_C_READ, NULL) : NULL;
-	return out->dwarf;
-}
-
-static void dwarf_file_close(struct dwarf_file *file)
-{
-	dwarf_end(file->dwarf);
-	elf_end(file->elf);
-	elf_file_release(file->file);
-}
 
 /* Linkers point the ranges of code that they discard at address 0 or 1. */
 static void add_spans(spans *out, Dwarf_Die *die)
@@ -117,7 +96,7 @@ struct elf_file *dso_vmlinux(struct dso *dso, const char *section)
 
 static bool open_kernel(struct source *source, struct dso *dso)
 {
-	if (!dwarf_file_open(&source->main, dso_vmlinux(dso, ".debug_info")))
+	if (!dwarf_file_open(&source->main, dso_vmlinux(dso, ".debug_info"), dso->path))
 		return false;
 	vec_for_each(section, &source->main.file->sections)
 		if (text_equal(section->name, ".text"))
@@ -134,26 +113,25 @@ static bool open_file(struct source *source, struct dso *dso)
 	bool has_dwarf = elf_file_section(code, ".debug_info") || elf_file_section(code, ".zdebug_info");
 
 	if (!dwarf_file_open(&source->main,
-			     has_dwarf ? elf_file_hold(code) : dso_debug_file(dso, code, ".debug_info")))
+			     has_dwarf ? elf_file_hold(code) : dso_debug_file(dso, code, ".debug_info"),
+			     dso->path))
 		return false;
 	source->shift = debug_file_shift(source->main.file, code);
 	return true;
 }
 
-/* dwz moves what several files share into one more. libdw would look for it neither under symfs nor on a
- * server. */
+/* dwz moves what several files share into one more. */
 static void open_shared(struct source *source, struct dso *dso)
 {
-	const char *path;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(source->main.dwarf, &path, &bytes);
+	struct build_id id;
+	AUTO_FREE char *path = dwarf_file_shared_path(&source->main, &id);
 
-	if (size <= 0)
+	if (!path)
 		return;
-	const struct build_id id = build_id_from(bytes, size);
 	AUTO(dso_release) struct dso *shared = dsos_find(dso->dsos, path, &id);
 
-	if (dwarf_file_open(&source->shared, dso_elf(shared) ?: dso_debug_file(shared, NULL, ".debug_str")))
+	if (dwarf_file_open(&source->shared, dso_elf(shared) ?: dso_debug_file(shared, NULL, ".debug_str"),
+			    path))
 		dwarf_setalt(source->main.dwarf, source->shared.dwarf);
 }
 
@@ -265,14 +243,12 @@ static const spans *functions_of(struct source *source, Dwarf_Die *unit)
 {
 	struct map_entry *entry = map_insert(&source->functions, (uintptr_t)unit->addr);
 	Dwarf_Die split;
-	u8 type;
 
 	if (!entry->pointer) {
 		spans *functions = entry->pointer = NEW(spans);
-		bool is_split = !dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-				type == DW_UT_skeleton && split.addr;
 
-		collect_functions(is_split ? &split : unit, 0, functions);
+		collect_functions(dwarf_file_split_unit(&source->main, unit, &split) ? &split : unit, 0,
+				  functions);
 		vec_sort(functions, compare_spans);
 	}
 	return entry->pointer;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum {
-	SYMBOL_LIMIT = 64 << 20,
+	STEPS_A_SYMBOL = 2,
 	/* Aliases and folded functions can pile up on one address; past this many the first ones serve. */
 	CANDIDATE_LIMIT = 1 << 20,
 };
@@ -62,7 +62,7 @@ static bool find_by_segment(const struct elf_file *file, struct symtab *out)
 		if (address > start)
 			end = MIN(end, address);
 	}
-	out->count = (end - start) / symbol_bytes(file);
+	out->count = MIN(end - start, (u64)file->status.st_size) / symbol_bytes(file);
 	return start && end != UINT64_MAX && elf_file_offset_of(file, start, &out->offset) &&
 	       elf_file_offset_of(file, map_insert(&tags, DT_STRTAB)->number, &out->strings_offset);
 }
@@ -70,11 +70,8 @@ static bool find_by_segment(const struct elf_file *file, struct symtab *out)
 bool symtab_find(const struct elf_file *file, u32 type, struct symtab *out)
 {
 	*out = (struct symtab){ .file = file, .is_whole = type == SHT_SYMTAB };
-	bool found = file->sections.count ? find_by_section(file, type, out)
-					  : type == SHT_DYNSYM && find_by_segment(file, out);
-
-	out->count = MIN(out->count, (u64)SYMBOL_LIMIT);
-	return found;
+	return file->sections.count ? find_by_section(file, type, out)
+				    : type == SHT_DYNSYM && find_by_segment(file, out);
 }
 
 static inline bool read_symbol(const struct symtab *table, struct window *window, u64 index,
@@ -187,7 +184,9 @@ static bool is_marker(const char *name)
 static void answer(const struct symtab *table, symbols *candidates, const u64 *nearest,
 		   struct inquiry *inquiry)
 {
-	AUTO_WINDOW struct window window = { .fd = table->file->fd, .block = WINDOW_SEARCH };
+	AUTO_WINDOW struct window window = { .fd = table->file->fd,
+					     .block = WINDOW_SEARCH,
+					     .effort = inquiry->effort };
 	AUTO_FREE const struct symbol **chosen = NEW_ARRAY(const struct symbol *, inquiry->questions.count);
 
 	vec_sort(candidates, compare_names);
@@ -196,14 +195,19 @@ static void answer(const struct symtab *table, symbols *candidates, const u64 *n
 
 		if (!name || is_marker(name))
 			continue;
+		u64 steps = 1 + strlen(name) / EFFORT_BYTES_A_STEP;
+
 		inquiry_for_each_in(i, inquiry, symbol->start, symbol->size) {
 			const struct question *question = &inquiry->questions.items[i];
 			const struct symbol *rival = chosen[i];
 
-			if (nearest && nearest[i] != symbol->start)
+			if ((nearest && nearest[i] != symbol->start) || !effort_spend(inquiry->effort, steps))
 				break;
 			if (!rival && question->place->name)
 				continue;
+			if (rival && rival->start == symbol->start)
+				effort_spend(inquiry->effort,
+					     strlen(question->place->name) / EFFORT_BYTES_A_STEP);
 			if (rival && (rival->start > symbol->start ||
 				      (rival->start == symbol->start &&
 				       !alias_is_better(name, symbol->binding, question->place->name,
@@ -221,7 +225,7 @@ void symtab_name(const struct symtab *table, struct eh_frame *frames, struct inq
 	AUTO_VEC symbols sized = { 0 }, unsized = { 0 };
 	size_t kept = 0;
 
-	if (!inquiry->questions.count)
+	if (!inquiry->questions.count || !effort_spend(inquiry->effort, table->count * STEPS_A_SYMBOL))
 		return;
 	AUTO_FREE u64 *nearest = NEW_ARRAY(u64, inquiry->questions.count);
 
@@ -247,20 +251,24 @@ const char *symtab_name_of(const struct symtab *table, u64 index, struct window 
 	return window_string(window, table->strings_offset + symbol.name);
 }
 
-void symtab_list_variables(const struct symtab *table, struct intern *names, symtab_variables *out)
+void symtab_list_variables(const struct symtab *table, struct intern *names, struct effort *effort,
+			   symtab_variables *out)
 {
 	AUTO_WINDOW struct window window = { .fd = table->file->fd, .block = WINDOW_SCAN };
-	AUTO_WINDOW struct window strings = { .fd = table->file->fd, .block = WINDOW_SEARCH };
+	AUTO_WINDOW struct window strings = { .fd = table->file->fd,
+					      .block = WINDOW_SEARCH,
+					      .effort = effort };
 	struct symbol symbol;
 
+	if (!effort_spend(effort, table->count * STEPS_A_SYMBOL))
+		return;
 	for (u64 i = 0; i < table->count && read_symbol(table, &window, i, &symbol); i++) {
 		if (symbol.type != STT_OBJECT || symbol.section == SHN_UNDEF || !symbol.size)
 			continue;
 		const char *name = window_string(&strings, table->strings_offset + symbol.name);
 
 		if (name && *name)
-			vec_push(out,
-				 (struct symtab_variable){ symbol.start, symbol.size,
-							   intern_text(names, intern_string(names, name)) });
+			vec_push(out, (struct symtab_variable){ symbol.start, symbol.size,
+								effort_keep(effort, names, name) });
 	}
 }

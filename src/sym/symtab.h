@@ -28,4 +28,5 @@ struct symtab_variable {
 typedef VEC(struct symtab_variable) symtab_variables;
 
 /* Appends the table's variables, whose names it keeps in `names`. */
-void symtab_list_variables(const struct symtab *table, struct intern *names, symtab_variables *out);
+void symtab_list_variables(const struct symtab *table, struct intern *names, struct effort *effort,
+			   symtab_variables *out);

@@ -23,8 +23,11 @@ static void offer(struct tenancy *tenancy, const struct place *place, const stru
 void tenancy_offer(const struct inquiry *inquiry, struct tenancy *tenancies, const struct tenant *tenant,
 		   u64 grace)
 {
-	inquiry_for_each_in(i, inquiry, tenant->start, tenant->size)
+	inquiry_for_each_in(i, inquiry, tenant->start, tenant->size) {
+		if (!effort_spend(inquiry->effort, 1))
+			return;
 		offer(&tenancies[i], inquiry->questions.items[i].place, tenant, grace);
+	}
 }
 
 const struct tenant *tenancy_settle(const struct tenancy *tenancy, struct place *place)

@@ -1,5 +1,7 @@
 #include "sym/unwind.h"
 
+#include "sym/dso_private.h"
+
 enum {
 	OPEN_FILES = 32,
 	CACHED_RULE_BITS = 14,
@@ -21,6 +23,7 @@ struct cached_rule {
 struct unwinder {
 	struct open_file files[OPEN_FILES];
 	u64 uses;
+	struct map given_up; /* the numbers of dsos */
 	unwind_rows rows;
 	struct cached_rule cache[1 << CACHED_RULE_BITS];
 };
@@ -61,6 +64,7 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	unwinder_close_files(unwinder);
+	map_free(&unwinder->given_up);
 	vec_free(&unwinder->rows);
 	free(unwinder);
 }
@@ -78,7 +82,12 @@ struct unwind_rules *unwinder_rules(struct unwinder *unwinder, struct dso *dso)
 
 		unwind_rules_close(file->rules);
 		file->dso = number;
-		file->rules = elf ? unwind_rules_open(elf) : NULL;
+		file->rules = elf && !map_find(&unwinder->given_up, number) ? unwind_rules_open(elf) : NULL;
+	}
+	if (file->rules && unwind_rules_gave_up(file->rules)) {
+		dso_note_effort(dso, "its callers are found by frame pointers alone");
+		map_insert(&unwinder->given_up, number);
+		unwind_rules_close(MOVE(file->rules));
 	}
 	file->last_use = ++unwinder->uses;
 	return file->rules;

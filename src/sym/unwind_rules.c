@@ -13,9 +13,16 @@ enum {
 	SHORT_GAP = 16
 };
 
+/* The effort that one read may take. It holds up the rings, so it is far less than naming gets. */
+enum {
+	STEPS_A_READ = 4 << 20,
+	STEPS_A_BYTE = 256,
+};
+
 struct unwind_rules {
 	enum unwind_arch arch;
 	struct elf_file *file;
+	struct effort effort;
 	/* Any of these may be NULL. */
 	struct eh_frame *eh_frame;
 	struct go_table *go_table;
@@ -34,8 +41,9 @@ struct unwind_rules *unwind_rules_open(struct elf_file *file)
 
 	rules->arch = machine == EM_AARCH64 ? UNWIND_ARM64 : UNWIND_X86_64;
 	rules->file = elf_file_hold(file);
-	rules->eh_frame = eh_frame_open(file);
-	rules->go_table = go_table_open(file);
+	rules->effort = effort_for(0);
+	rules->eh_frame = eh_frame_open(file, &rules->effort);
+	rules->go_table = go_table_open(file, &rules->effort);
 	return rules;
 }
 
@@ -92,10 +100,11 @@ static void read_source(struct unwind_rules *rules, enum source source, u64 star
 	struct function function;
 
 	if (source == KNOWN_SHAPES) {
-		unwind_gap_fill(rules->arch, rules->file, start, end, out);
+		if (effort_spend(&rules->effort, rules->file->sections.count + rules->file->segments.count))
+			unwind_gap_fill(rules->arch, rules->file, start, end, out);
 		return;
 	}
-	for (u64 at = start; at < end; at = function.end) {
+	for (u64 at = start; at < end && !unwind_rules_gave_up(rules); at = function.end) {
 		if (!find_function(rules, source, at, &function)) {
 			read_source(rules, source + 1, at, end, out);
 			return;
@@ -106,7 +115,8 @@ static void read_source(struct unwind_rules *rules, enum source source, u64 star
 			return;
 		if (source == GO_TABLE)
 			unwind_go_run(rules->arch, &function.go, out);
-		else
+		else if (effort_spend(&rules->effort, function.fde.initial_instructions.size +
+							      function.fde.instructions.size))
 			unwind_cfi_run(rules->arch, &function.fde, end, out);
 	}
 }
@@ -125,10 +135,8 @@ static void read_segment(struct unwind_rules *rules, const GElf_Phdr *segment, u
 			unwind_rows_add(out, MAX(row->start, start + shift) - shift, row->rule);
 }
 
-void unwind_rules_read(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out)
+static void read_segments(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out)
 {
-	out->count = 0;
-	unwind_rows_add(out, start, (struct unwind_rule){ .kind = UNWIND_FRAME_POINTER });
 	vec_for_each(segment, &rules->file->segments) {
 		u64 from = MAX(start, segment->p_offset);
 		u64 to = MIN(end, segment->p_offset + segment->p_filesz);
@@ -138,4 +146,23 @@ void unwind_rules_read(struct unwind_rules *rules, u64 start, u64 end, unwind_ro
 			start = to;
 		}
 	}
+}
+
+void unwind_rules_read(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out)
+{
+	const struct unwind_rule by_frame_pointer = { .kind = UNWIND_FRAME_POINTER };
+
+	out->count = 0;
+	unwind_rows_add(out, start, by_frame_pointer);
+	if (unwind_rules_gave_up(rules))
+		return;
+	rules->effort.left = STEPS_A_READ + (end - start) * STEPS_A_BYTE;
+	read_segments(rules, start, end, out);
+	if (unwind_rules_gave_up(rules))
+		unwind_rows_add(out, start, by_frame_pointer);
+}
+
+bool unwind_rules_gave_up(const struct unwind_rules *rules)
+{
+	return effort_has_run_out(&rules->effort);
 }

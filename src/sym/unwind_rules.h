@@ -21,3 +21,5 @@ DEFINE_AUTO(struct unwind_rules, unwind_rules_close)
 
 /* Replaces `out` with the rows for the file offsets from `start` up to `end`. The first is at `start`. */
 void unwind_rules_read(struct unwind_rules *rules, u64 start, u64 end, unwind_rows *out);
+/* Whether its tables have run out of effort. From then on every row is the frame pointer's. */
+bool unwind_rules_gave_up(const struct unwind_rules *rules);

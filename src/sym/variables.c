@@ -8,6 +8,7 @@ struct table {
 	VEC(GElf_Phdr) segments;
 	symtab_variables list; /* by start */
 	struct intern names;
+	struct effort effort;
 };
 
 static int compare_starts(const void *a, const void *b)
@@ -25,7 +26,7 @@ static bool read_names(struct table *table, const struct elf_file *holder, const
 	if (!holder || !symtab_find(holder, type, &symbols))
 		return false;
 	symbols.shift = debug_file_shift(holder, file);
-	symtab_list_variables(&symbols, &table->names, &table->list);
+	symtab_list_variables(&symbols, &table->names, &table->effort, &table->list);
 	return true;
 }
 
@@ -36,6 +37,7 @@ static struct table *read_table(struct dso *dso)
 
 	if (!file)
 		return table;
+	table->effort = effort_for(0);
 	vec_for_each(segment, &file->segments)
 		if (segment->p_type == PT_LOAD)
 			vec_push(&table->segments, *segment);
@@ -44,6 +46,10 @@ static struct table *read_table(struct dso *dso)
 
 		if (!read_names(table, debug, file, SHT_SYMTAB))
 			read_names(table, file, file, SHT_DYNSYM);
+	}
+	if (effort_has_run_out(&table->effort)) {
+		dso_note_effort(dso, "its variables have no names");
+		table->list.count = 0;
 	}
 	vec_sort(&table->list, compare_starts);
 	return table;

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/strbuf.h"
+#include "sym/effort.h"
 
 enum {
 	WINDOW_SEARCH = 4 << 10, /* block sizes: for scattered reads, */
@@ -10,12 +11,13 @@ enum {
 	WINDOW_LIMIT = 16 << 20, /* the most that one view gives */
 };
 
-/* Set the first three; the rest starts as zero. */
+/* Set the first four; the rest starts as zero. */
 struct window {
 	int fd; /* borrowed */
 	size_t block;
 	bool swap;
-	u64 offset; /* of `bytes` in the file */
+	struct effort *effort; /* or NULL; once it has run out, the file seems empty */
+	u64 offset;	       /* of `bytes` in the file */
 	struct strbuf bytes;
 };
 

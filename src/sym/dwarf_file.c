@@ -1,0 +1,106 @@
+#include "sym/dwarf_file.h"
+
+#include <dwarf.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "sym/window.h"
+
+#define SHARED_LINK ".gnu_debugaltlink"
+
+/* Only libelf's copy of the headers changes. */
+static void hide_shared_link(const struct dwarf_file *file)
+{
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < file->file->sections.count; i++) {
+		Elf_Scn *section = elf_getscn(file->elf, i);
+
+		if (!text_ends_with(file->file->sections.items[i].name, "debugaltlink") ||
+		    !gelf_getshdr(section, &header))
+			continue;
+		header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+}
+
+bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *name)
+{
+	out->file = file;
+	if (!file)
+		return false;
+	if (!elf_file_fits_libelf(file)) {
+		log_note("the sections of %s inflate past the limit of %d MiB plus %d times its size, so it "
+			 "has "
+			 "no source lines; `objcopy --decompress-debug-sections` lifts that",
+			 name, ELF_FREE_MIB, ELF_MAX_RATIO);
+		return false;
+	}
+	out->elf = elf_file_begin(file);
+	if (!out->elf)
+		return false;
+	hide_shared_link(out);
+	out->dwarf = dwarf_begin_elf(out->elf, DWARF_C_READ, NULL);
+	return out->dwarf;
+}
+
+void dwarf_file_close(struct dwarf_file *file)
+{
+	dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	elf_file_release(file->file);
+}
+
+/* A relative `path` counts from the folder that the file is really in. The caller frees the result. */
+static char *beside(const struct dwarf_file *file, const char *path)
+{
+	AUTO_FREE char *link = mem_format("/proc/self/fd/%d", file->file->fd);
+	AUTO_FREE char *own = *path == '/' ? NULL : realpath(link, NULL);
+
+	return own ? mem_format("%.*s%s", (int)(basename(own) - own), own, path) : mem_string(path);
+}
+
+char *dwarf_file_shared_path(const struct dwarf_file *file, struct build_id *id)
+{
+	const GElf_Shdr *section = elf_file_section(file->file, SHARED_LINK);
+	AUTO_WINDOW struct window window = { .fd = file->file->fd, .block = WINDOW_SEARCH };
+
+	if (!section)
+		return NULL;
+	struct cursor link = window_view(&window, section->sh_offset, section->sh_size);
+	const char *path = cursor_string(&link);
+
+	if (!cursor_left(&link))
+		return NULL;
+	*id = build_id_from(link.bytes + link.offset, cursor_left(&link));
+	return beside(file, path);
+}
+
+static bool is_absent_or_harmless(const struct dwarf_file *file, const char *folder, const char *name)
+{
+	AUTO_FREE char *joined = *name == '/' ? mem_string(name) : mem_format("%s/%s", folder, name);
+	AUTO_FREE char *path = beside(file, joined);
+
+	if (access(path, F_OK) != 0)
+		return true;
+	AUTO(elf_file_release) struct elf_file *split = elf_file_open(file_open_regular(path));
+
+	return split && split->sections.count && elf_file_fits_libelf(split) &&
+	       !elf_file_section(split, SHARED_LINK);
+}
+
+/* libdw cannot be handed the .dwo file, so each place where it will look is checked first. */
+bool dwarf_file_split_unit(const struct dwarf_file *file, Dwarf_Die *unit, Dwarf_Die *out)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+						    ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	u8 type;
+
+	return name && is_absent_or_harmless(file, ".", name) &&
+	       is_absent_or_harmless(file, folder ?: ".", name) &&
+	       !dwarf_cu_info(unit->cu, NULL, &type, NULL, out, NULL, NULL, NULL) && type == DW_UT_skeleton &&
+	       out->addr;
+}
