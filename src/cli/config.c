@@ -6,13 +6,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #define SYSTEM_FILE "/etc/perfconfig"
 #define BLANKS " \t\r"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 enum {
-	LARGEST_FILE = 1 << 20
+	LARGEST_FILE_MIB = 1
 };
 
 struct reader {
@@ -132,12 +133,12 @@ static const char *read_entry(struct reader *reader, struct config *config)
 	return fault;
 }
 
-struct error *config_parse(struct config *config, const char *path, const char *text, size_t size)
+struct error *config_parse(struct config *config, const char *path, const char *text)
 {
 	struct reader reader = { .text = text, .at = text_after(text, BYTE_ORDER_MARK) ?: text, .line = 1 };
-	const char *fault = strlen(text) < size ? "it is not plain text; save it as UTF-8" : NULL;
+	const char *fault = NULL;
 
-	if (!fault && strchr(text, '\r') && !strchr(text, '\n'))
+	if (strchr(text, '\r') && !strchr(text, '\n'))
 		fault = "its lines end in CR alone; save it with LF or CRLF";
 	vec_push(&config->paths, mem_string(path));
 	while (!fault && (take(&reader, BLANKS), *reader.at)) {
@@ -170,9 +171,7 @@ static struct error *read_file(const char *path, struct strbuf *text, struct sta
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (fd < 0 || fstat(fd, status) || !file_read_fd(fd, LARGEST_FILE, text))
-		return error_system(errno, "cannot read %s", path);
-	return NULL;
+	return text_file_read(fd < 0 || fstat(fd, status) ? -1 : fd, path, LARGEST_FILE_MIB, text);
 }
 
 static struct error *load_file(struct config *config, enum config_scope scope, bool chosen)
@@ -190,7 +189,7 @@ static struct error *load_file(struct config *config, enum config_scope scope, b
 		log_note("%s belongs to another user, and is ignored", path);
 		return NULL;
 	}
-	return config_parse(config, path, strbuf_text(&text), text.length);
+	return config_parse(config, path, strbuf_text(&text));
 }
 
 struct error *config_load_path(struct config *config, const char *path, uid_t *owner)
@@ -200,7 +199,7 @@ struct error *config_load_path(struct config *config, const char *path, uid_t *o
 
 	TRY(read_file(path, &text, &status));
 	*owner = status.st_uid;
-	return config_parse(config, path, strbuf_text(&text), text.length);
+	return config_parse(config, path, strbuf_text(&text));
 }
 
 struct error *config_load(struct config *config, enum config_scope scope)
@@ -233,6 +232,22 @@ static void add_setting(struct strbuf *out, const char *name, const char *value)
 	strbuf_add(out, quote ? "\"" : "");
 }
 
+static size_t end_of_line(const char *text, size_t from)
+{
+	size_t end = from + strcspn(text + from, "\n");
+
+	return end - (end > from && text[end - 1] == '\r');
+}
+
+/* A backslash can carry the last value on past the last line break. */
+static bool ends_in_open_line(const struct config *config, const char *text)
+{
+	size_t size = strlen(text);
+
+	return size &&
+	       (text[size - 1] != '\n' || (config->entries.count && vec_last(&config->entries).end == size));
+}
+
 /* Replaces the setting that wins, else adds one after the last of its section, else adds the section too. */
 static void edit(const struct config *config, const char *text, const char *key, const char *value,
 		 struct strbuf *out)
@@ -246,10 +261,10 @@ static void edit(const struct config *config, const char *text, const char *key,
 		    !strchr(entry->key + section_length, '.'))
 			neighbour = entry;
 	if (neighbour)
-		at = old ? old->start : neighbour->end + strcspn(text + neighbour->end, "\r\n");
+		at = old ? old->start : end_of_line(text, neighbour->end);
 	strbuf_add_bytes(out, text, at);
 	if (!neighbour)
-		strbuf_format(out, "%s[%.*s]", at && text[at - 1] != '\n' ? newline : "",
+		strbuf_format(out, "%s[%.*s]", ends_in_open_line(config, text) ? newline : "",
 			      (int)section_length - 1, key);
 	if (!old)
 		strbuf_format(out, "%s\t", newline);
@@ -289,7 +304,7 @@ struct error *config_set(const char *path, const char *key, const char *value)
 	TRY(error_unless(read_file(path, &before, &status), ENOENT));
 	if (!S_ISREG(status.st_mode))
 		return error_new(EINVAL, "cannot change %s: it is not a regular file", path);
-	TRY(config_parse(&config, path, strbuf_text(&before), before.length));
+	TRY(config_parse(&config, path, strbuf_text(&before)));
 	edit(&config, strbuf_text(&before), key, value, &after);
 	return replace_file(path, &after, &status);
 }

@@ -32,7 +32,7 @@ MUST_CHECK struct error *config_load(struct config *config, enum config_scope sc
 /* This one must be there. The entries before a fault are added all the same. */
 MUST_CHECK struct error *config_load_path(struct config *config, const char *path, uid_t *owner);
 /* Adds the entries of a file's text. */
-MUST_CHECK struct error *config_parse(struct config *config, const char *path, const char *text, size_t size);
+MUST_CHECK struct error *config_parse(struct config *config, const char *path, const char *text);
 /* The entry that wins, or NULL. */
 const struct config_entry *config_find(const struct config *config, const char *key);
 /* Sets one key in a file, and leaves every other byte of it as it is. */

@@ -3,9 +3,10 @@
 #include "base/cpuset.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 enum {
-	MAX_LIST_BYTES = 16 << 20
+	MAX_LIST_MIB = 16
 };
 
 struct error *filter_parse_limit(void *field, const char *value, bool negated)
@@ -23,12 +24,13 @@ static struct error *read_names(const char *path, strvec *names)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_STRBUF struct strbuf text = { 0 };
+	AUTO_STRVEC strvec lines = { 0 };
 
-	if (fd < 0 || !file_read_fd(fd, MAX_LIST_BYTES, &text))
-		return error_system(errno, "cannot read %s", path);
-	if (strlen(strbuf_text(&text)) != text.length)
-		return error_new(EINVAL, "%s is not UTF-8 text", path);
-	strvec_split(names, text_after(strbuf_text(&text), BYTE_ORDER_MARK) ?: strbuf_text(&text), "\r\n");
+	TRY(text_file_read(fd, path, MAX_LIST_MIB, &text));
+	strvec_split(&lines, text_after(strbuf_text(&text), BYTE_ORDER_MARK) ?: strbuf_text(&text), "\r\n");
+	vec_for_each(line, &lines)
+		if (*text_trim(*line))
+			vec_push(names, mem_string(text_trim(*line)));
 	return NULL;
 }
 

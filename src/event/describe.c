@@ -197,7 +197,9 @@ void describe_events(const struct described_event *events, size_t count, char fo
 		print_groups(events, count, out);
 		return;
 	}
-	for (const struct described_event *event = events; event < events + count; event++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct described_event *event = &events[i];
+
 		print_name(event->name, out);
 		if (form == 'v' && event->attr)
 			print_attr(event->attr, &(struct field_printer){

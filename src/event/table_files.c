@@ -5,10 +5,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "event/cpu_id.h"
 
 #define VARIABLE "TALLY_PMU_EVENTS"
-#define FILE_LIMIT (64 << 20)
+#define SEPARATORS ",;\t"
+#define FILE_LIMIT_MIB 64
 
 /* Each is one string, so that it costs a command nothing until it is read. */
 static const struct {
@@ -61,18 +63,14 @@ static struct error *add_model(struct tables *tables, const char *cpu_id)
 /* The text of a file as an editor may have saved it. */
 static struct error *read_text(const char *path, char **out)
 {
-	AUTO_CLOSE int path_fd = open(path, O_PATH | O_CLOEXEC);
-	AUTO_CLOSE int fd = path_fd < 0 ? -1 : file_reopen_regular(path_fd);
+	AUTO_CLOSE int fd = file_open_regular(path);
 	AUTO_STRBUF struct strbuf text = { 0 };
 	struct stat status;
 
-	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size < FILE_LIMIT)
+	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size < FILE_LIMIT_MIB << 20)
 		strbuf_grow(&text, status.st_size + 1);
-	if (fd < 0 || !file_read_fd(fd, FILE_LIMIT, &text))
-		return error_system(errno, "cannot read %s", path);
-	if (text.length && memchr(text.text, '\0', text.length))
-		return error_remedy(error_new(EINVAL, "%s is UTF-16 or binary", path), "Save it as UTF-8.");
-	if (text_after(strbuf_text(&text), "\xef\xbb\xbf"))
+	TRY(text_file_read(fd, path, FILE_LIMIT_MIB, &text));
+	if (text_after(strbuf_text(&text), BYTE_ORDER_MARK))
 		memset(text.text, ' ', 3);
 	*out = strbuf_take(&text);
 	return NULL;
@@ -151,10 +149,10 @@ static char *take_field(char **row)
 		*row = quote + 1;
 		char *field = strsep(row, "\"");
 
-		strsep(row, ",;");
+		strsep(row, SEPARATORS);
 		return field;
 	}
-	return *row ? text_trim(strsep(row, ",;")) : "";
+	return *row ? text_trim(strsep(row, SEPARATORS)) : "";
 }
 
 /* In perf's map the first row that matches names a folder. In perfmon's, each that matches names a file. */

@@ -155,7 +155,7 @@ static struct error *read_member(struct reader *reader, int depth, struct table_
 	u8 known = *find_slot(reader, key, length);
 
 	if (known)
-		record->values[known - 1] = value;
+		record->values[known - 1] = value ? text_trim(value) : NULL;
 	return NULL;
 }
 

@@ -40,12 +40,30 @@ static const struct {
 	{ "cpu_atom", "cpu_atom" },
 };
 
+static u64 read_number(const char *text, char **end)
+{
+	return strtoull(text, end, strpbrk(text, "xX") ? 16 : 10);
+}
+
 /* Of a list such as "0x2A,0x2B", the first: the kernel knows the alternatives. */
 static u64 number(const struct table_record *record, enum table_key key)
 {
-	const char *text = record->values[key];
+	return record->values[key] ? read_number(record->values[key], NULL) : 0;
+}
 
-	return text ? strtoull(text, NULL, strpbrk(text, "xX") ? 16 : 10) : 0;
+const char *table_bad_code(const struct table_record *record)
+{
+	static const enum table_key codes[] = { KEY_EventCode, KEY_ConfigCode, KEY_UMask };
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		char *text = record->values[codes[i]], *end = NULL;
+
+		if (text)
+			read_number(text, &end);
+		if (end && !strchr(",", end[strspn(end, " ")]))
+			return text;
+	}
+	return NULL;
 }
 
 static bool has_value(const struct table_record *record, enum table_key key, const char *value)

@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "event/table_terms.h"
 
+enum {
+	METRIC_LIMIT = 10000
+};
+
 static const char *keep(struct tables *tables, const char *text)
 {
 	u32 number = intern_string(&tables->words, text);
@@ -126,6 +130,10 @@ static struct error *add_record(struct tables *tables, struct table_record *reco
 			return NULL;
 		origin.pmu = NULL;
 	}
+	if (record->values[KEY_EventName] && table_bad_code(record))
+		return error_remedy(error_new(EINVAL, "the event %s has '%s' for a number",
+					      record->values[KEY_EventName], table_bad_code(record)),
+				    "Write it in decimal, or in hexadecimal after 0x.");
 	if (record->values[KEY_EventName])
 		add_event(tables, record, origin);
 	if (!record->values[KEY_MetricName])
@@ -134,6 +142,9 @@ static struct error *add_record(struct tables *tables, struct table_record *reco
 		return error_remedy(
 			error_new(EINVAL, "the metric %s has no MetricExpr", record->values[KEY_MetricName]),
 			"Metrics must be in perf's schema; intel/perfmon has those under metrics/perf.");
+	if (tables->metrics.count >= METRIC_LIMIT)
+		return error_remedy(error_new(EFBIG, "it passes the limit of %d metrics", METRIC_LIMIT),
+				    "Keep only those for this CPU.");
 	add_metric(tables, record, origin.pmu);
 	return NULL;
 }

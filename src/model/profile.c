@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+enum {
+	LONGEST_NAME = 16 << 10
+};
+
 const struct loss_kind loss_kinds[LOSS_REASON_COUNT] = {
 	[LOSS_RING_FULL] = { "ring buffer full", "sample less often (-F or -c), or raise -m" },
 	[LOSS_TABLE_FULL] = { "table full", "sample less often (-F or -c), or fewer tasks" },
@@ -87,13 +91,25 @@ u32 profile_file(struct profile *profile, const struct profile_file *file)
 	return id_table_intern(&profile->file_ids, &profile->files, file, FILE_KEY);
 }
 
+/* Each frame of a stack repeats its name in the output. The hash keeps two long names apart. */
+static u32 function_name(struct profile *profile, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (length <= LONGEST_NAME)
+		return intern_bytes(&profile->strings, name, length);
+	AUTO_FREE char *cut = mem_format("%.*s...%016llx", LONGEST_NAME - 19, name, hash_bytes(name, length));
+
+	return profile_string(profile, cut);
+}
+
 u32 profile_function(struct profile *profile, const char *name, const char *system_name, u64 start)
 {
-	struct profile_function function = { .name = profile_string(profile, name ?: system_name ?: ""),
+	struct profile_function function = { .name = function_name(profile, name ?: system_name ?: ""),
 					     .start = start };
 
 	if (name && system_name && !text_equal(name, system_name))
-		function.system_name = profile_string(profile, system_name);
+		function.system_name = function_name(profile, system_name);
 	return id_table_intern(&profile->function_ids, &profile->functions, &function, FUNCTION_KEY);
 }
 

@@ -7,9 +7,15 @@ enum {
 	MARGIN = 12,
 	LEVEL_WIDTH = 11,
 	FLAT_MARGIN = 16,
+	LIMIT_MIB = 256,
 };
 
 #define BAR "|          "
+
+static bool is_full(const struct chain_printer *printer)
+{
+	return printer->out->length >= printer->full_at;
+}
 
 static void add_value(const struct chain_printer *printer, struct amount amount, u64 whole)
 {
@@ -26,6 +32,8 @@ static void add_value(const struct chain_printer *printer, struct amount amount,
 static void add_name_line(const struct chain_printer *printer, const struct strbuf *prefix,
 			  const struct call_node *node)
 {
+	if (is_full(printer))
+		return;
 	strbuf_add_bytes(printer->out, prefix->text, prefix->length);
 	escape_terminal(printer->out, call_graph_name(printer->graph, node));
 	strbuf_add_char(printer->out, '\n');
@@ -85,7 +93,7 @@ static void add_branches(const struct chain_printer *printer, const struct call_
 	size_t margin = prefix->length;
 
 	vec_push(&forks, (struct fork){ .node = top, .whole = top->total, .rest = top->total });
-	while (forks.count) {
+	while (forks.count && !is_full(printer)) {
 		struct fork *fork = &vec_last(&forks);
 
 		strbuf_truncate(prefix, margin + (forks.count - 1) * LEVEL_WIDTH);
@@ -165,11 +173,16 @@ static void add_chains(const struct chain_printer *printer, u64 least)
 		if (printer->graph->nodes.items[i].self.period >= MAX(least, 1))
 			vec_push(&ends, &printer->graph->nodes.items[i]);
 	vec_sort(&ends, compare_chain_ends);
-	for (size_t i = 0; i < MIN(ends.count, printer->style->limit ?: UINT64_MAX); i++)
+	for (size_t i = 0; i < MIN(ends.count, printer->style->limit ?: UINT64_MAX) && !is_full(printer); i++)
 		add_chain(printer, ends.items[i]);
 }
 
-void chain_text_add(const struct chain_printer *printer, const struct table_entry *entry, u64 scale)
+static bool is_list(const struct chain_style *style)
+{
+	return style->type == CHAIN_FLAT || style->type == CHAIN_FOLDED;
+}
+
+static void add_entry(const struct chain_printer *printer, const struct table_entry *entry, u64 scale)
 {
 	const struct chain_style *style = printer->style;
 	u64 least = (u64)((double)scale * style->threshold / 100);
@@ -182,10 +195,28 @@ void chain_text_add(const struct chain_printer *printer, const struct table_entr
 		call_graph_build(printer->graph, entry, least, 0);
 	if (printer->graph->nodes.count == 1)
 		return;
-	if (style->type == CHAIN_FLAT || style->type == CHAIN_FOLDED)
+	if (is_list(style))
 		add_chains(printer, least);
 	else
 		add_graph(printer, printer->omit_entry && starts_at_entry);
+}
+
+struct error *chain_text_add(struct chain_printer *printer, const struct table_entry *entry, u64 scale)
+{
+	size_t start = printer->out->length;
+	/* Then each stack is printed once, and not indented. */
+	bool is_bounded = is_list(printer->style) && !printer->graph->table->spec.children;
+
+	printer->full_at = is_bounded ? SIZE_MAX : start + ((size_t)LIMIT_MIB << 20) - printer->printed;
+	add_entry(printer, entry, scale);
+	printer->printed += printer->out->length - start;
+	if (!is_full(printer))
+		return NULL;
+	return error_remedy(
+		error_new(EFBIG, "the call graphs pass the limit of %d MiB of text, so the report ends here",
+			  LIMIT_MIB),
+		"Show less with -g graph,0.5 or --percent-limit 1. --format folded and --format html have "
+		"every stack.");
 }
 
 void chain_text_add_field(struct strbuf *out, const char *text, const char *separator)

@@ -205,7 +205,7 @@ static struct chain_printer prepare_chains(struct page *page)
 	};
 }
 
-static void add_entries(struct page *page)
+static struct error *add_entries(struct page *page)
 {
 	const struct report_section *section = page->section;
 	const struct report_style *style = section->style;
@@ -219,19 +219,20 @@ static void add_entries(struct page *page)
 		if (!report_section_reaches_limit(section, entry))
 			continue;
 		if (style->entry_limit && ++added > style->entry_limit)
-			return;
+			break;
 		if (thread && thread->idle && !among_idle && !style->quiet)
 			strbuf_add(&page->text,
 				   "#\n# Idle threads, asleep for at least 99% of their time\n#\n");
 		among_idle = thread && thread->idle;
 		add_row(page, entry);
 		if (section->table.spec.chains)
-			chain_text_add(&chains, entry, report_section_scale(section, entry));
+			TRY(chain_text_add(&chains, entry, report_section_scale(section, entry)));
 		if (page->text.length >= FLUSH_BYTES)
 			flush(&page->text, page->out);
 		if (ferror(page->out))
-			return;
+			break;
 	}
+	return NULL;
 }
 
 static struct error *write_section(const struct profile *profile, const struct report_style *style,
@@ -247,7 +248,7 @@ static struct error *write_section(const struct profile *profile, const struct r
 		add_event_lines(&page);
 		add_titles(&page);
 	}
-	add_entries(&page);
+	TRY(add_entries(&page));
 	strbuf_add(&page.text, "\n\n");
 	flush(&page.text, out);
 	return NULL;

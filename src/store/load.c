@@ -36,12 +36,16 @@ static struct error *read_magic(int fd, struct strbuf *out)
 /* `bytes` holds its start. */
 static struct error *read_pprof(int fd, struct strbuf *bytes, struct profile **out)
 {
+	struct stat status;
+	bool is_too_large = !fstat(fd, &status) && status.st_size > MAX_PPROF_BYTES;
+
 	TRY(pprof_check_start(bytes->text, bytes->length));
-	if (file_read_fd(fd, MAX_PPROF_BYTES, bytes))
+	if (!is_too_large && file_read_fd(fd, MAX_PPROF_BYTES, bytes))
 		return pprof_decode(bytes->text, bytes->length, out);
-	if (errno == EFBIG)
-		return error_new(EFBIG, "it passes the limit of %d MiB for a pprof file",
-				 MAX_PPROF_BYTES >> 20);
+	if (is_too_large || errno == EFBIG)
+		return error_remedy(error_new(EFBIG, "it passes the limit of %d MiB for a pprof file",
+					      MAX_PPROF_BYTES >> 20),
+				    PPROF_LIMIT_REMEDY);
 	return error_new(errno, "%s", strerror(errno));
 }
 

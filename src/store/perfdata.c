@@ -340,9 +340,9 @@ struct error *perfdata_complete_header(struct perfdata *file)
 	struct perfdata_record record = { .type = file->read_ahead.count ? vec_last(&file->read_ahead).type
 									 : PERFDATA_ATTR };
 
-	for (size_t bytes = 0;
-	     file->is_pipe && record.type >= PERFDATA_FIRST_TYPE && record.type != PERFDATA_FINISHED_INIT &&
-	     record.type != PERFDATA_STAT_CONFIG && bytes < READ_AHEAD_LIMIT;
+	for (size_t bytes = 0; file->is_pipe && record.type >= PERFDATA_FIRST_TYPE &&
+			       record.type != PERFDATA_FINISHED_INIT && record.type != PERFDATA_STAT_CONFIG &&
+			       record.type != PERFDATA_AUXTRACE && bytes < READ_AHEAD_LIMIT;
 	     bytes += record.size) {
 		TRY(read_record(file, &record));
 		if (!record.bytes)

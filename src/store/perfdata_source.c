@@ -8,6 +8,10 @@
 enum {
 	BUFFER_SIZE = 256 << 10, /* a record has less than 64 KiB */
 	HEADER_SIZE = sizeof(struct perf_event_header),
+	PAYLOAD_LIMIT_MIB = 1024,
+	/* Copies of a stack that hardly changes shrink a thousandfold. */
+	FREE_INFLATED_MIB = 64,
+	MAX_RATIO = 4096,
 };
 
 static size_t buffered(const struct perfdata_buffer *buffer)
@@ -74,6 +78,11 @@ static struct error *pass_payload(struct perfdata_source *source, struct strbuf 
 
 struct error *perfdata_source_payload(struct perfdata_source *source, struct strbuf *out)
 {
+	if (source->payload_left > (u64)PAYLOAD_LIMIT_MIB << 20)
+		return error_remedy(
+			error_new(EFBIG, "the trace at byte %llu passes the limit of %d MiB for one piece",
+				  source->offset, PAYLOAD_LIMIT_MIB),
+			"If the file is not damaged, record with a smaller -m.");
 	return pass_payload(source, out);
 }
 
@@ -106,6 +115,13 @@ static struct error *inflate_more(struct perfdata_source *source)
 	if (ZSTD_isError(result))
 		return error_new(EBADMSG, "the compressed record at byte %llu is damaged: %s",
 				 source->compressed_offset, ZSTD_getErrorName(result));
+	source->inflated_total += output.pos - source->inflated.end;
+	if (source->inflated_total > ((u64)FREE_INFLATED_MIB << 20) + MAX_RATIO * source->compressed_total)
+		return error_remedy(
+			error_new(EFBIG,
+				  "by byte %llu it inflates past the limit of %d MiB plus %d times its size",
+				  source->compressed_offset, FREE_INFLATED_MIB, MAX_RATIO),
+			"If the file is not damaged, record without -z.");
 	source->inflated.end = output.pos;
 	source->may_inflate_more =
 		source->compressed.pos < source->compressed.size || output.pos == output.size;
@@ -141,6 +157,7 @@ static struct error *look_inside(struct perfdata_source *source, struct perfdata
 		source->zstd = source->zstd ?: ZSTD_createDStream();
 		source->compressed = (ZSTD_inBuffer){ cursor_take(&body, size), size, 0 };
 		source->compressed_offset = record->offset;
+		source->compressed_total += record->size;
 		source->may_inflate_more = !body.failed && size;
 	}
 	return body.failed ? damaged(record) : NULL;

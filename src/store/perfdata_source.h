@@ -37,11 +37,15 @@ struct perfdata_source {
 	ZSTD_inBuffer compressed;
 	u64 compressed_offset;
 	bool may_inflate_more;
+	u64 compressed_total, inflated_total;
 };
 
 /* A compressed record is given too, and then those that it holds. */
 MUST_CHECK struct error *perfdata_source_next(struct perfdata_source *source, struct perfdata_record *out);
-/* Appends the last record's payload, which is otherwise skipped. The record's bytes are no longer valid. */
+/*
+ * Appends the last record's payload, which is otherwise skipped, or refuses it if it is too large to hold.
+ * The record's bytes are no longer valid.
+ */
 MUST_CHECK struct error *perfdata_source_payload(struct perfdata_source *source, struct strbuf *out);
 /* Whether a pipe's next record has still not begun to arrive after `wait_ms`. */
 bool perfdata_source_is_idle(const struct perfdata_source *source, int wait_ms);

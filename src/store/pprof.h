@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "model/profile.h"
 
+#define PPROF_LIMIT_REMEDY \
+	"If the file is not damaged, have its writer record less: a shorter time, or fewer frames."
+
 enum pprof_effort {
 	PPROF_QUICK, /* for a file that will be replaced in a few seconds */
 	PPROF_SMALL,

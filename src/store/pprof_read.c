@@ -10,6 +10,7 @@
 enum {
 	MAX_FIELD_BYTES = 16 << 20,
 	MAX_TABLE_BYTES = 1 << 30,
+	MAX_FRAMES = 16384,
 };
 
 struct reader {
@@ -72,6 +73,18 @@ static bool parse_sample(struct reader *reader, struct cursor *in)
 	return !in->failed && reader->values.count == reader->tables.value_count;
 }
 
+/* Inlined functions count as frames. */
+static bool is_too_deep(const struct reader *reader)
+{
+	size_t depth = 0;
+
+	if (reader->frames.count * MAX(reader->tables.most_lines, 1) <= MAX_FRAMES)
+		return false;
+	vec_for_each(frame, &reader->frames)
+		depth += MAX(reader->tables.profile->frames.items[*frame].line_count, 1);
+	return depth > MAX_FRAMES;
+}
+
 static struct error *read_sample(struct reader *reader, struct protobuf_field *field,
 				 const struct cursor *whole, u64 offset)
 {
@@ -81,6 +94,10 @@ static struct error *read_sample(struct reader *reader, struct protobuf_field *f
 		return NULL;
 	if (!parse_sample(reader, &field->body))
 		return error_new(EBADMSG, "bad sample at offset %llu of its pprof data", offset);
+	if (is_too_deep(reader))
+		return error_new(EFBIG,
+				 "the stack at offset %llu of its pprof data passes the limit of %d frames",
+				 offset, MAX_FRAMES);
 	if (pprof_take_branch(profile, reader->frames.items, reader->frames.count, reader->labels.items,
 			      reader->labels.count))
 		return NULL;
@@ -238,8 +255,12 @@ struct error *pprof_decode(const void *bytes, size_t size, struct profile **out)
 	struct reader reader = { .tables.profile = profile_new(),
 				 .input = { .file = bytes, .file_size = size } };
 
-	TRY(gunzip_fill(&reader.input, 64));
-	TRY(written_by_tally(bytes_ahead(&reader.input)) ? read_own(&reader) : read_foreign(&reader));
+	struct error *err =
+		gunzip_fill(&reader.input, 64)
+			?: (written_by_tally(bytes_ahead(&reader.input)) ? read_own : read_foreign)(&reader);
+
+	if (err)
+		return err->code == EFBIG ? error_remedy(err, PPROF_LIMIT_REMEDY) : err;
 	if (!reader.tables.profile->events.count)
 		return error_new(EBADMSG, "it has no sample types by offset %llu", reader.input.consumed);
 	profile_shrink(reader.tables.profile);

@@ -31,6 +31,7 @@ struct pprof_tables {
 	struct pprof_ids frames;
 	VEC(struct pprof_columns) columns; /* by event */
 	size_t value_count;
+	size_t most_lines; /* of one location */
 };
 
 /* Reads `fields` into the profile. */

@@ -2,7 +2,8 @@
 #include "store/pprof_reader.h"
 
 enum {
-	MAX_SAMPLE_TYPES = 16384
+	MAX_SAMPLE_TYPES = 16384,
+	MAX_INLINED = 512,
 };
 
 struct mapping {
@@ -65,7 +66,6 @@ static void read_sample_type(struct resolver *resolver, struct cursor *in)
 	vec_push(&resolver->types,
 		 (struct sample_type){ pprof_find_string(resolver->tables, fields[VALUE_TYPE_NAME], in),
 				       pprof_find_string(resolver->tables, fields[VALUE_TYPE_UNIT], in) });
-	in->failed |= resolver->types.count > MAX_SAMPLE_TYPES;
 }
 
 static void read_default_type(struct resolver *resolver, struct cursor *in)
@@ -173,6 +173,7 @@ static void read_location(struct resolver *resolver, struct cursor *in)
 
 	vec_push(&profile->frames,
 		 (struct profile_frame){ .offset = offset, .file = mapping.file, .generation = frame });
+	resolver->tables->most_lines = MAX(resolver->tables->most_lines, resolver->lines.count);
 	if (resolver->lines.count) {
 		profile->frames.items[frame].function = vec_last(&resolver->lines).function;
 		if (resolver->lines.count > 1 || resolver->lines.items[0].source)
@@ -263,6 +264,8 @@ static struct error *read_events(struct resolver *resolver)
 
 	TRY(read_each(resolver, PPROF_COMMENT, "comment", read_comments));
 	TRY(read_each(resolver, PPROF_SAMPLE_TYPE, "sample type", read_sample_type));
+	if (resolver->types.count > MAX_SAMPLE_TYPES)
+		return error_new(EFBIG, "it passes the limit of %d sample types", MAX_SAMPLE_TYPES);
 	TRY(read_each(resolver, PPROF_DEFAULT_SAMPLE_TYPE, "default sample type", read_default_type));
 	TRY(find_version(resolver));
 	resolver->tables->value_count = resolver->types.count;
@@ -303,7 +306,11 @@ struct error *pprof_tables_resolve(struct pprof_tables *tables)
 	TRY(read_each(&resolver, PPROF_DURATION, "duration", read_duration));
 	TRY(read_each(&resolver, PPROF_MAPPING, "mapping", read_mapping));
 	TRY(read_each(&resolver, PPROF_FUNCTION, "function", read_function));
-	return read_each(&resolver, PPROF_LOCATION, "location", read_location);
+	TRY(read_each(&resolver, PPROF_LOCATION, "location", read_location));
+	return tables->most_lines > MAX_INLINED
+		       ? error_new(EFBIG, "an address in it passes the limit of %d inlined functions",
+				   MAX_INLINED)
+		       : NULL;
 }
 
 void pprof_tables_free(struct pprof_tables *tables)

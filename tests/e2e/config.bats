@@ -68,7 +68,6 @@ setup() {
 		a = b|1: a [section] must come first
 		[a]\nb = "c|2: a quote is not closed
 		# a\r[b]\r|1: its lines end in CR alone
-		\xff\xfe[\0a\0|1: it is not plain text
 	EOF
 	run -1 tally config record.build-id=often
 	contains "$output" "cache, no-cache, skip, mmap"
