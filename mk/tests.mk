@@ -27,7 +27,7 @@ GUESTS := $(shell awk '/^[^\#]/ { print $$1 }' tests/guest/guests)
 ONLY := e2e $(GUESTS) asan unit
 PARTS := $(patsubst guests,$(GUESTS),$(ONLY))
 RESULTS := $(BUILD)/results
-UNIT_SOURCES := $(filter tests/unit/%,$(or $(FILES),$(wildcard tests/unit/*/*.c)))
+UNIT_SOURCES := $(filter tests/unit/% tests/fuzz/replay.c,$(or $(FILES),$(wildcard tests/unit/*/*.c tests/fuzz/*.c)))
 BATS_FILES := $(filter %.bats,$(or $(FILES),$(wildcard tests/e2e/*.bats tests/guest/*.bats)))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 RUN_TESTS = BUILD=$(abspath $(BUILD)) FILTER='$(FILTER)' tests/run $(@:test-%=%)
