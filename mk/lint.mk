@@ -2,7 +2,7 @@
 # checked again only when it, or a header, has changed.
 
 LINTED := $(or $(FILES),$(wildcard src/*.c src/*/*.[ch] bpf/*.[ch] vmlinux/*.h tests/*/*.[ch] tests/unit/*/*.[ch] \
-	.ci/run scripts/* packaging/make-deb packaging/debian/p* tests/run tests/summary tests/*/*.bats tests/*/*.bash tests/*/*.sh tests/bench/run tests/examples/run tests/peer/shell-tests \
+	.ci/run scripts/* packaging/make-deb packaging/debian/p* tests/run tests/summary tests/*/*.bats tests/*/*.bash tests/*/*.sh tests/bench/run tests/fuzz/run tests/examples/run tests/peer/shell-tests \
 	tests/guest/boot tests/guest/image tests/guest/init))
 LINTED_C := $(filter %.c %.h,$(LINTED))
 LINTED_SHELL := $(filter-out %.c %.h %.awk %.py,$(LINTED))

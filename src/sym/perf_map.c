@@ -104,11 +104,14 @@ static bool offer_lines(const growth_marks *history, struct window *window, cons
 	size_t marks_passed = 0;
 	bool has_lines = false, has_functions = false;
 
-	for (u64 offset = skip_zeros(window, 0);
-	     effort_spend(window->effort, 1) && read_line(window, offset, &line);
-	     offset = skip_zeros(window, line.next)) {
+	for (u64 offset = 0; effort_spend(window->effort, 1) && read_line(window, offset, &line);
+	     offset = line.next) {
 		while (marks_passed < history->count && history->items[marks_passed].offset <= offset)
 			tenant.arrival = history->items[marks_passed++].time;
+		if (!*line.text) {
+			line.next = skip_zeros(window, offset);
+			continue;
+		}
 		has_lines |= line.text < line.end;
 		if (!parse_line(&line, &tenant))
 			continue;

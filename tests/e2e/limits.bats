@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Files that pass a limit, under a cap on memory and time, and files as people save them. docs/limits.md is the manual.
+# shellcheck disable=SC2030,SC2031
 
 load helpers
 load hostile
@@ -32,20 +33,20 @@ refused() {
 
 @test "a name of megabytes is cut, not repeated in each frame" {
 	hostile long-names >recording
-	capped_tally report --format folded -i recording >folded
-	[ "$(tr ';' '\n' <folded | awk '{ print length($1) }' | uniq -c | xargs)" = "1000 16384" ]
+	capped_tally report --format folded -i recording >stacks
+	[ "$(tr ';' '\n' <stacks | awk '{ print length($1) }' | uniq -c | xargs)" = "1000 16384" ]
 }
 
 @test "call graphs that would print gigabytes are refused, and the remedies work" {
 	"$WORKLOADS/make_profile" 30000 >tally.data
-	hostile forks >forks
-	for options in "-g fractal --children" "-g graph,0,caller --no-children -i forks"; do
+	hostile forks >forked
+	for options in "-g fractal --children" "-g graph,0,caller --no-children -i forked"; do
 		# shellcheck disable=SC2086
 		run -1 capped_tally report $options -o /dev/null
 		contains "$output" "call graphs pass the limit of 256 MiB"
 	done
 	capped_tally report -g graph --children -o /dev/null
-	capped_tally report --format folded -i forks -o /dev/null
+	capped_tally report --format folded -i forked -o /dev/null
 }
 
 @test "text that is too large or too deeply nested is refused" {

@@ -70,6 +70,9 @@ void fuzz_jitdump(const struct fuzz_input *input)
 		if (walk.record.type == JITDUMP_LOAD)
 			wrap_function(&dump, &walk.function);
 	window_free(&dump.window);
+	/* That recording maps /jit-1.dump, which leads to the input. */
+	if (fuzz_tries(input, 0, 8))
+		fuzz_command("inject --jit --symfs . -i jit-pipe -o output");
 }
 
 /* The same text is read as kallsyms. */

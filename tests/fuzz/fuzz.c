@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/intern.h"
+#include "base/log.h"
+#include "cmd/commands.h"
 
 const struct fuzz_target fuzz_targets[] = {
 	{ "events", fuzz_events },
@@ -37,14 +39,16 @@ void fuzz_enter(const char *folder)
 		{ "PERF_CONFIG", "/dev/null" },
 		{ "DEBUGINFOD_URLS", "" },
 	};
+	static const char script[] = "set -e; for kind in server spe alder-lake; do tests/e2e/make-machine "
+				     "$kind \"$FOLDER\"; done; "
+				     "cp tests/fuzz/corpus/perfdata/jit-pipe \"$FOLDER\"; ln -s " FUZZ_FILE
+				     " \"$FOLDER/jit-1.dump\"";
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		setenv(settings[i][0], settings[i][1], 1);
 	setenv("FOLDER", folder, 1);
 	/* NOLINTNEXTLINE(cert-env33-c): a fixed command */
-	if (system("for kind in server spe alder-lake; do tests/e2e/make-machine $kind \"$FOLDER\" || exit; "
-		   "done") ||
-	    chdir(folder))
+	if (system(script) || chdir(folder))
 		abort();
 }
 
@@ -83,4 +87,23 @@ int fuzz_pipe(const struct fuzz_input *input)
 		abort();
 	close(ends[1]);
 	return ends[0];
+}
+
+void fuzz_command(const char *line)
+{
+	AUTO_STRVEC strvec words = { 0 };
+	const struct command *command;
+
+	strvec_split(&words, line, " ");
+	/* The words are rearranged, and end with NULL. */
+	AUTO_FREE char **argv = NEW_ARRAY(char *, words.count + 1);
+	struct invocation call = { .argv = argv, .words = argv + 1, .no_pager = true };
+
+	memcpy(argv, words.items, words.count * sizeof(char *));
+	if (!fuzz_accepts(commands_find(argv[0], &command)))
+		abort();
+	fuzz_accepts(command->run(&call));
+	strvec_free(&call.configured);
+	strvec_free(&call.passed);
+	log_level = LOG_NOTE;
 }

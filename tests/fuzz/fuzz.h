@@ -36,6 +36,8 @@ bool fuzz_tries(const struct fuzz_input *input, size_t way, size_t count);
 bool fuzz_accepts(struct error *err);
 /* A pipe that holds the input and then ends. */
 int fuzz_pipe(const struct fuzz_input *input);
+/* Runs one of tally's commands in this process. */
+void fuzz_command(const char *line);
 
 /* typed.c */
 void fuzz_events(const struct fuzz_input *input);

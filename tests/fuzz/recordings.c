@@ -1,9 +1,8 @@
 /* Targets for recordings. Those for whole files run tally's own commands, so they reach what is printed. */
-#include "base/log.h"
-#include "cmd/commands.h"
 #include "out/script.h"
 #include "records/spe.h"
 #include "store/load.h"
+#include "store/perfdata_topology.h"
 #include "store/pprof.h"
 #include "sym/x86_length.h"
 #include "tests/fuzz/fuzz.h"
@@ -11,30 +10,11 @@
 #define FROM_INPUT " -i " FUZZ_FILE
 #define NAMED_HERE FROM_INPUT " --symfs . --kallsyms /dev/null"
 
-static void run_command(const char *line)
-{
-	AUTO_STRVEC strvec words = { 0 };
-	const struct command *command;
-
-	strvec_split(&words, line, " ");
-	/* The words are rearranged, and end with NULL. */
-	AUTO_FREE char **argv = NEW_ARRAY(char *, words.count + 1);
-	struct invocation call = { .argv = argv, .words = argv + 1, .no_pager = true };
-
-	memcpy(argv, words.items, words.count * sizeof(char *));
-	if (!fuzz_accepts(commands_find(argv[0], &command)))
-		abort();
-	fuzz_accepts(command->run(&call));
-	strvec_free(&call.configured);
-	strvec_free(&call.passed);
-	log_level = LOG_NOTE;
-}
-
 static void run_commands(const struct fuzz_input *input, const char *const *lines, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (fuzz_tries(input, i, count))
-			run_command(lines[i]);
+			fuzz_command(lines[i]);
 }
 
 static void script_from_pipe(const struct fuzz_input *input)
@@ -48,11 +28,28 @@ static void script_from_pipe(const struct fuzz_input *input)
 		fuzz_accepts(script_write_stream(stored.stream, &style, stdout));
 }
 
+/* `stat report` reads the topology only of counts by CPU, and `script` takes counts only without --symfs. */
+static void read_counts_and_places(void)
+{
+	AUTO_VALUE(stored_free) struct stored stored = { 0 };
+	struct cpu_place places[2];
+	struct cpuset cpus;
+
+	if (!fuzz_accepts(load_stored(FUZZ_FILE, true, &stored)) || !stored.stream ||
+	    !fuzz_accepts(cpuset_parse("0-1", &cpus)))
+		return;
+	for (enum place_kind kind = PLACE_CORE; kind <= PLACE_NODE; kind++)
+		fuzz_accepts(perfdata_places(&stored.stream->header, &cpus, kind, 0, places));
+	if (stored.stream->header.features[FEATURE_STAT].text)
+		fuzz_accepts(script_write_counts(stored.stream, stdout));
+}
+
 void fuzz_perfdata(const struct fuzz_input *input)
 {
 	static const char *const lines[] = {
 		"report --header" NAMED_HERE,
 		"report --no-children --sort time,cpu,cgroup,pid,dso,sym,trace" NAMED_HERE,
+		"report --sort n,s" NAMED_HERE,
 		"report --mem-mode" NAMED_HERE,
 		"report --format pprof" NAMED_HERE,
 		"report -D" FROM_INPUT,
@@ -63,6 +60,7 @@ void fuzz_perfdata(const struct fuzz_input *input)
 		"--show-text-poke-events --show-round-events" NAMED_HERE,
 		"script --json" NAMED_HERE,
 		"script -F +brstack --time 0%-90% --deltatime" NAMED_HERE,
+		"script -F ip,sym,symoff,srcline" NAMED_HERE,
 		"evlist -v" FROM_INPUT,
 		"stat report -o /dev/null" FROM_INPUT,
 		"stat report --per-core -x, -o /dev/null" FROM_INPUT,
@@ -72,6 +70,8 @@ void fuzz_perfdata(const struct fuzz_input *input)
 	run_commands(input, lines, ARRAY_SIZE(lines));
 	if (fuzz_tries(input, 0, 7))
 		script_from_pipe(input);
+	if (fuzz_tries(input, 1, 7))
+		read_counts_and_places();
 }
 
 /* What tally has read and written, it must be able to read again. */
