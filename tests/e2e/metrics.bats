@@ -159,7 +159,7 @@ table_events() {
 	contains "$output" "wide.json is UTF-16"
 	TALLY_PMU_EVENTS=nowhere run -1 tally list
 	contains "$output" "TALLY_PMU_EVENTS: cannot read nowhere"
-	PERF_CPUID=0x1 run -0 tally list metric
+	PERF_CPUID=0x1 run -0 tally list
 	contains "$output" "no events or metrics for this CPU, 0x1"
 	TALLY_PMU_EVENTS=nowhere tally stat -e cs,cycles true
 }
