@@ -5,12 +5,12 @@
 #include "live/exits.h"
 #include "live/record_file.h"
 #include "out/exits_text.h"
+#include "out/terminal.h"
 #include "store/exits_profile.h"
 #include "store/load.h"
 #include "store/pprof.h"
 
 #define DEFAULT_FILE DEFAULT_RECORDING ".guest"
-#define CLEAR_SCREEN "\033[H\033[2J"
 
 enum {
 	SAVE_SECONDS = 5

@@ -4,8 +4,7 @@
 #include "cmd/commands.h"
 #include "live/stat.h"
 #include "out/prog_table.h"
-
-#define CLEAR_SCREEN "\033[H\033[J"
+#include "out/terminal.h"
 
 enum {
 	DEFAULT_MS = 1000

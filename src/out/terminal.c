@@ -17,8 +17,9 @@ enum {
 	SIGNAL_STACK_BYTES = 64 * 1024,
 };
 
-static const int ending_signals[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
-				      SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGSYS };
+static const int ending_signals[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGILL,  SIGTRAP, SIGABRT,
+				      SIGBUS,  SIGFPE,	SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE,
+				      SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS };
 static const int passing_signals[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
 /* Signal handlers and atexit() need it. */

@@ -7,6 +7,9 @@
 #include "base/loop.h"
 #include "base/strbuf.h"
 
+/* For text that replaces itself, without opening the terminal. */
+#define CLEAR_SCREEN "\033[H\033[J"
+
 /* What `on_key` is given besides characters and ncurses' KEY_ codes. */
 enum {
 	TERMINAL_ESCAPE = 27,

@@ -8,8 +8,7 @@
 #include "out/align.h"
 #include "out/report_books.h"
 #include "out/report_text.h"
-
-#define CLEAR_SCREEN "\033[H\033[J"
+#include "out/terminal.h"
 
 static void add_fitted(struct strbuf *out, char *text, const struct winsize *size)
 {

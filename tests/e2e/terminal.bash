@@ -5,9 +5,14 @@ term() {
 	LC_ALL=C.UTF-8 tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@" 3>&-
 }
 
-teardown() {
+# Shows the last screen of a test that has failed.
+close_terminal() {
 	[ -n "${BATS_TEST_COMPLETED:-}" ] || [ -z "${BATS_TEST_NAME:-}" ] || screen 2>/dev/null || true
 	term kill-server 2>/dev/null || true
+}
+
+teardown() {
+	close_terminal
 	stop_background
 	remove_cgroups
 }

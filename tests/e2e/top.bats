@@ -3,10 +3,18 @@
 
 load helpers
 load terminal
+load containers
 
 setup() {
 	need_root
 	cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+	close_terminal
+	remove_containers
+	stop_background
+	remove_cgroups
 }
 
 top() {
@@ -148,4 +156,18 @@ busy_cgroup() {
 	launch "tally top -e cpu-clock -E 2 sh -c 'echo said; $WORKLOADS/hot_loop divide 100; exit 3'"
 	ends_with 3
 	shows '^said' '% +hot_loop +\[.\] divide'
+}
+
+@test "a container goes by its name, and code that only it has can be annotated" {
+	add_to_rootfs "$WORKLOADS/hot_loop" /opt/inside
+	name=$(container_name web)
+	runc_start "$name" /opt/inside divide 100000
+	launch "tally top -F 499 -d 0.3 --container $name"
+	shows 'inside +\[.\] divide'
+	press 2
+	shows "^ $name +[01]\.[0-9]+ "
+	press Enter
+	shows "› $name" 'inside +\[.\] divide'
+	press a
+	shows ' div[a-z]* '
 }
