@@ -196,7 +196,7 @@ EOF
 @test "long output on a terminal is paged" {
 	need_command script
 	known_profile
-	contains "$(PAGER='sed s/^/paged:/' script -qec 'tally report -g none' /dev/null)" "paged:# Samples: 100"
+	contains "$(PAGER='sed s/^/paged:/' script -qec 'tally report --stdio -g none' /dev/null)" "paged:# Samples: 100"
 }
 
 @test "the text is perf's, for perf's own samples" {
