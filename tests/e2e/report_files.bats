@@ -90,7 +90,7 @@ EOF
 	known_profile
 	head -c 200 tally.data >cut.data
 	refuses "cannot read cut.data: it is cut short at offset 200" -i cut.data
-	refuses "neither pprof nor perf.data: bad field at offset 0" -i "$BUILD/tally"
+	refuses "neither pprof nor perf.data: bad field at offset 0" -i /bin/sh
 	refuses "cannot read /dev/null: it is empty" -i /dev/null
 	refuses "neither pprof nor perf.data" -i /dev/zero
 	printf 'PERFILE2\x68\0\0\0' >old.data
