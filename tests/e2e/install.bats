@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # tally away from its checkout: installed from a clone, from the package, and as the static binary.
+# `make test` builds the last two first.
 
 load helpers
 load stacks
