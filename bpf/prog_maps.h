@@ -29,7 +29,7 @@ struct prog_cpu {
 	struct prog_frame frames[1 << PROG_FRAME_BITS];
 };
 
-/* Of one target on one CPU. Without a histogram, the map leaves out `buckets`. */
+/* Of one target on one CPU. Without a histogram, the map leaves out `buckets` and unused words. */
 struct prog_totals {
 	__u64 salt;	/* tells targets apart in the choice of a frame */
 	__u64 measured; /* the runs that `words` and `buckets` cover */

@@ -105,10 +105,16 @@ static __always_inline int find_cached_rule(struct walk *walk, u64 address)
 	u64 hash = sample_mix(walk->generation, address);
 	u64 *slot = &address_cache[hash >> (64 - ADDRESS_CACHE_BITS)];
 	u64 tag = hash << TAG_SHIFT;
-	u64 found = READ_ONCE(*slot) ^ tag;
+	u64 *near = &walk->near_cache[hash >> (64 - NEAR_CACHE_BITS)];
+	u64 found = *near ^ tag;
 
 	if (!(found >> TAG_SHIFT))
 		return found;
+	found = READ_ONCE(*slot) ^ tag;
+	if (!(found >> TAG_SHIFT)) {
+		*near = found ^ tag;
+		return found;
+	}
 
 	int rule = find_rule(walk, address);
 

@@ -10,6 +10,8 @@ enum {
 	WINDOW_SIZE = 1024,
 	CHECKED_PAGES = 32,
 	ADDRESS_CACHE_BITS = 15,
+	NEAR_CACHE_BITS =
+		9, /* one page: the outer frames of a stack seldom change, and so stay in the CPU's cache */
 };
 
 /* The part of the user stack that was read last: one read costs about as much as copying it all. */
@@ -26,6 +28,7 @@ struct walk {
 	struct saved_registers registers;
 	struct unwind_memory memory;
 	struct maple_words tree_node;
+	u64 near_cache[1 << NEAR_CACHE_BITS]; /* the entries of address_cache that this CPU used last */
 	u64 checked_pages[CHECKED_PAGES];
 	u64 sent_pieces[PIECE_SLOTS]; /* the hash of each that user space holds */
 	union directory_run mappings;

@@ -14,19 +14,29 @@ enum {
 /* The kernel's helper leaves perf's markers, which start here, in the chain of a precise event. */
 #define PERF_CONTEXT_MAX (-4095ULL)
 
+/* A walk goes upward, so the window starts at the cache line, unless it would then leave the page. */
+static __always_inline u64 window_for(u64 address)
+{
+	u64 line = address & -64ULL,
+	    last = (address & -SAMPLE_STACK_CHUNK) + SAMPLE_STACK_CHUNK - WINDOW_SIZE;
+
+	return line < last ? line : last;
+}
+
 static __always_inline bool read_stack(struct unwind_memory *memory, u64 address, u64 *word)
 {
-	u64 window = address & -WINDOW_SIZE;
-
 	if (address % sizeof(*word))
 		return !bpf_probe_read_user(word, sizeof(*word), (void *)address);
-	if (window != memory->address) {
+	/* An empty window has the address 1. */
+	if (address - memory->address >= WINDOW_SIZE || memory->address == 1) {
+		u64 window = window_for(address);
+
 		memory->address = 1;
 		if (bpf_probe_read_user(memory->words, WINDOW_SIZE, (void *)window))
 			return false;
 		memory->address = window;
 	}
-	*word = memory->words[address % WINDOW_SIZE / sizeof(*word)];
+	*word = memory->words[(address - memory->address) % WINDOW_SIZE / sizeof(*word)];
 	return true;
 }
 

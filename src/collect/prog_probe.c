@@ -152,6 +152,8 @@ bool prog_probe_has_news(const struct prog_probe *probe, int cpu)
 void prog_probe_take(struct prog_probe *probe, int cpu, struct prog_sum *sum,
 		     struct prog_histogram *histogram)
 {
+	if (!prog_probe_has_news(probe, cpu))
+		return;
 	struct prog_totals *now = totals_of(probe, probe->totals, cpu),
 			   *taken = totals_of(probe, probe->taken, cpu);
 	u64 measured = TAKE(now->measured, taken->measured);

@@ -60,8 +60,7 @@ void prog_probes_calibrate(struct prog_probes *probes)
 
 		prog_empty_run_batch(&probes->empty);
 		for (int cpu = 0; cpu < (int)probes->model.cpus; cpu++)
-			if (prog_probe_has_news(probes->calibration, cpu))
-				prog_probe_take(probes->calibration, cpu, &sum, NULL);
+			prog_probe_take(probes->calibration, cpu, &sum, NULL);
 		for (u32 word = 0; word < probes->config.words; word++)
 			sums[word][batch] = (double)sum.words[word];
 	}
@@ -189,6 +188,14 @@ static struct error *load(struct prog_probes *probes)
 	return NULL;
 }
 
+/* There is one for each target on each CPU, so it ends with the last cache line in use. */
+static u32 totals_bytes(const struct prog_config *config)
+{
+	if (config->histogram)
+		return sizeof(struct prog_totals);
+	return roundup(offsetof(struct prog_totals, words) + config->words * sizeof(u64), 64);
+}
+
 struct error *prog_probes_open(const struct counter_request *request, const enum count_state *states,
 			       struct prog_probes **out)
 {
@@ -199,9 +206,8 @@ struct error *prog_probes_open(const struct counter_request *request, const enum
 	probes->request = request;
 	probes->model.cpus = libbpf_num_possible_cpus();
 	probes->config.timed = probes->config.histogram = request->programs->histogram;
-	probes->model.totals_bytes =
-		probes->config.histogram ? sizeof(struct prog_totals) : offsetof(struct prog_totals, buckets);
 	TRY(assign_words(probes, states));
+	probes->model.totals_bytes = totals_bytes(&probes->config);
 	TRY(prog_empty_open(&probes->empty, "tally_empty", NULL));
 	TRY(load(probes));
 	probes->events = (struct prog_events){

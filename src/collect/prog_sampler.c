@@ -148,7 +148,8 @@ static struct error *bind_cpu(void *context, int cpu, const struct event_set *se
 	struct ring **ring = &sampler->rings.items[cpu];
 
 	if (!*ring) {
-		TRY(ring_open(cpu, CLOCK_MONOTONIC, RING_BYTES, LEAST_RING_BYTES, ring));
+		TRY(ring_open(cpu, CLOCK_MONOTONIC, ring_size_for(RING_BYTES, LEAST_RING_BYTES),
+			      LEAST_RING_BYTES, ring));
 		loop_watch(sampler->rows->request->loop, (*ring)->fd, drain, sampler);
 	}
 	vec_for_each(open, &set->events) {

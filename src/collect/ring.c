@@ -6,6 +6,8 @@
 #include "collect/event_open.h"
 #include "event/sampling.h"
 
+#define ALL_RINGS_BYTES (64 << 20)
+
 /*
  * The ring belongs to an idle event of our own. One that belonged to a watched task would report a hang-up
  * for good once that task had exited, though its children still wrote to it.
@@ -45,6 +47,15 @@ struct error *ring_open(int cpu, clockid_t clock, size_t size, size_t least, str
 			return err;
 		error_free(err);
 	}
+}
+
+size_t ring_size_for(size_t wanted, size_t least)
+{
+	size_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	while (wanted > least && wanted * cpus > ALL_RINGS_BYTES)
+		wanted /= 2;
+	return wanted;
 }
 
 void ring_close(struct ring *ring)

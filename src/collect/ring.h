@@ -21,6 +21,8 @@ struct ring {
  * write to the ring must have use_clockid set to `clock`.
  */
 MUST_CHECK struct error *ring_open(int cpu, clockid_t clock, size_t size, size_t least, struct ring **out);
+/* The size for a ring on each CPU: `wanted`, halved down to `least` until they fit in 64 MiB together. */
+size_t ring_size_for(size_t wanted, size_t least);
 void ring_close(struct ring *ring);
 DEFINE_AUTO(struct ring, ring_close)
 

@@ -11,7 +11,7 @@
  */
 enum {
 	RING_SIZE = 512 << 10,
-	RING_SIZE_FOR_USERS = 128 << 10,
+	SMALL_RING_SIZE = 128 << 10,
 	LEAST_RING_SIZE = 16 << 10,
 };
 
@@ -139,8 +139,9 @@ struct error *side_band_open(struct side_band *side_band)
 	side_band->format = record_formats_add(&side_band->rings->formats, &attr, SIZE_MAX);
 	TRY(side_band_cpus(side_band->target, &cpus));
 	TRY(event_open_reserve(3 * (size_t)cpuset_count(&cpus)));
-	TRY(ring_set_open(side_band->rings, RING_SIDE_BAND, &cpus,
-			  geteuid() ? RING_SIZE_FOR_USERS : RING_SIZE, LEAST_RING_SIZE));
+	size_t size = geteuid() ? SMALL_RING_SIZE : ring_size_for(RING_SIZE, SMALL_RING_SIZE);
+
+	TRY(ring_set_open(side_band->rings, RING_SIDE_BAND, &cpus, size, LEAST_RING_SIZE));
 	return side_band->target->kind == TARGET_CPUS ? open_cpus(side_band, &cpus)
 						      : open_threads(side_band, &cpus);
 }
