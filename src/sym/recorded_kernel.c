@@ -126,6 +126,52 @@ static void need_symbols(struct dsos *dsos)
 		find_symbols(dsos);
 }
 
+static void forget_symbols(struct recorded *recorded)
+{
+	__atomic_store_n(&recorded->stop, true, __ATOMIC_RELAXED);
+	recorded_wait(recorded);
+	recorded->stop = recorded->is_read = recorded->is_stand_in = false;
+	recorded->shift = 0;
+	map_free(&recorded->module_starts);
+}
+
+/* Unless /proc/kallsyms has been read by now, takes perf's copy of it, which is read five times as fast. */
+static void try_stand_in(struct dsos *dsos)
+{
+	struct recorded *recorded = &dsos->recorded;
+
+	if (recorded->has_reader && !pthread_tryjoin_np(recorded->reader, NULL))
+		recorded->has_reader = false;
+	if ((recorded->is_read && !recorded->has_reader) || dsos->options.kallsyms ||
+	    !recorded->kernel_id.size)
+		return;
+	AUTO_FREE char *cached = cache_kallsyms_path(&recorded->kernel_id);
+
+	if (!cached || access(cached, R_OK) || !may_be_running(recorded))
+		return;
+	forget_symbols(recorded);
+	read_symbols(recorded, cached);
+	if (has_same_size(recorded))
+		recorded->is_running = recorded->is_read = recorded->is_stand_in = true;
+	else
+		forget_symbols(recorded);
+}
+
+static void need_symbols_for(struct dsos *dsos, const struct inquiry *inquiry)
+{
+	struct recorded *recorded = &dsos->recorded;
+	bool only_own_code = true;
+
+	vec_for_each(question, &inquiry->questions)
+		only_own_code &=
+			question->place->offset >= recorded->start && question->place->offset < recorded->end;
+	if (only_own_code)
+		try_stand_in(dsos);
+	else if (recorded->is_stand_in)
+		forget_symbols(recorded);
+	need_symbols(dsos);
+}
+
 struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path)
 {
 	const struct recorded *recorded = &dsos->recorded;
@@ -192,7 +238,7 @@ void recorded_name_kernel(struct dsos *dsos, struct inquiry *inquiry)
 	AUTO_INQUIRY struct inquiry moved = { .strings = inquiry->strings };
 
 	if (recorded->end)
-		need_symbols(dsos);
+		need_symbols_for(dsos, inquiry);
 	vec_for_each(question, &inquiry->questions) {
 		u64 address = locate(recorded, inquiry, question->place);
 

@@ -29,6 +29,7 @@ struct recorded {
 		is_running; /* whether its symbols were looked for, and are those of the running kernel */
 	pthread_t reader;   /* while there is one, it has these, and the kernel's identity must not change */
 	bool has_reader, stop;
+	bool is_stand_in; /* `table` is a copy of the running kernel's, and right only for its own code */
 	struct kallsyms table;
 	u64 shift;		  /* added to a recorded address, gives the table's */
 	struct map module_starts; /* in the table, by the hash of the name */

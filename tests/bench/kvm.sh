@@ -3,18 +3,36 @@
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 
-# The cost of one more exit is the difference between a long and a short run.
-measure=$(
-	cat <<EOF
+EXITS=10000
+TOOLS=(env "tally kvm stat record --" "$PERF kvm stat record --")
+
+if [ -z "${GUEST:-}" ]; then
+	"$ROOT/scripts/packages" install guest
+	"$ROOT/tests/guest/boot" 6.1 "bash tests/bench/kvm.sh"
+	exit
+fi
+
+# Prints the vCPU's ns for an exit in its best burst, since emulation is unsteady, and its parent's meanwhile.
+cat >exits <<END
+#!/bin/sh
+parent_ns() { awk '{ sum += \$1 } END { printf "%.0f", sum }' /proc/\$PPID/task/*/schedstat; }
+before=\$(parent_ns)
+echo \$("$WORKLOADS/kvm_guest" $EXITS 0) \$(((\$(parent_ns) - before) / $EXITS))
+END
+chmod +x exits
+
 modprobe kvm_amd
-cd /run/tmp
-TIMEFORMAT='%3U %3S'
-cpu() { for _ in 1 2; do { time "\$@" >/dev/null 2>&1; } 2>&1; done | awk '{ print \$1 + \$2 }' | sort -g | head -n 1; }
-for tool in env "tally kvm stat record --" "$PERF kvm stat record --"; do
-	echo "((\$(cpu \$tool $WORKLOADS/kvm_guest 20000 0) - \$(cpu \$tool $WORKLOADS/kvm_guest 1 0)) / 20000 * 1e6)"
+for _ in 1 2 3 4 5 6 7; do
+	for tool in "${!TOOLS[@]}"; do ${TOOLS[tool]} ./exits 2>/dev/null >>"costs$tool"; done
 done
-EOF
-)
-mapfile -t costs < <(cd "$ROOT" && tests/guest/boot 6.1 "$measure")
-compare "added to a KVM exit (emulated), by kvm stat record" us "$(calculate "${costs[1]} - ${costs[0]}")" \
-	"$(calculate "${costs[2]} - ${costs[0]}")" 1/2
+
+# us TOOL: the least that the vCPU took, and the least that the tool did.
+us() {
+	calculate "($(cut -d ' ' -f 1 "costs$1" | sort -g | sed -n 1p) + $(cut -d ' ' -f 2 "costs$1" | sort -g | sed -n 1p)) / 1000"
+}
+
+compare "added to a KVM exit (emulated), by kvm stat record" us "$(calculate "$(us 1) - $(us 0)")" \
+	"$(calculate "$(us 2) - $(us 0)")" 1/2
+
+# Each has left its own file.
+compare "kvm stat report (emulated)" ms "$(RUNS=3 wall_ms tally kvm stat report)" "$(RUNS=3 wall_ms "$PERF" kvm stat report --stdio)" 1

@@ -1,5 +1,6 @@
 #!/bin/bash
 # `report --stdio` and `script` beside perf's, on system-wide `perf record -g` files of compiles at 20 kHz.
+# SIZES="20 200" adds a file of 200 MB, on which perf takes a minute and 10 GB.
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 export HOME=$PWD
@@ -11,7 +12,7 @@ measure() {
 }
 
 compile=(clang++ -O2 -c "$ROOT/tests/workloads/heavy_compile.cc" -o /dev/null)
-for size in ${SIZES:-20 200}; do
+for size in ${SIZES:-20}; do
 	touch busy
 	for _ in 1 2; do
 		background bash -c "while [ -e busy ]; do ${compile[*]@Q}; done"

@@ -90,6 +90,8 @@ race() {
 	best=()
 	for ((round = 0; round < ROUNDS; round++)); do
 		for tool in perf fallback tally; do
+			# Its targets are far off, so one round will do.
+			[[ $tool != fallback || $round == 0 ]] || continue
 			measure "$tool" "${@:4}"
 			[ "$tool" = perf ] || note "$tool.whole" "$(whole_share "$2")"
 		done

@@ -1,15 +1,7 @@
 #!/bin/bash
-# `report` beside perf's on the same work, and its growth with the number of distinct stacks.
+# `report` on very many distinct stacks. record.sh has it beside perf's.
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
-
-work=(/usr/bin/python3 -c 'import json; [json.loads(json.dumps(list(range(2000)))) for _ in range(4000)]')
-tally record -q -g -F 4999 -e cpu-clock -- "${work[@]}"
-"$PERF" record -q -N --call-graph dwarf -F 4999 -e cpu-clock -o perf.data -- "${work[@]}"
-ours=(tally report --stdio)
-theirs=("$PERF" report --stdio --no-inline -i perf.data)
-compare "report on python3" ms "$(wall_ms "${ours[@]}")" "$(RUNS=3 wall_ms "${theirs[@]}")" 1/4
-compare "report on python3" MB "$(peak_mb "${ours[@]}")" "$(peak_mb "${theirs[@]}")" 1/3
 
 "$WORKLOADS/make_profile" 100000 >small.data
 "$WORKLOADS/make_profile" 1000000 >large.data

@@ -57,6 +57,17 @@ same_script() {
 	diff <(tally script --max-stack 3 | grep -o '+0x.*kallsyms.*') <(peer script --max-stack 3 | grep -o '+0x.*kallsyms.*')
 }
 
+@test "the cache's copy of kallsyms gives the kernel's names, from another boot too, and is passed over if cut short" {
+	"$PERF" record -q --no-bpf-event -e page-faults:k -c 1 -g -- cat /proc/self/maps >/dev/null
+	tally script --kallsyms /proc/kallsyms >expected
+	grep -q '+0x.*kallsyms' expected
+	copy=$(echo "$HOME"/.debug/?kernel.kallsyms?/*/kallsyms)
+	sed -i 's/^ffff/fffe/' "$copy"
+	tally script | diff - expected
+	truncate -s 100K "$copy"
+	tally script | diff - expected
+}
+
 @test "--time and --cpu choose perf's samples" {
 	peer_record -e cpu-clock -F 2000 --sample-cpu -- "$SPINNER" shares 100
 	range=$(tally script -F time --ns | sed -n 's/[ :]//g; 20p; 60p' | paste -s -d ,)
