@@ -199,8 +199,9 @@ struct error *table_files_load(struct tables *tables, const char *cpu_id)
 
 	if (vendor && *vendor) {
 		err = error_prefix(add_vendor(tables, vendor, cpu_id), VARIABLE);
-		if (!err && !tables->only_metrics && !tables->events.count && !tables->metrics.count)
-			log_note(VARIABLE ": %s has no events or metrics for this CPU, %s", vendor, cpu_id);
+		if (!err && !tables->events.count && !tables->metrics.count)
+			log_note(VARIABLE ": %s has no %smetrics for this CPU, %s", vendor,
+				 tables->only_metrics ? "" : "events or ", cpu_id);
 	}
 	err = err ?: add_model(tables, cpu_id);
 	tables_sort(tables);

@@ -3,12 +3,12 @@
 # shellcheck source=lib.bash
 source "$(dirname "$0")/lib.bash"
 
-EXITS=10000
+EXITS=5000
 TOOLS=(env "tally kvm stat record --" "$PERF kvm stat record --")
 
 if [ -z "${GUEST:-}" ]; then
 	"$ROOT/scripts/packages" install guest
-	"$ROOT/tests/guest/boot" 6.1 "bash tests/bench/kvm.sh"
+	GUEST_SILENCE=400 "$ROOT/tests/guest/boot" 6.1 "bash tests/bench/kvm.sh"
 	exit
 fi
 
@@ -22,7 +22,7 @@ END
 chmod +x exits
 
 modprobe kvm_amd
-for _ in 1 2 3 4 5 6 7; do
+for _ in 1 2 3 4 5; do
 	for tool in "${!TOOLS[@]}"; do ${TOOLS[tool]} ./exits 2>/dev/null >>"costs$tool"; done
 done
 

@@ -161,6 +161,8 @@ table_events() {
 	contains "$output" "TALLY_PMU_EVENTS: cannot read nowhere"
 	PERF_CPUID=0x1 run -0 tally list
 	contains "$output" "no events or metrics for this CPU, 0x1"
+	PERF_CPUID=0x1 run -0 tally list metric
+	contains "$output" "no metrics for this CPU, 0x1"
 	TALLY_PMU_EVENTS=nowhere tally stat -e cs,cycles true
 }
 
