@@ -25,6 +25,20 @@ static void hide_shared_link(const struct dwarf_file *file)
 	}
 }
 
+/* libdw 0.188 reads past a table of strings whose last one has no end. */
+static void end_strings(const struct dwarf_file *file)
+{
+	for (size_t i = 0; i < file->file->sections.count; i++) {
+		const char *name = file->file->sections.items[i].name;
+		Elf_Data *data = text_ends_with(name, "_str") || text_ends_with(name, "_str.dwo")
+					 ? elf_getdata(elf_getscn(file->elf, i), NULL)
+					 : NULL;
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
 bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *name)
 {
 	out->file = file;
@@ -42,6 +56,7 @@ bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *
 		return false;
 	hide_shared_link(out);
 	out->dwarf = dwarf_begin_elf(out->elf, DWARF_C_READ, NULL);
+	end_strings(out);
 	return out->dwarf;
 }
 

@@ -6,6 +6,7 @@
 #include "sym/jitdump_file.h"
 #include "sym/kallsyms.h"
 #include "sym/perf_map.h"
+#include "sym/source.h"
 #include "sym/unwind.h"
 #include "sym/variables.h"
 #include "tests/fuzz/fuzz.h"
@@ -168,4 +169,17 @@ void fuzz_elf(const struct fuzz_input *input)
 	for (u64 address = 0; address < CODE_BYTES; address += 100)
 		variables_find(&variables, &(struct code_mapping){ dso, 0, CODE_BYTES, 0 }, address,
 			       &variable);
+}
+
+/* Most of this parser is libdw's, but tally must outlive what it does. */
+void fuzz_dwarf(const struct fuzz_input *input)
+{
+	AUTO(dsos_free) struct dsos *dsos = dsos_new(&(struct dsos_options){ .symfs = "." });
+	AUTO(dso_release) struct dso *dso = dsos_find(dsos, "/" FUZZ_FILE, &(struct build_id){ 0 });
+	AUTO(source_close) struct source *source = source_open(dso);
+	AUTO_INTERN struct intern strings = { 0 };
+	AUTO_VEC source_frames frames = { 0 };
+
+	for (u64 offset = 0; source && offset < CODE_BYTES; offset += 7)
+		source_lookup(source, offset, &strings, &frames);
 }

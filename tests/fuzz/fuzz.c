@@ -6,19 +6,13 @@
 #include "cmd/commands.h"
 
 const struct fuzz_target fuzz_targets[] = {
-	{ "events", fuzz_events },
-	{ "metrics", fuzz_metrics },
-	{ "config", fuzz_config },
-	{ "control", fuzz_control },
-	{ "perfdata", fuzz_perfdata },
-	{ "pprof", fuzz_pprof },
-	{ "spe", fuzz_spe },
-	{ "jitdump", fuzz_jitdump },
-	{ "perf_map", fuzz_perf_map },
-	{ "elf", fuzz_elf },
-	{ "pclntab", fuzz_pclntab },
-	{ "cfi", fuzz_cfi },
-	{ 0 },
+	{ "events", fuzz_events },     { "metrics", fuzz_metrics },
+	{ "config", fuzz_config },     { "control", fuzz_control },
+	{ "perfdata", fuzz_perfdata }, { "pprof", fuzz_pprof },
+	{ "spe", fuzz_spe },	       { "jitdump", fuzz_jitdump },
+	{ "perf_map", fuzz_perf_map }, { "elf", fuzz_elf },
+	{ "dwarf", fuzz_dwarf },       { "pclntab", fuzz_pclntab },
+	{ "cfi", fuzz_cfi },	       { 0 },
 };
 
 /* libtraceevent leaks a few bytes of a format that it rejects. NOLINTNEXTLINE(bugprone-reserved-identifier)

@@ -54,5 +54,6 @@ void fuzz_spe(const struct fuzz_input *input);
 void fuzz_jitdump(const struct fuzz_input *input);
 void fuzz_perf_map(const struct fuzz_input *input);
 void fuzz_elf(const struct fuzz_input *input);
+void fuzz_dwarf(const struct fuzz_input *input);
 void fuzz_pclntab(const struct fuzz_input *input);
 void fuzz_cfi(const struct fuzz_input *input);
