@@ -85,8 +85,9 @@ struct error *perfdata_header_add_event(struct perfdata_header *header, struct c
 		return error_new(EINVAL, "the description of event %u is damaged", event.leader + 1);
 	if (header->events.count == EVENT_LIMIT ||
 	    header->formats.by_id.count + cursor_left(&ids) / sizeof(u64) > ID_LIMIT)
-		return error_new(EFBIG, "it passes the limit of %d events or %d counters", EVENT_LIMIT,
-				 ID_LIMIT);
+		return error_remedy(error_new(EFBIG, "it passes the limit of %d events or %d counters",
+					      EVENT_LIMIT, ID_LIMIT),
+				    "If the file is not damaged, record fewer events or threads.");
 	memcpy(&event.attr, cursor_take(&attr, size), size);
 	if (header->formats.swap)
 		swap_attr(&event.attr);

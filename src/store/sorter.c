@@ -66,8 +66,10 @@ static struct error *write_to_overflow(struct sorter *sorter, struct chunk *chun
 {
 	sorter->overflow = sorter->overflow ?: tmpfile();
 	if (sorter->overflow_held > OVERFLOW_LIMIT)
-		return error_new(EFBIG, "more than %llu GiB of its records wait to be put in order",
-				 OVERFLOW_LIMIT >> 30);
+		return error_remedy(error_new(EFBIG,
+					      "more than %llu GiB of its records wait to be put in order",
+					      OVERFLOW_LIMIT >> 30),
+				    "Record with --switch-output, or without -z and to a file.");
 	if (!sorter->overflow || !file_write_all(fileno(sorter->overflow), chunk->bytes, chunk->size))
 		return error_system(errno, "cannot keep its records in /tmp to put them in order");
 	chunk->fd = fileno(sorter->overflow);
@@ -111,7 +113,9 @@ static void append(struct sorter *sorter, struct chunk *chunk, const struct perf
 static struct error *start_run(struct sorter *sorter, const struct perfdata_record *record, u64 time)
 {
 	if (sorter->runs.heap.count >= RUN_LIMIT)
-		return error_new(EFBIG, "more than %d of its records are out of order", RUN_LIMIT);
+		return error_remedy(
+			error_new(EFBIG, "more than %d of its records are out of order", RUN_LIMIT),
+			"If the file is not damaged, record with --switch-output.");
 	struct chunk *chunk = sorter->open ? sorter->open->chunk : NEW(struct chunk);
 
 	if (!chunk->runs++) {

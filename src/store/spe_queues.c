@@ -50,7 +50,8 @@ struct error *spe_queues_add(struct spe_queues *queues, struct perfdata *file,
 	if (record->size < TRACE_CHUNK_RECORD_SIZE)
 		return error_new(EBADMSG, "the AUXTRACE record at offset %llu is too short", record->offset);
 	if (queues->by_ring.count > RING_LIMIT)
-		return error_new(EFBIG, "its trace passes the limit of %d rings", RING_LIMIT);
+		return error_remedy(error_new(EFBIG, "its trace passes the limit of %d rings", RING_LIMIT),
+				    "If the file is not damaged, trace by CPU, not by thread.");
 	memcpy(&described, record->bytes + sizeof(struct perf_event_header), sizeof(described));
 	if (chunk.fd < 0)
 		TRY(keep_payload(queues, file, &chunk));

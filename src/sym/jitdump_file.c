@@ -133,7 +133,8 @@ bool jitdump_read_code(struct jitdump *dump, const struct jitdump_function *func
 	const char *name =
 		read_record(dump, function->load, &load) ? jitdump_function_name(dump, load.offset) : NULL;
 
-	if (!name)
+	/* Else any number of small records could each claim the same megabytes. */
+	if (!name || load.code_size > load.size - LOAD_BYTES)
 		return false;
 	out->name = mem_string(name);
 	struct cursor bytes =
