@@ -112,7 +112,7 @@ static bool read_cores(const struct perfdata_header *header, const struct cpuset
 {
 	struct cursor sizes = perfdata_feature(header, FEATURE_NRCPUS),
 		      in = perfdata_feature(header, FEATURE_CPU_TOPOLOGY);
-	u32 count = MIN(cursor_u32(&sizes), (u32)CPUSET_LIMIT);
+	u32 present = cursor_u32(&sizes), count = MIN(present, (u32)CPUSET_LIMIT);
 
 	skip_strings(&in);
 	skip_strings(&in);

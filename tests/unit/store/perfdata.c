@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "out/script.h"
 #include "store/load.h"
+#include "store/perfdata_topology.h"
 #include "tests/unit/random.h"
 #include "tests/unit/store/made_up_perfdata.h"
 #include "tests/unit/unit.h"
@@ -196,9 +197,26 @@ static void damage_gives_an_error_or_sound_text(void **state)
 	assert_in_range(refused, 100, 1900);
 }
 
+static void places_are_read_for_cpus_past_the_number_online(void **state)
+{
+	const u32 present_and_online[] = { 3, 2 }, cores_and_sockets[] = { 0, 0, 0, 0, 1, 0, 5, 7 };
+	AUTO_VALUE(perfdata_header_free) struct perfdata_header header = { 0 };
+	struct cpu_place places[3];
+	struct cpuset cpus;
+
+	strbuf_add_bytes(&header.features[FEATURE_NRCPUS], present_and_online, sizeof(present_and_online));
+	strbuf_add_bytes(&header.features[FEATURE_CPU_TOPOLOGY], cores_and_sockets,
+			 sizeof(cores_and_sockets));
+	assert_ok(cpuset_parse("0,2", &cpus));
+	assert_ok(perfdata_places(&header, &cpus, PLACE_CORE, 0, places));
+	assert_int_equal(places[2].core, 5);
+	assert_int_equal(places[2].socket, 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(places_are_read_for_cpus_past_the_number_online),
 		cmocka_unit_test(either_byte_order_and_word_size_reads_alike),
 		cmocka_unit_test(both_kinds_of_compressed_record_are_inflated),
 		cmocka_unit_test(records_are_ordered_past_what_memory_holds),
