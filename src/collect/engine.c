@@ -30,6 +30,11 @@ struct error *engine_bpf_error(int code, const char *step)
 {
 	TRY(feature_error(FEATURE_BPF));
 	TRY(feature_error(FEATURE_BTF));
+	/* libbpf's code for a type that is missing, and for types that it had no room to read. */
+	if (abs(code) == ESRCH)
+		return error_remedy(
+			error_new(ESRCH, "cannot %s: libbpf does not find the kernel's types", step),
+			"If memory is limited, raise the limit. -vv shows what libbpf said.");
 	return error_remedy(error_system(code, "cannot %s", step),
 			    "-vv shows what libbpf and the verifier said.");
 }
