@@ -53,14 +53,14 @@ record_jit() {
 	contains "$output" "no line of its perf map is START SIZE NAME"
 }
 
-@test "a jitdump that turns into a FIFO, or grows a hole, still names its code" {
-	for change in 'rm "$1" && mkfifo "$1"' 'truncate -s 1T "$1"'; do
+@test "a jitdump may turn into a FIFO or a link, or grow a hole" {
+	for change in 'rm "$1" && mkfifo "$1"' 'ln -sf /dev/zero "$1"' 'truncate -s 1T "$1"'; do
 		for form in --no-stream --stream; do
 			record_capped "$form" -- sh -c '"$0" dump 300 own_work | { read -r _; sh -c "$1" sh jit-*.dump; }' \
 				"$WORKLOADS/jit_code" "$change"
 			run -0 capped_tally report --sort dso,sym
 			contains "$output" "[JIT]"
-			[[ $change == rm* ]] || contains "$output" own_work
+			[[ $change != truncate* ]] || contains "$output" own_work
 			rm jit-*.dump
 		done
 	done
