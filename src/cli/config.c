@@ -9,8 +9,6 @@
 #include "base/text_file.h"
 
 #define SYSTEM_FILE "/etc/perfconfig"
-#define BLANKS " \t\r"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 enum {
 	LARGEST_FILE_MIB = 1
@@ -39,19 +37,19 @@ static size_t take(struct reader *reader, const char *characters)
 /* [name] or [name "subsection"], from after the bracket. Returns what is wrong, or NULL. */
 static const char *read_section(struct reader *reader)
 {
-	take(reader, BLANKS);
+	take(reader, CONFIG_BLANKS);
 	const char *name = reader->at;
 
 	strbuf_truncate(&reader->section, 0);
-	add_lower_case(&reader->section, name, take(reader, NAME_CHARACTERS "."));
-	take(reader, BLANKS);
+	add_lower_case(&reader->section, name, take(reader, CONFIG_NAME_CHARACTERS "."));
+	take(reader, CONFIG_BLANKS);
 	if (*reader->at == '"') {
 		size_t length = strcspn(++reader->at, "\"\n");
 
 		strbuf_add_char(&reader->section, '.');
 		strbuf_add_bytes(&reader->section, reader->at, length);
 		reader->at += length + (reader->at[length] == '"');
-		take(reader, BLANKS);
+		take(reader, CONFIG_BLANKS);
 	}
 	if (!reader->section.length || *reader->at != ']')
 		return "a section is written as [name]";
@@ -83,7 +81,7 @@ static const char *read_value(struct reader *reader, struct strbuf *value)
 	size_t kept = 0;
 	bool quoted = false;
 
-	take(reader, BLANKS);
+	take(reader, CONFIG_BLANKS);
 	while (*reader->at && *reader->at != '\n' && (quoted || !strchr("#;", *reader->at))) {
 		char character = *reader->at++;
 		const char *fault = character == '\\' ? read_escape(reader, value) : NULL;
@@ -94,7 +92,7 @@ static const char *read_value(struct reader *reader, struct strbuf *value)
 			quoted = !quoted;
 		else if (character != '\\')
 			strbuf_add_char(value, character);
-		if (quoted || !strchr(BLANKS, character))
+		if (quoted || !strchr(CONFIG_BLANKS, character))
 			kept = value->length;
 	}
 	strbuf_truncate(value, kept);
@@ -109,9 +107,9 @@ static const char *read_entry(struct reader *reader, struct config *config)
 	AUTO_STRBUF struct strbuf key = { 0 };
 	AUTO_STRBUF struct strbuf value = { 0 };
 	const char *name = reader->at, *fault = NULL;
-	size_t length = take(reader, NAME_CHARACTERS);
+	size_t length = take(reader, CONFIG_NAME_CHARACTERS);
 
-	take(reader, BLANKS);
+	take(reader, CONFIG_BLANKS);
 	if (!length || !strchr("=\n#;", *reader->at))
 		return "a setting is written as name = value, under its [section]";
 	if (!reader->section.length)
@@ -125,7 +123,7 @@ static const char *read_entry(struct reader *reader, struct config *config)
 		strbuf_add(&value, "true");
 	}
 	entry.end = reader->at - reader->text;
-	while (entry.end > entry.start && strchr(BLANKS, reader->text[entry.end - 1]))
+	while (entry.end > entry.start && strchr(CONFIG_BLANKS, reader->text[entry.end - 1]))
 		entry.end--;
 	entry.key = strbuf_take(&key);
 	entry.value = strbuf_take(&value);
@@ -141,7 +139,7 @@ struct error *config_parse(struct config *config, const char *path, const char *
 	if (strchr(text, '\r') && !strchr(text, '\n'))
 		fault = "its lines end in CR alone; save it with LF or CRLF";
 	vec_push(&config->paths, mem_string(path));
-	while (!fault && (take(&reader, BLANKS), *reader.at)) {
+	while (!fault && (take(&reader, CONFIG_BLANKS), *reader.at)) {
 		if (*reader.at == '\n') {
 			reader.at++;
 			reader.line++;
@@ -167,7 +165,7 @@ char *config_path(enum config_scope scope)
 	return mem_format("%s/.perfconfig", getenv("HOME") ?: "");
 }
 
-static struct error *read_file(const char *path, struct strbuf *text, struct stat *status)
+struct error *config_read(const char *path, struct strbuf *text, struct stat *status)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -179,7 +177,7 @@ static struct error *load_file(struct config *config, enum config_scope scope, b
 	AUTO_FREE char *path = config_path(scope);
 	AUTO_STRBUF struct strbuf text = { 0 };
 	struct stat status = { 0 };
-	struct error *err = read_file(path, &text, &status);
+	struct error *err = config_read(path, &text, &status);
 
 	/* Under sudo or setpriv, $HOME can be another user's, and that file is not ours to read or to obey.
 	 */
@@ -197,7 +195,7 @@ struct error *config_load_path(struct config *config, const char *path, uid_t *o
 	AUTO_STRBUF struct strbuf text = { 0 };
 	struct stat status = { 0 };
 
-	TRY(read_file(path, &text, &status));
+	TRY(config_read(path, &text, &status));
 	*owner = status.st_uid;
 	return config_parse(config, path, strbuf_text(&text));
 }
@@ -217,96 +215,6 @@ const struct config_entry *config_find(const struct config *config, const char *
 		if (strcasecmp(config->entries.items[i].key, key) == 0)
 			return &config->entries.items[i];
 	return NULL;
-}
-
-static void add_setting(struct strbuf *out, const char *name, const char *value)
-{
-	bool quote = strpbrk(value, "#;\r") ||
-		     (*value && (strchr(BLANKS, *value) || strchr(BLANKS, value[strlen(value) - 1])));
-
-	strbuf_format(out, "%s = %s", name, quote ? "\"" : "");
-	for (; *value; value++) {
-		strbuf_add(out, strchr("\n\\\"", *value) ? "\\" : "");
-		strbuf_add_char(out, (char)(*value == '\n' ? 'n' : *value));
-	}
-	strbuf_add(out, quote ? "\"" : "");
-}
-
-static size_t end_of_line(const char *text, size_t from)
-{
-	size_t end = from + strcspn(text + from, "\n");
-
-	return end - (end > from && text[end - 1] == '\r');
-}
-
-/* A backslash can carry the last value on past the last line break. */
-static bool ends_in_open_line(const struct config *config, const char *text)
-{
-	size_t size = strlen(text);
-
-	return size &&
-	       (text[size - 1] != '\n' || (config->entries.count && vec_last(&config->entries).end == size));
-}
-
-/* Replaces the setting that wins, else adds one after the last of its section, else adds the section too. */
-static void edit(const struct config *config, const char *text, const char *key, const char *value,
-		 struct strbuf *out)
-{
-	const char *name = strrchr(key, '.') + 1, *newline = strstr(text, "\r\n") ? "\r\n" : "\n";
-	const struct config_entry *old = config_find(config, key), *neighbour = NULL;
-	size_t at = strlen(text), section_length = name - key;
-
-	vec_for_each(entry, &config->entries)
-		if (strncasecmp(entry->key, key, section_length) == 0 &&
-		    !strchr(entry->key + section_length, '.'))
-			neighbour = entry;
-	if (neighbour)
-		at = old ? old->start : end_of_line(text, neighbour->end);
-	strbuf_add_bytes(out, text, at);
-	if (!neighbour)
-		strbuf_format(out, "%s[%.*s]", ends_in_open_line(config, text) ? newline : "",
-			      (int)section_length - 1, key);
-	if (!old)
-		strbuf_format(out, "%s\t", newline);
-	add_setting(out, name, value);
-	strbuf_add(out, old ? text + old->end : neighbour ? text + at : newline);
-}
-
-/* Through a symlink, and in one step, so that a full disk cannot leave half of it. */
-static struct error *replace_file(const char *path, const struct strbuf *text, const struct stat *status)
-{
-	AUTO_FREE char *real = realpath(path, NULL) ?: mem_string(path);
-	AUTO_FREE char *draft = mem_format("%s.XXXXXX", real);
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
-
-	if (fd >= 0 && file_write_all(fd, text->text, text->length) &&
-	    !fchmod(fd, status->st_mode & ALLPERMS) &&
-	    (status->st_uid == geteuid() || !fchown(fd, status->st_uid, status->st_gid)) && !fsync(fd) &&
-	    !rename(draft, real))
-		return NULL;
-	struct error *err = error_system(errno, "cannot write %s", path);
-
-	if (fd >= 0)
-		unlink(draft);
-	return err;
-}
-
-struct error *config_set(const char *path, const char *key, const char *value)
-{
-	AUTO_VALUE(config_free) struct config config = { 0 };
-	AUTO_STRBUF struct strbuf before = { 0 };
-	AUTO_STRBUF struct strbuf after = { 0 };
-	struct stat status = { .st_mode = S_IFREG | 0644, .st_uid = geteuid() };
-	const char *dot = strrchr(key, '.');
-
-	if (!dot || dot == key || !dot[1] || key[strspn(key, NAME_CHARACTERS ".")])
-		return error_new(EINVAL, "'%s' is not a key such as section.name", key);
-	TRY(error_unless(read_file(path, &before, &status), ENOENT));
-	if (!S_ISREG(status.st_mode))
-		return error_new(EINVAL, "cannot change %s: it is not a regular file", path);
-	TRY(config_parse(&config, path, strbuf_text(&before)));
-	edit(&config, strbuf_text(&before), key, value, &after);
-	return replace_file(path, &after, &status);
 }
 
 void config_free(struct config *config)

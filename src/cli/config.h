@@ -1,8 +1,14 @@
 /* perf's configuration files: sections of `name = value` lines, in git's syntax. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/error.h"
+#include "base/strbuf.h"
 #include "base/vec.h"
+
+#define CONFIG_BLANKS " \t\r"
+#define CONFIG_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 struct config_entry {
 	char *key; /* section.name, with both in lower case */
@@ -31,10 +37,10 @@ char *config_path(enum config_scope scope);
 MUST_CHECK struct error *config_load(struct config *config, enum config_scope scope);
 /* This one must be there. The entries before a fault are added all the same. */
 MUST_CHECK struct error *config_load_path(struct config *config, const char *path, uid_t *owner);
+/* A file's text, as it is. */
+MUST_CHECK struct error *config_read(const char *path, struct strbuf *text, struct stat *status);
 /* Adds the entries of a file's text. */
 MUST_CHECK struct error *config_parse(struct config *config, const char *path, const char *text);
 /* The entry that wins, or NULL. */
 const struct config_entry *config_find(const struct config *config, const char *key);
-/* Sets one key in a file, and leaves every other byte of it as it is. */
-MUST_CHECK struct error *config_set(const char *path, const char *key, const char *value);
 void config_free(struct config *config);

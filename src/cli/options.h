@@ -101,7 +101,7 @@ struct command {
 	const struct option *options;
 	/* Ends with NULL. Each one's name is this one's and further words, as in "bench sched pipe". */
 	const struct command *const *subcommands;
-	const struct command *passes_to; /* whose options it takes too; see options_pass_on() */
+	const struct command *passes_to; /* whose options it takes too; see subcommand_pass_on() */
 	bool runs_command; /* options end at the first operand, which starts another program's command line */
 	struct error *(*run)(struct invocation *call);
 };
@@ -113,14 +113,6 @@ MUST_CHECK struct error *options_parse(const struct command *command, struct inv
 /* The same for options after a subcommand's name: the configuration is not applied again. */
 MUST_CHECK struct error *options_parse_more(const struct command *command, struct invocation *call,
 					    void *settings);
-/* If the words start with the name of a subcommand, takes those words and returns it. */
-const struct command *options_take_subcommand(const struct command *command, struct invocation *call);
-/* For a command that needs a subcommand: lists them if no word was given, else fails naming them. */
-MUST_CHECK struct error *options_no_subcommand(const struct command *command, struct invocation *call);
-
-/* Runs `command->passes_to` with `words`, then the options that were kept for it, then the operands. */
-MUST_CHECK struct error *options_pass_on(const struct command *command, struct invocation *call,
-					 const strvec *words);
 
 typedef VEC(struct option) option_rows;
 

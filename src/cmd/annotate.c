@@ -1,4 +1,3 @@
-#include "base/log.h"
 #include "base/text.h"
 #include "cli/browser_options.h"
 #include "cli/filter_options.h"
@@ -7,26 +6,14 @@
 #include "cli/report_options.h"
 #include "cmd/commands.h"
 #include "model/rewrite.h"
-#include "out/annotation_json.h"
-#include "out/annotation_text.h"
 #include "out/browser.h"
+#include "out/listing_write.h"
 #include "out/report_books.h"
 #include "out/terminal.h"
 #include "store/load.h"
 #include "store/perfdata_profile.h"
 #include "sym/annotator.h"
 #include "sym/profile_lookup.h"
-
-enum {
-	/* Functions that are filled at once: more take fewer passes over the symbols, and more memory. */
-	BATCH_SIZE = 256
-};
-
-enum annotate_format {
-	ANNOTATE_TEXT,
-	ANNOTATE_JSON,
-	ANNOTATE_HTML,
-};
 
 enum colouring {
 	COLOUR_AUTO,
@@ -40,17 +27,14 @@ static const char *const share_names[] = { "local-period", "global-period", "loc
 
 struct annotate_settings {
 	const char *input, *output, *event, *symbol, *times;
-	enum annotate_format format;
 	enum colouring colouring;
-	enum choice group;
 	enum interface interface;
-	double least_share;
-	bool force, browses, skip_missing, skip_empty;
+	bool force, browses, skip_empty;
 	struct filter filter;
 	struct history_options history;
 	char *name; /* of what was read */
 	struct annotator_options annotator;
-	struct annotation_style style;
+	struct listing_plan listing;
 };
 
 static struct error *parse_colouring(void *field, const char *value, bool negated)
@@ -72,7 +56,7 @@ static const struct option options[] = {
 	OPT_INCLUDE(history, history_option_rows),
 	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
 	OPT_INCLUDE(interface, interface_option_rows),
-	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, json or html"),
+	OPT_CHOICE(0, "format", listing.format, "FORMAT", format_names, "text, json or html"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
 	OPT_STRING('s', "symbol", symbol, "NAME", "only this function"),
 	OPT_INCLUDE(filter, filter_option_rows),
@@ -80,19 +64,19 @@ static const struct option options[] = {
 	OPT_CALLBACK('C', "cpu", filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
 	OPT_STRING(0, "time", times, "RANGES", "of a perf.data: START,STOP in seconds, 10%/2 or 0%-10%"),
 	OPT_STRING('e', "event", event, "EVENT", "only this event"),
-	OPT_CALLBACK(0, "group", group, NULL, report_parse_choice, "show events side by side"),
+	OPT_CALLBACK(0, "group", listing.group, NULL, report_parse_choice, "show events side by side"),
 	OPT_FLAG(0, "skip-empty", skip_empty, "leave out events without samples, as is always done"),
-	OPT_CALLBACK(0, "percent-limit", least_share, "PERCENT", filter_parse_limit,
+	OPT_CALLBACK(0, "percent-limit", listing.least_share, "PERCENT", filter_parse_limit,
 		     "leave out functions below this share"),
-	OPT_FLAG(0, "skip-missing", skip_missing, "say nothing of functions whose code is not found"),
-	OPT_CHOICE(0, "percent-type", style.shares, "TYPE", share_names,
+	OPT_FLAG(0, "skip-missing", listing.skip_missing, "say nothing of functions whose code is not found"),
+	OPT_CHOICE(0, "percent-type", listing.style.shares, "TYPE", share_names,
 		   "local- (of the function) or global-, then period or hits"),
-	OPT_FLAG('n', "show-nr-samples", style.show_samples, "show samples in place of shares"),
-	OPT_FLAG(0, "show-total-period", style.show_period, "show periods in place of shares"),
-	OPT_FLAG(0, "source", style.source, "put source lines between the instructions (default)"),
-	OPT_FLAG('l', "print-line", style.print_lines, "add the shares up by source line"),
-	OPT_FLAG('P', "full-paths", style.full_paths, "do not shorten paths"),
-	OPT_FLAG(0, "asm-raw", style.raw, "show each instruction's bytes"),
+	OPT_FLAG('n', "show-nr-samples", listing.style.show_samples, "show samples in place of shares"),
+	OPT_FLAG(0, "show-total-period", listing.style.show_period, "show periods in place of shares"),
+	OPT_FLAG(0, "source", listing.style.source, "put source lines between the instructions (default)"),
+	OPT_FLAG('l', "print-line", listing.style.print_lines, "add the shares up by source line"),
+	OPT_FLAG('P', "full-paths", listing.style.full_paths, "do not shorten paths"),
+	OPT_FLAG(0, "asm-raw", listing.style.raw, "show each instruction's bytes"),
 	OPT_CALLBACK(0, "stdio-color", colouring, "WHEN", parse_colouring, "always, never or auto",
 		     .value_optional = true),
 	OPT_FLAG(0, "no-demangle", annotator.mangled, "show names as symbol tables have them"),
@@ -123,8 +107,8 @@ static struct error *complete_settings(struct annotate_settings *settings, char 
 		return error_remedy(error_new(EINVAL, "annotate takes one symbol"),
 				    "Name several with -S A,B.");
 	TRY(annotator_options_check(annotator));
-	bool is_for_text = settings->format != ANNOTATE_TEXT || settings->output ||
-			   settings->style.print_lines || settings->colouring;
+	bool is_for_text = settings->listing.format != LISTING_TEXT || settings->output ||
+			   settings->listing.style.print_lines || settings->colouring;
 
 	TRY(interface_choose(settings->interface, is_for_text ? "--format, -o, -l or --stdio-color" : NULL,
 			     &settings->browses));
@@ -133,11 +117,11 @@ static struct error *complete_settings(struct annotate_settings *settings, char 
 	if (settings->symbol)
 		vec_push(&settings->filter.symbols, mem_string(settings->symbol));
 	annotator->sources.symfs = annotator->code.files.symfs;
-	annotator->texts = settings->style.source || settings->browses;
-	annotator->lines = annotator->texts || settings->style.print_lines;
-	settings->style.colour = settings->colouring == COLOUR_AUTO
-					 ? !settings->output && isatty(STDOUT_FILENO)
-					 : settings->colouring == COLOUR_ALWAYS;
+	annotator->texts = settings->listing.style.source || settings->browses;
+	annotator->lines = annotator->texts || settings->listing.style.print_lines;
+	settings->listing.style.colour = settings->colouring == COLOUR_AUTO
+						 ? !settings->output && isatty(STDOUT_FILENO)
+						 : settings->colouring == COLOUR_ALWAYS;
 	return NULL;
 }
 
@@ -158,7 +142,7 @@ static struct error *load(struct annotate_settings *settings, struct stored *sto
 	};
 
 	TRY(history_options_load(&settings->history, settings->input, query, stored, &settings->name));
-	settings->input = settings->name;
+	settings->listing.title = settings->input = settings->name;
 	if (!stored->stream && settings->times)
 		return error_remedy(error_new(EINVAL, "--time needs each sample, and %s holds only sums",
 					      settings->input),
@@ -199,116 +183,18 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 	return error_remedy(err, "`tally report --no-children` lists the functions that have samples.");
 }
 
-struct writing {
-	const struct annotate_settings *settings;
-	struct annotator *annotator;
-	struct strbuf text;
-	size_t written, annotated; /* functions */
-	strvec missing;		   /* "FILE: REASON" */
-};
-
-static void writing_free(struct writing *writing)
-{
-	if (writing->annotator)
-		annotator_free(writing->annotator);
-	strbuf_free(&writing->text);
-	strvec_free(&writing->missing);
-}
-
-static void flush(struct writing *writing)
-{
-	fwrite(strbuf_text(&writing->text), 1, writing->text.length, stdout);
-	strbuf_truncate(&writing->text, 0);
-}
-
-static void note_missing(struct writing *writing, const struct profile *profile,
-			 const struct annotation *function)
-{
-	const char *file = profile_file_name(profile, profile->frames.items[function->frame].file);
-	AUTO_FREE char *note = mem_format("%s: %s", file, function->missing);
-
-	if (!strvec_has(&writing->missing, note))
-		vec_push(&writing->missing, MOVE(note));
-}
-
-static void write_functions(struct writing *writing, struct listing *listing)
-{
-	const struct annotate_settings *settings = writing->settings;
-
-	for (size_t i = 0; i < listing->functions.count && !ferror(stdout); i++) {
-		struct annotation *function = &listing->functions.items[i];
-
-		if (i % BATCH_SIZE == 0)
-			annotator_fill(writing->annotator, function,
-				       MIN(listing->functions.count - i, BATCH_SIZE));
-		if (function->missing)
-			note_missing(writing, listing->profile, function);
-		else
-			writing->annotated++;
-		if (settings->format == ANNOTATE_TEXT && !function->missing)
-			annotation_text_add(listing, function, &settings->style, &writing->text);
-		else if (settings->format != ANNOTATE_TEXT && !(function->missing && settings->skip_missing))
-			annotation_json_add(listing, function, !writing->written++, &writing->text);
-		flush(writing);
-		annotation_empty(function);
-	}
-}
-
-/* The event whose listing has this one as a column. */
-static u32 heading_event(const struct annotate_settings *settings, const struct profile *profile, u32 event)
-{
-	if (settings->format != ANNOTATE_TEXT || settings->group == CHOICE_ON)
-		return 0;
-	return settings->group == CHOICE_OFF ? event : profile->events.items[event].leader;
-}
-
-static void write_listing(struct writing *writing, const struct profile *profile, u32 heading)
-{
-	const struct annotate_settings *settings = writing->settings;
-	AUTO_VALUE(listing_free) struct listing listing = { .profile = profile };
-
-	for (u32 event = 0; event < profile->events.count; event++)
-		if (heading_event(settings, profile, event) == heading &&
-		    (profile->events.items[event].samples || profile->events.items[event].period))
-			vec_push(&listing.events, event);
-	if (!listing.events.count)
-		return;
-	listing_fill(&listing, settings->least_share);
-	if (settings->format != ANNOTATE_TEXT)
-		annotation_json_begin(&listing, settings->input, settings->format == ANNOTATE_HTML,
-				      &writing->text);
-	write_functions(writing, &listing);
-	if (settings->format != ANNOTATE_TEXT)
-		annotation_json_end(settings->format == ANNOTATE_HTML, &writing->text);
-	flush(writing);
-}
-
-/* Code that is missing is an error only if no other was shown. */
-static struct error *conclude(const struct writing *writing)
-{
-	bool fails = !writing->annotated && writing->missing.count && !writing->settings->skip_missing;
-
-	fflush(stdout);
-	for (size_t i = fails; i < writing->missing.count; i++)
-		log_at(writing->settings->skip_missing ? LOG_VERBOSE : LOG_NOTE, "cannot annotate code in %s",
-		       writing->missing.items[i]);
-	if (!writing->annotated && !writing->missing.count)
-		log_note("no function reaches --percent-limit");
-	return fails ? error_new(ENOENT, "cannot annotate code in %s", writing->missing.items[0]) : NULL;
-}
-
 /* It opens on the hottest function, with the list of the others behind it. */
 static struct error *browse(const struct annotate_settings *settings, const struct profile *profile)
 {
 	const struct report_style style = { .sort = "dso,symbol",
 					    .children = CHOICE_OFF,
-					    .group = settings->group,
-					    .percent_limit = settings->least_share };
+					    .group = settings->listing.group,
+					    .percent_limit = settings->listing.least_share };
 	const struct browser_plan plan = { .command = "annotate",
 					   .subject = settings->input,
 					   .style = &style,
 					   .annotator = &settings->annotator,
-					   .annotation = &settings->style,
+					   .annotation = &settings->listing.style,
 					   .starts_in_code = true };
 
 	return browser_run(&plan, (struct browsed){ profile, profile });
@@ -317,7 +203,7 @@ static struct error *browse(const struct annotate_settings *settings, const stru
 static struct error *annotate(struct annotate_settings *settings, struct invocation *call)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
-	AUTO_VALUE(writing_free) struct writing writing = { .settings = settings };
+	AUTO(annotator_free) struct annotator *annotator = NULL;
 
 	TRY(load(settings, &stored));
 	TRY(choose_samples(settings, &stored));
@@ -327,16 +213,14 @@ static struct error *annotate(struct annotate_settings *settings, struct invocat
 	vec_for_each(event, &stored.profile->events)
 		event->unfinished = 0;
 	report_books_note_gaps(stored.profile);
-	TRY(annotator_new(stored.profile, &settings->annotator, &writing.annotator));
+	TRY(annotator_new(stored.profile, &settings->annotator, &annotator));
 	TRY(output_open(call, settings->output, (const char *[]){ settings->input, NULL }));
-	for (u32 event = 0; event < stored.profile->events.count; event++)
-		write_listing(&writing, stored.profile, event);
-	return conclude(&writing);
+	return listing_write(stored.profile, annotator, &settings->listing, stdout);
 }
 
 static struct error *run(struct invocation *call)
 {
-	struct annotate_settings settings = { .style.source = true };
+	struct annotate_settings settings = { .listing.style.source = true };
 	struct error *err = options_parse(&annotate_command, call, &settings);
 
 	if (!err && !call->finished)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "cli/subcommand.h"
 #include "cmd/commands.h"
 
 static const char *const formats[] = { "default", "simple", NULL };
@@ -137,10 +138,10 @@ static struct error *run(struct invocation *call)
 	AUTO_FREE char *prefix = prefix_of_all(call->words);
 
 	if (!prefix) {
-		const struct command *chosen = options_take_subcommand(&bench_command, call);
+		const struct command *chosen = subcommand_take(&bench_command, call);
 
 		return chosen ? run_benchmark(chosen, call, settings)
-			      : options_no_subcommand(&bench_command, call);
+			      : subcommand_missing(&bench_command, call);
 	}
 	call->words[0] = NULL;
 	for (const struct command *const *each = benchmarks; *each; each++) {

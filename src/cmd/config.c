@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "cli/config_edit.h"
 #include "cli/config_keys.h"
 #include "cmd/commands.h"
 

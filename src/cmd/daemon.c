@@ -1,3 +1,4 @@
+#include "cli/subcommand.h"
 #include "live/daemon.h"
 
 #include <fcntl.h>
@@ -195,10 +196,10 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse_more(&daemon_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	const struct command *chosen = options_take_subcommand(&daemon_command, call);
+	const struct command *chosen = subcommand_take(&daemon_command, call);
 
 	if (!chosen && call->words[0])
-		return options_no_subcommand(&daemon_command, call);
+		return subcommand_missing(&daemon_command, call);
 	if (chosen)
 		TRY(options_parse_more(chosen, call, &settings));
 	if (call->finished)

@@ -1,4 +1,6 @@
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/man_page.h"
 #include "cmd/commands.h"
 
 enum help_form {
@@ -37,10 +39,10 @@ static struct error *run(struct invocation *call)
 		help_print_commands(commands);
 		break;
 	case HELP_MAN_PAGE:
-		help_print_man_page(commands, command);
+		man_page_print(commands, command);
 		break;
 	case HELP_COMPLETION:
-		help_print_completion(commands);
+		completion_print(commands);
 		break;
 	case HELP_NAMES:
 		for (const struct command *const *each = commands; *each; each++)

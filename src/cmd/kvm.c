@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/pager.h"
+#include "cli/subcommand.h"
 #include "cmd/commands.h"
 #include "live/exits.h"
 #include "live/record_file.h"
@@ -167,15 +168,9 @@ static struct error *run(struct invocation *call)
 {
 	AUTO_VALUE(free_settings)
 	struct kvm_settings settings = { .path = DEFAULT_FILE, .view.vcpu = -1, .display_seconds = 1 };
+	const struct command *chosen = NULL;
 
-	TRY(options_parse(&kvm_command, call, &settings));
-	if (call->finished)
-		return NULL;
-	const struct command *chosen = options_take_subcommand(&kvm_command, call);
-
-	if (!chosen)
-		return options_no_subcommand(&kvm_command, call);
-	TRY(options_parse_more(chosen, call, &settings));
+	TRY(subcommand_parse(&kvm_command, call, &settings, &chosen));
 	if (call->finished)
 		return NULL;
 	return chosen == &report_exits ? report(&settings, call)

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/subcommand.h"
 #include "cmd/commands.h"
 #include "event/memory_events.h"
 #include "model/report_mode.h"
@@ -115,15 +116,9 @@ static struct error *run(struct invocation *call)
 {
 	struct mem_settings settings = { .wishes.least_latency = MEMORY_DEFAULT_LATENCY };
 	AUTO_STRVEC strvec words = { 0 };
+	const struct command *chosen = NULL;
 
-	TRY(options_parse(&mem_command, call, &settings));
-	if (call->finished)
-		return NULL;
-	const struct command *chosen = options_take_subcommand(&mem_command, call);
-
-	if (!chosen)
-		return options_no_subcommand(&mem_command, call);
-	TRY(options_parse_more(chosen, call, &settings));
+	TRY(subcommand_parse(&mem_command, call, &settings, &chosen));
 	if (call->finished)
 		return NULL;
 	settings.wishes.operations = settings.wishes.operations ?: MEMORY_LOADS | MEMORY_STORES;
@@ -133,7 +128,7 @@ static struct error *run(struct invocation *call)
 		add_report_words(&settings, &words);
 	if (settings.cpus)
 		vec_push(&words, mem_format("--cpu=%s", settings.cpus));
-	return options_pass_on(chosen, call, &words);
+	return subcommand_pass_on(chosen, call, &words);
 }
 
 const struct command mem_command = {

@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/live_options.h"
+#include "cli/subcommand.h"
 #include "cmd/commands.h"
 #include "cmd/stat_display.h"
 #include "store/load.h"
@@ -218,8 +219,7 @@ static struct error *run(struct invocation *call)
 	struct stat_plan *plan = &settings.plan;
 
 	TRY(options_parse(&stat_command, call, &settings));
-	const struct command *subcommand =
-		call->finished ? NULL : options_take_subcommand(&stat_command, call);
+	const struct command *subcommand = call->finished ? NULL : subcommand_take(&stat_command, call);
 
 	if (subcommand == &stat_report_command)
 		return stat_report(call, settings.view, &settings.display);

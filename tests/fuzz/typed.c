@@ -1,5 +1,6 @@
 /* Targets for what people type or save: events, filters, metrics, tables, configuration and commands. */
 #include "base/text.h"
+#include "cli/config_edit.h"
 #include "cli/config_keys.h"
 #include "cli/daemon_config.h"
 #include "cmd/commands.h"
