@@ -1,6 +1,7 @@
 #include "cli/config_keys.h"
 
 #include "base/text.h"
+#include "cli/options.h"
 
 enum key_kind {
 	KEY_SWITCH,	 /* true gives the option, and false its opposite */
@@ -52,20 +53,14 @@ static struct error *parse_switch(const char *value, bool *on)
 
 static struct error *spell_build_id(const char *value, char **word)
 {
-	static const struct {
-		const char *value, *option;
-	} modes[] = { { "cache", "buildid-cache" },
-		      { "no-cache", "no-buildid-cache" },
-		      { "skip", "no-buildid" },
-		      { "mmap", "buildid-mmap" } };
+	static const char *const modes[] = { "cache", "no-cache", "skip", "mmap", NULL };
+	static const char *const options[] = { "buildid-cache", "no-buildid-cache", "no-buildid",
+					       "buildid-mmap" };
+	int mode = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
-		if (strcasecmp(value, modes[i].value) == 0) {
-			*word = mem_string(modes[i].option);
-			return NULL;
-		}
-	}
-	return error_new(EINVAL, "'%s' is not one of cache, no-cache, skip, mmap", value);
+	TRY(options_choose(modes, value, &mode));
+	*word = mem_string(options[mode]);
+	return NULL;
 }
 
 static struct error *spell(const struct config_key *key, const char *value, char **word)

@@ -54,7 +54,7 @@ struct error *filter_parse_names(void *field, const char *value, bool negated)
 	return names->count ? NULL : error_new(EINVAL, "the list is empty");
 }
 
-struct error *filter_parse_ids(void *field, const char *value, bool negated)
+static struct error *parse_ids(void *field, const char *value, bool negated)
 {
 	u64 id;
 
@@ -78,13 +78,18 @@ struct error *filter_parse_cpus(void *field, const char *value, bool negated)
 }
 
 #define OPTION_SETTINGS struct filter
-const struct option filter_option_rows[] = {
-	OPT_CALLBACK('d', "dsos", files, "NAME,...", filter_parse_names, "only these shared objects"),
-	OPT_CALLBACK('S', "symbols", symbols, "NAME,...", filter_parse_names, "only these functions"),
-	OPT_CALLBACK(0, "pid", pids, "PID,...", filter_parse_ids, "only these processes"),
-	OPT_CALLBACK(0, "tid", tids, "TID,...", filter_parse_ids, "only these threads"),
+const struct option filter_task_rows[] = {
+	OPT_CALLBACK(0, "pid", pids, "PID,...", parse_ids, "only these processes"),
+	OPT_CALLBACK(0, "tid", tids, "TID,...", parse_ids, "only these threads"),
 	OPT_CALLBACK(0, "cgroup", cgroups, "PATH,...", filter_parse_names,
 		     "only these cgroups and those below them"),
 	OPT_CALLBACK(0, "container", containers, "NAME,...", filter_parse_names, "only these containers"),
+	OPT_END,
+};
+
+const struct option filter_option_rows[] = {
+	OPT_CALLBACK('d', "dsos", files, "NAME,...", filter_parse_names, "only these shared objects"),
+	OPT_CALLBACK('S', "symbols", symbols, "NAME,...", filter_parse_names, "only these functions"),
+	OPT_ROWS(filter_task_rows),
 	OPT_END,
 };

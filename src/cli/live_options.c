@@ -71,19 +71,3 @@ const struct option prog_option_rows[] = {
 	OPT_FLAG(0, "histogram", histogram, "show how the programs' run times are spread; needs probes"),
 	OPT_END,
 };
-
-static struct error *parse_separator(void *field, const char *value, bool negated)
-{
-	if (value && strpbrk(value, "\"\r\n"))
-		return error_remedy(
-			error_new(EINVAL, "a field separator cannot hold a quote or a line break"),
-			"Use another, such as -x, or -x';'.");
-	*(const char **)field = value && text_equal(value, "\\t") ? "\t" : value;
-	return NULL;
-}
-
-const struct option separator_option_rows[] = {
-	{ OPTION_CALLBACK, 'x', "field-separator", "TEXT", "print CSV with this separator",
-	  .parse = parse_separator },
-	OPT_END,
-};

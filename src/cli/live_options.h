@@ -16,5 +16,3 @@ extern const struct option prog_option_rows[];
 #define CONTROL_VALUE "fifo:CTL[,ACK]"
 #define CONTROL_HELP \
 	"take commands such as enable, disable and stop from a FIFO, or with fd: from a descriptor"
-/* -x, for OPT_INCLUDE on a `const char *`. */
-extern const struct option separator_option_rows[];

@@ -55,18 +55,18 @@ void options_flatten(const struct option *table, size_t offset, option_rows *out
 	}
 }
 
-static struct error *set_choice(const struct option *row, const char *value, int *field)
+struct error *options_choose(const char *const *choices, const char *value, int *index)
 {
 	AUTO_STRBUF struct strbuf known = { 0 };
 
-	for (int i = 0; row->choices[i]; i++) {
-		if (!*row->choices[i])
+	for (int i = 0; choices[i]; i++) {
+		if (!*choices[i])
 			continue;
-		if (strcasecmp(value, row->choices[i]) == 0) {
-			*field = i;
+		if (strcasecmp(value, choices[i]) == 0) {
+			*index = i;
 			return NULL;
 		}
-		strbuf_format(&known, "%s%s", known.length ? ", " : "", row->choices[i]);
+		strbuf_format(&known, "%s%s", known.length ? ", " : "", choices[i]);
 	}
 	return error_new(EINVAL, "'%s' is not one of %s", value, strbuf_text(&known));
 }
@@ -99,7 +99,8 @@ static struct error *set_field(const struct option *row, void *field, const char
 	case OPTION_CHOICE:
 	case OPTION_INT:
 		if (value)
-			return (row->type == OPTION_INT ? set_int : set_choice)(row, value, field);
+			return row->type == OPTION_INT ? set_int(row, value, field)
+						       : options_choose(row->choices, value, field);
 		*(int *)field = 0;
 		break;
 	case OPTION_U64:

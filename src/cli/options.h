@@ -114,6 +114,9 @@ MUST_CHECK struct error *options_parse(const struct command *command, struct inv
 MUST_CHECK struct error *options_parse_more(const struct command *command, struct invocation *call,
 					    void *settings);
 
+/* For callbacks: finds `value` among `choices`, as OPT_CHOICE does. */
+MUST_CHECK struct error *options_choose(const char *const *choices, const char *value, int *index);
+
 typedef VEC(struct option) option_rows;
 
 /* Appends the rows of `table` and of the tables it includes, with offsets from the start of the settings. */

@@ -1,9 +1,9 @@
 #include "cli/report_options.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
+#include "cli/input_options.h"
 #include "model/merge.h"
 #include "model/report_mode.h"
 #include "model/rewrite.h"
@@ -40,9 +40,11 @@ static struct error *parse_limit(void *field, const char *value, bool negated)
 
 static struct error *parse_percentage(void *field, const char *value, bool negated)
 {
-	*(bool *)field = value && text_equal(value, "relative");
-	if (value && !*(bool *)field && !text_equal(value, "absolute"))
-		return error_new(EINVAL, "'%s' is neither relative nor absolute", value);
+	int is_relative = 0;
+
+	TRY(options_choose((const char *const[]){ "absolute", "relative", NULL }, value ?: "absolute",
+			   &is_relative));
+	*(bool *)field = is_relative;
 	return NULL;
 }
 
@@ -80,9 +82,9 @@ const struct option report_option_rows[] = {
 	OPT_CALLBACK(0, "inline", inlines, NULL, report_parse_choice,
 		     "look up inlined functions, and show them as frames"),
 	OPT_FLAG(0, "no-demangle", no_demangle, "show names as symbol tables have them"),
-	OPT_STRING(0, "symfs", lookup.files.symfs, "FOLDER",
-		   "look for binaries and debug files under this folder"),
-	OPT_STRING(0, "kallsyms", lookup.files.kallsyms, "FILE", "name kernel code from this file"),
+	OPT_READABLE(0, "symfs", lookup.files.symfs, "FOLDER",
+		     "look for binaries and debug files under this folder"),
+	OPT_KALLSYMS(lookup.files.kallsyms),
 	OPT_END,
 };
 
@@ -129,8 +131,7 @@ static struct error *check(const struct report_options *options, const struct pr
 		TRY(report_layout_check_cpus(profile));
 	if (options->style.separator && !*options->style.separator)
 		return error_new(EINVAL, "a field separator cannot be empty");
-	TRY(file_check_readable(options->lookup.files.symfs));
-	return file_check_readable(options->lookup.files.kallsyms);
+	return NULL;
 }
 
 struct error *report_options_apply(struct report_options *options, struct profile *profile, bool for_text)

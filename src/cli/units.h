@@ -7,3 +7,5 @@
 u64 units_bytes(const char *text);
 /* "30s" or "1h30m": s, m, h, d or w. */
 u64 units_ns(const char *text);
+/* "500us": ns, us, ms or s. A bare number is in ns. */
+u64 units_short_ns(const char *text);

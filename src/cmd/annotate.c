@@ -2,6 +2,7 @@
 #include "cli/browser_options.h"
 #include "cli/filter_options.h"
 #include "cli/history_options.h"
+#include "cli/input_options.h"
 #include "cli/output.h"
 #include "cli/report_options.h"
 #include "cmd/commands.h"
@@ -39,22 +40,16 @@ struct annotate_settings {
 
 static struct error *parse_colouring(void *field, const char *value, bool negated)
 {
-	static const char *const names[] = { "auto", "always", "never" };
+	static const char *const names[] = { "auto", "always", "never", NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (text_equal(negated ? "never" : value ?: "always", names[i])) {
-			*(enum colouring *)field = i;
-			return NULL;
-		}
-	}
-	return error_new(EINVAL, "'%s' is not always, never or auto", value);
+	return options_choose(names, negated ? "never" : value ?: "always", field);
 }
 
 #define OPTION_SETTINGS struct annotate_settings
 static const struct option options[] = {
-	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_RECORDING(input),
 	OPT_INCLUDE(history, history_option_rows),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_INCLUDE(interface, interface_option_rows),
 	OPT_CHOICE(0, "format", listing.format, "FORMAT", format_names, "text, json or html"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
@@ -80,9 +75,9 @@ static const struct option options[] = {
 	OPT_CALLBACK(0, "stdio-color", colouring, "WHEN", parse_colouring, "always, never or auto",
 		     .value_optional = true),
 	OPT_FLAG(0, "no-demangle", annotator.mangled, "show names as symbol tables have them"),
-	OPT_STRING(0, "kallsyms", annotator.code.files.kallsyms, "FILE", "name kernel code from this file"),
-	OPT_STRING(0, "symfs", annotator.code.files.symfs, "FOLDER",
-		   "look for binaries, debug files and sources under this folder"),
+	OPT_KALLSYMS(annotator.code.files.kallsyms),
+	OPT_READABLE(0, "symfs", annotator.code.files.symfs, "FOLDER",
+		     "look for binaries, debug files and sources under this folder"),
 	OPT_INCLUDE(annotator, annotator_option_rows),
 	OPT_VERBOSITY,
 	OPT_REFUSED('D', "dump-raw-trace", "Use `tally report -D`."),

@@ -41,7 +41,7 @@ static const struct option options[] = {
 		     "fetch debug files from these servers, or DEBUGINFOD_URLS", .value_attached = true),
 	OPT_FLAG('f', "force", force, "read a recording that belongs to another user"),
 	OPT_VERBOSITY,
-	OPT_REFUSED('k', "kcore", "tally does not read kcore. Add the kernel's vmlinux with -a."),
+	OPT_REFUSED('k', "kcore", "Add the kernel's vmlinux with -a, or use `tally record --kcore`."),
 	OPT_END,
 };
 
@@ -102,11 +102,8 @@ static struct error *run(struct invocation *call)
 	bool has_task = settings.add.count || settings.remove.count || settings.purge.count ||
 			settings.update.count || settings.purge_all || settings.missing;
 
-	if (call->words[0] || (!has_task && !settings.list))
-		return error_remedy(
-			error_new(EINVAL,
-				  "buildid-cache takes one of -a, -u, -r, -p, -P, -M and -l, and no operand"),
-			"Put commas between files, as in `-a ./app,./libapp.so`.");
+	if (!has_task && !settings.list)
+		return error_new(EINVAL, "buildid-cache takes one of -a, -u, -r, -p, -P, -M and -l");
 	if (settings.list)
 		return has_task ? error_new(EINVAL, "-l cannot be given with another task")
 				: list_entries(call);

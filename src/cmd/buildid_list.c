@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/input_options.h"
 #include "cli/output.h"
 #include "cmd/commands.h"
 #include "out/build_id_text.h"
@@ -19,7 +20,7 @@ static const struct option options[] = {
 	OPT_FLAG('k', "kernel", kernel, "the running kernel's build-id"),
 	OPT_FLAG('m', "kernel-maps", kernel_maps,
 		 "those of the kernel and its modules, with their addresses"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_VERBOSITY,
 	OPT_END,
 };

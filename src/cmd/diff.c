@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/csv_options.h"
 #include "cli/filter_options.h"
 #include "cli/history_options.h"
 #include "cli/output.h"
@@ -84,7 +85,8 @@ static const struct option options[] = {
 	OPT_INCLUDE(filter, filter_option_rows),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names,
 		   "text, or html for a differential flame graph"),
-	OPT_STRING('t', "field-separator", style.separator, "TEXT", "print CSV with this separator"),
+	OPT_CALLBACK('t', "field-separator", style.separator, "TEXT", csv_parse_separator,
+		     "print CSV with this separator"),
 	OPT_CALLBACK('o', "output", output, "FILE", parse_output, "write to this file"),
 	OPT_FLAG('f', "force", force, "read files that belong to another user"),
 	OPT_VERBOSITY,
@@ -121,9 +123,8 @@ static struct error *check_settings(const struct diff_settings *settings, char *
 			"`tally diff --since 10m` compares the last ten minutes with the ten before.");
 	if (settings->history.since && operands[0] && (operands[1] || has_baseline_window))
 		return error_new(EINVAL, "a window is compared with one recording or one other window");
-	if (style->separator && (!*style->separator || strpbrk(style->separator, "\"\r\n")))
-		return error_new(EINVAL,
-				 "a field separator cannot be empty, or hold a quote or a line break");
+	if (style->separator && !*style->separator)
+		return error_new(EINVAL, "a field separator cannot be empty");
 	if (settings->format == DIFF_HTML && (style->separator || style->percent_limit || settings->children))
 		return error_new(EINVAL,
 				 "-t, --percent-limit and --children are for text, not for --format html");

@@ -1,3 +1,4 @@
+#include "cli/input_options.h"
 #include "cmd/commands.h"
 #include "event/describe.h"
 #include "store/load.h"
@@ -9,8 +10,8 @@ struct evlist_settings {
 
 #define OPTION_SETTINGS struct evlist_settings
 static const struct option options[] = {
-	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_RECORDING(input),
+	OPT_FORCE(force),
 	OPT_FLAG('v', "verbose", verbose, "show each event's perf_event_attr"),
 	OPT_FLAG('g', "group", groups, "show the groups"),
 	OPT_FLAG('F', "freq", frequencies, "show how often each event was sampled"),

@@ -1,3 +1,4 @@
+#include "cli/input_options.h"
 #include "store/inject.h"
 
 #include <signal.h>
@@ -17,7 +18,7 @@ struct inject_settings {
 	struct inject_options inject;
 };
 
-#define NO_TRACES "tally does not decode hardware traces."
+#define NO_TRACES "inject copies a hardware trace as it is. report and script decode Arm SPE."
 #define KERNEL_BY_ID "The kernel's build-id comes from the recording, or from the running kernel."
 
 #define OPTION_SETTINGS struct inject_settings
@@ -34,9 +35,9 @@ static const struct option options[] = {
 		   "put build-ids in all mappings"),
 	OPT_CALLBACK(0, "known-build-ids", known, "ID PATH,...", filter_parse_names,
 		     "the build-ids to use for these paths; or file://LIST"),
-	OPT_STRING(0, "symfs", inject.symfs, "DIR",
-		   "look for files under this folder, such as a container's root"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_READABLE(0, "symfs", inject.symfs, "DIR",
+		     "look for files under this folder, such as a container's root"),
+	OPT_FORCE(force),
 	OPT_VERBOSITY,
 	OPT_REFUSED('s', "sched-stat", "Use `tally record --off-cpu`."),
 	OPT_REFUSED(0, "itrace", NO_TRACES),

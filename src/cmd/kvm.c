@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/input_options.h"
 #include "cli/pager.h"
 #include "cli/subcommand.h"
 #include "cmd/commands.h"
@@ -72,7 +73,7 @@ static const struct option report_options[] = {
 	OPT_ROWS(view_options),
 	OPT_INPUT,
 	OPT_STRING('p', "pid", view.pids, "PID,...", "show only the VMs of these processes"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_END,
 };
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/input_options.h"
 #include "cli/subcommand.h"
 #include "cmd/commands.h"
 #include "event/memory_events.h"
@@ -47,7 +48,7 @@ static const struct option mem_options[] = {
 	OPT_FLAG('p', "phys-data", physical_addresses, "with their physical addresses"),
 	OPT_FLAG(0, "data-page-size", page_sizes, "with the sizes of their pages"),
 	OPT_STRING('C', "cpu", cpus, "LIST", "only these CPUs"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_VERBOSITY,
 	OPT_END,
 };

@@ -1,5 +1,6 @@
 #include <sys/ioctl.h>
 
+#include "cli/csv_options.h"
 #include "cli/live_options.h"
 #include "cmd/commands.h"
 #include "live/stat.h"
@@ -90,8 +91,7 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&progs_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (settings.style.json && settings.style.separator)
-		return error_new(EINVAL, "-x and -j each choose the format; give only one");
+	TRY(csv_check_json(settings.style.separator, settings.style.json));
 	if (!settings.programs.selectors.count)
 		vec_push(&settings.programs.selectors, mem_string("all"));
 	TRY(target_resolve(&(struct target_options){ .all_cpus = true }, call->words[0], &target));

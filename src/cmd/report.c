@@ -5,10 +5,12 @@
 #include "base/text.h"
 #include "cli/browser_options.h"
 #include "cli/history_options.h"
+#include "cli/input_options.h"
 #include "cli/interrupt.h"
 #include "cli/itrace_options.h"
 #include "cli/output.h"
 #include "cli/report_options.h"
+#include "cli/units.h"
 #include "cmd/commands.h"
 #include "model/report_mode.h"
 #include "model/rewrite.h"
@@ -49,34 +51,19 @@ struct report_settings {
 	struct annotation_style annotation;
 };
 
-#define REFUSED(name) OPT_REFUSED(0, name, NULL)
-
 static struct error *parse_quantum(void *field, const char *value, bool negated)
 {
-	static const struct {
-		const char *name;
-		u64 ns;
-	} units[] = {
-		{ "", 1 }, { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_SECOND }
-	};
-	char *unit;
-	u64 count = strtoull(negated ? "0" : value, &unit, 10);
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (text_equal(unit + strspn(unit, " "), units[i].name) && (negated || count) &&
-		    count < INT64_MAX / units[i].ns) {
-			*(u64 *)field = count * units[i].ns;
-			return NULL;
-		}
-	}
-	return error_new(EINVAL, "'%s' is not a time such as 10ms, 500us or 1s", value);
+	*(u64 *)field = negated ? 0 : units_short_ns(value);
+	return negated || *(u64 *)field
+		       ? NULL
+		       : error_new(EINVAL, "'%s' is not a time such as 10ms, 500us or 1s", value);
 }
 
 #define OPTION_SETTINGS struct report_settings
 static const struct option options[] = {
-	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_RECORDING(input),
 	OPT_INCLUDE(history, history_option_rows),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_INCLUDE(interface, interface_option_rows),
 	OPT_CHOICE(0, "format", format, "FORMAT", format_names, "text, folded, json, pprof or html"),
 	OPT_STRING('o', "output", output, "FILE", "write to this file"),
@@ -107,30 +94,30 @@ static const struct option options[] = {
 	OPT_REFUSED('w', "column-widths", NULL),
 	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
 	OPT_REFUSED(0, "symbol-filter", "Use -S."),
-	REFUSED("addr2line"),
-	REFUSED("branch-history"),
-	REFUSED("demangle-kernel"),
-	REFUSED("disable-order"),
-	REFUSED("full-source-path"),
-	REFUSED("group-sort-idx"),
-	REFUSED("gtk"),
-	REFUSED("mmaps"),
-	REFUSED("ns"),
-	REFUSED("objdump"),
-	REFUSED("percent-type"),
-	REFUSED("pretty"),
-	REFUSED("raw-trace"),
-	REFUSED("samples"),
-	REFUSED("show-cpu-utilization"),
-	REFUSED("show-on-off-events"),
-	REFUSED("show-ref-call-graph"),
-	REFUSED("skip-empty"),
-	REFUSED("socket-filter"),
-	REFUSED("stdio-color"),
-	REFUSED("stitch-lbr"),
-	REFUSED("switch-off"),
-	REFUSED("switch-on"),
-	REFUSED("total-cycles"),
+	OPT_REFUSED(0, "addr2line", NULL),
+	OPT_REFUSED(0, "branch-history", NULL),
+	OPT_REFUSED(0, "demangle-kernel", NULL),
+	OPT_REFUSED(0, "disable-order", NULL),
+	OPT_REFUSED(0, "full-source-path", NULL),
+	OPT_REFUSED(0, "group-sort-idx", NULL),
+	OPT_REFUSED(0, "gtk", NULL),
+	OPT_REFUSED(0, "mmaps", NULL),
+	OPT_REFUSED(0, "ns", NULL),
+	OPT_REFUSED(0, "objdump", NULL),
+	OPT_REFUSED(0, "percent-type", NULL),
+	OPT_REFUSED(0, "pretty", NULL),
+	OPT_REFUSED(0, "raw-trace", NULL),
+	OPT_REFUSED(0, "samples", NULL),
+	OPT_REFUSED(0, "show-cpu-utilization", NULL),
+	OPT_REFUSED(0, "show-on-off-events", NULL),
+	OPT_REFUSED(0, "show-ref-call-graph", NULL),
+	OPT_REFUSED(0, "skip-empty", NULL),
+	OPT_REFUSED(0, "socket-filter", NULL),
+	OPT_REFUSED(0, "stdio-color", NULL),
+	OPT_REFUSED(0, "stitch-lbr", NULL),
+	OPT_REFUSED(0, "switch-off", NULL),
+	OPT_REFUSED(0, "switch-on", NULL),
+	OPT_REFUSED(0, "total-cycles", NULL),
 	OPT_END,
 };
 

@@ -1,6 +1,6 @@
+#include "cli/input_options.h"
 #include "out/script.h"
 
-#include "base/file.h"
 #include "cli/filter_options.h"
 #include "cli/history_options.h"
 #include "cli/interrupt.h"
@@ -26,14 +26,13 @@ static struct error *parse_fields(void *field, const char *value, bool negated)
 }
 
 #define SHOW(name, kind, help) OPT_FLAG(0, "show-" name "-events", style.shows[kind], "also print " help)
-#define REFUSED(name) OPT_REFUSED(0, name, NULL)
 #define NO_SCRIPTS "Read the output of --json in your script."
 
 #define OPTION_SETTINGS struct script_settings
 static const struct option options[] = {
-	OPT_STRING('i', "input", input, "FILE", "the recording, or - for standard input"),
+	OPT_RECORDING(input),
 	OPT_INCLUDE(history, history_option_rows),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_CALLBACK('F', "fields", style.fields, "FIELD,...", parse_fields,
 		     "the fields to print; +FIELD adds and -FIELD removes"),
 	OPT_FLAG(0, "json", style.json, "print a JSON object a line"),
@@ -48,12 +47,7 @@ static const struct option options[] = {
 		   "only START,STOP in seconds, or 10%/2, or 0%-10%"),
 	OPT_CALLBACK('C', "cpu", style.filter.cpus, "LIST", filter_parse_cpus, "only these CPUs"),
 	OPT_CALLBACK('c', "comms", style.filter.comms, "NAME,...", filter_parse_names, "only these commands"),
-	OPT_CALLBACK(0, "pid", style.filter.pids, "PID,...", filter_parse_ids, "only these processes"),
-	OPT_CALLBACK(0, "tid", style.filter.tids, "TID,...", filter_parse_ids, "only these threads"),
-	OPT_CALLBACK(0, "cgroup", style.filter.cgroups, "PATH,...", filter_parse_names,
-		     "only these cgroups and those below them"),
-	OPT_CALLBACK(0, "container", style.filter.containers, "NAME,...", filter_parse_names,
-		     "only these containers"),
+	OPT_INCLUDE(style.filter, filter_task_rows),
 	OPT_CALLBACK(0, "dsos", style.filter.files, "NAME,...", filter_parse_names,
 		     "only these shared objects"),
 	OPT_CALLBACK('S', "symbols", style.filter.symbols, "NAME,...", filter_parse_names,
@@ -70,9 +64,9 @@ static const struct option options[] = {
 	OPT_FLAG(0, "header", header, "describe the recording first"),
 	OPT_FLAG(0, "header-only", header_only, "only describe the recording"),
 	OPT_FLAG('D', "dump-raw-trace", dump, "print each record of a perf.data"),
-	OPT_STRING(0, "symfs", style.replay.symfs, "FOLDER",
-		   "look for binaries and debug files under this folder"),
-	OPT_STRING(0, "kallsyms", style.replay.kallsyms, "FILE", "name kernel code from this file"),
+	OPT_READABLE(0, "symfs", style.replay.symfs, "FOLDER",
+		     "look for binaries and debug files under this folder"),
+	OPT_KALLSYMS(style.replay.kallsyms),
 	OPT_INCLUDE(style.replay.itrace, itrace_option_rows),
 	OPT_VERBOSITY,
 	OPT_REFUSED('a', "all-cpus", NULL),
@@ -85,30 +79,30 @@ static const struct option options[] = {
 	OPT_REFUSED('s', "script", NO_SCRIPTS),
 	OPT_REFUSED(0, "dlfilter", NO_SCRIPTS),
 	OPT_REFUSED(0, "dump-unsorted-raw-trace", "-D keeps the order of the file."),
-	REFUSED("addr-range"),
-	REFUSED("addr2line"),
-	REFUSED("call-ret-trace"),
-	REFUSED("call-trace"),
-	REFUSED("demangle-kernel"),
-	REFUSED("dlarg"),
-	REFUSED("full-source-path"),
-	REFUSED("graph-function"),
-	REFUSED("guest-code"),
-	REFUSED("guestkallsyms"),
-	REFUSED("guestmodules"),
-	REFUSED("guestmount"),
-	REFUSED("guestvmlinux"),
-	REFUSED("insn-trace"),
-	REFUSED("list-dlfilters"),
-	REFUSED("max-blocks"),
-	REFUSED("per-event-dump"),
-	REFUSED("show-kernel-path"),
-	REFUSED("show-on-off-events"),
-	REFUSED("stitch-lbr"),
-	REFUSED("stop-bt"),
-	REFUSED("switch-off"),
-	REFUSED("switch-on"),
-	REFUSED("xed"),
+	OPT_REFUSED(0, "addr-range", NULL),
+	OPT_REFUSED(0, "addr2line", NULL),
+	OPT_REFUSED(0, "call-ret-trace", NULL),
+	OPT_REFUSED(0, "call-trace", NULL),
+	OPT_REFUSED(0, "demangle-kernel", NULL),
+	OPT_REFUSED(0, "dlarg", NULL),
+	OPT_REFUSED(0, "full-source-path", NULL),
+	OPT_REFUSED(0, "graph-function", NULL),
+	OPT_REFUSED(0, "guest-code", NULL),
+	OPT_REFUSED(0, "guestkallsyms", NULL),
+	OPT_REFUSED(0, "guestmodules", NULL),
+	OPT_REFUSED(0, "guestmount", NULL),
+	OPT_REFUSED(0, "guestvmlinux", NULL),
+	OPT_REFUSED(0, "insn-trace", NULL),
+	OPT_REFUSED(0, "list-dlfilters", NULL),
+	OPT_REFUSED(0, "max-blocks", NULL),
+	OPT_REFUSED(0, "per-event-dump", NULL),
+	OPT_REFUSED(0, "show-kernel-path", NULL),
+	OPT_REFUSED(0, "show-on-off-events", NULL),
+	OPT_REFUSED(0, "stitch-lbr", NULL),
+	OPT_REFUSED(0, "stop-bt", NULL),
+	OPT_REFUSED(0, "switch-off", NULL),
+	OPT_REFUSED(0, "switch-on", NULL),
+	OPT_REFUSED(0, "xed", NULL),
 	OPT_END,
 };
 
@@ -116,8 +110,7 @@ static struct error *check_settings(const struct script_settings *settings)
 {
 	if (settings->style.json && (settings->header || settings->header_only || settings->dump))
 		return error_new(EINVAL, "--header and -D are for text, not for --json");
-	TRY(file_check_readable(settings->style.replay.symfs));
-	return file_check_readable(settings->style.replay.kallsyms);
+	return NULL;
 }
 
 static struct error *write_counts(const struct script_settings *settings, struct perfdata *file)

@@ -56,10 +56,6 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&serve_command, call, &settings));
 	if (call->finished)
 		return NULL;
-	if (call->words[0])
-		return error_remedy(
-			error_new(EINVAL, "serve takes no operand, but was given '%s'", call->words[0]),
-			"An address goes after --listen.");
 	if (watch->statistics_percent > 100)
 		return error_new(EINVAL, "--bpf-statistics is a share of the time, from 0 to 100");
 	/* Not cycles, even with a PMU: time adds up across a fleet, and leaves the counters to the counts. */

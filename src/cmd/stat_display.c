@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/live_options.h"
+#include "cli/csv_options.h"
 
 static struct error *parse_cache_level(void *field, const char *value, bool negated)
 {
@@ -59,8 +59,7 @@ struct error *stat_display_open(struct stat_display *display)
 	const struct stat_style *style = &display->style;
 	time_t now = time(NULL);
 
-	if (style->json && style->separator)
-		return error_new(EINVAL, "-x and -j each choose the format; give only one");
+	TRY(csv_check_json(style->separator, style->json));
 	if (display->path && display->fd >= 0)
 		return error_new(EINVAL, "-o and --log-fd each choose the output; give only one");
 	if (!display->path || text_equal(display->path, "-")) {

@@ -1,3 +1,4 @@
+#include "cli/input_options.h"
 #include "cmd/stat_display.h"
 #include "store/load.h"
 
@@ -11,7 +12,7 @@ struct report_settings {
 #define OPTION_SETTINGS struct report_settings
 static const struct option options[] = {
 	OPT_STRING('i', "input", input, "FILE", "read this file, or with - standard input"),
-	OPT_FLAG('f', "force", force, "read a file that belongs to another user"),
+	OPT_FORCE(force),
 	OPT_INCLUDE(view, stat_view_rows),
 	OPT_INCLUDE(display, stat_display_rows),
 	OPT_REFUSED(0, "per-thread", "A recording's threads are added up."),

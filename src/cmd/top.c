@@ -52,8 +52,6 @@ static struct error *parse_delay(void *field, const char *value, bool negated)
 	return NULL;
 }
 
-#define REFUSED(name) OPT_REFUSED(0, name, NULL)
-
 #define OPTION_SETTINGS struct top_settings
 static const struct option options[] = {
 	OPT_INCLUDE(target, target_option_rows),
@@ -94,21 +92,21 @@ static const struct option options[] = {
 	OPT_REFUSED(0, "max-stack", "Stacks are always whole; see --ignore-callees."),
 	OPT_REFUSED(0, "objdump", "tally disassembles with capstone."),
 	OPT_REFUSED(0, "sym-annotate", "Press a on the function."),
-	REFUSED("branch-history"),
-	REFUSED("demangle-kernel"),
-	REFUSED("force"),
-	REFUSED("group-sort-idx"),
-	REFUSED("kallsyms"),
-	REFUSED("namespaces"),
-	REFUSED("no-bpf-event"),
-	REFUSED("num-thread-synthesize"),
-	REFUSED("overwrite"),
-	REFUSED("proc-map-timeout"),
-	REFUSED("raw-trace"),
-	REFUSED("show-on-off-events"),
-	REFUSED("stitch-lbr"),
-	REFUSED("switch-off"),
-	REFUSED("switch-on"),
+	OPT_REFUSED(0, "branch-history", NULL),
+	OPT_REFUSED(0, "demangle-kernel", NULL),
+	OPT_REFUSED(0, "force", NULL),
+	OPT_REFUSED(0, "group-sort-idx", NULL),
+	OPT_REFUSED(0, "kallsyms", NULL),
+	OPT_REFUSED(0, "namespaces", NULL),
+	OPT_REFUSED(0, "no-bpf-event", NULL),
+	OPT_REFUSED(0, "num-thread-synthesize", NULL),
+	OPT_REFUSED(0, "overwrite", NULL),
+	OPT_REFUSED(0, "proc-map-timeout", NULL),
+	OPT_REFUSED(0, "raw-trace", NULL),
+	OPT_REFUSED(0, "show-on-off-events", NULL),
+	OPT_REFUSED(0, "stitch-lbr", NULL),
+	OPT_REFUSED(0, "switch-off", NULL),
+	OPT_REFUSED(0, "switch-on", NULL),
 	OPT_END,
 };
 
