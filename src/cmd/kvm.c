@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "base/log.h"
 #include "cli/input_options.h"
 #include "cli/pager.h"
@@ -6,6 +5,7 @@
 #include "cmd/commands.h"
 #include "live/exits.h"
 #include "live/record_file.h"
+#include "out/emit.h"
 #include "out/exits_text.h"
 #include "out/terminal.h"
 #include "store/exits_profile.h"
@@ -121,9 +121,7 @@ static struct error *show(void *view, struct exits *exits, bool last)
 	strbuf_add(&text, isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "");
 	exits_print(exits, view, &text);
 	exits_free(exits);
-	return file_write_all(STDOUT_FILENO, text.text, text.length)
-		       ? NULL
-		       : error_system(errno, "cannot write to standard output");
+	return emit_refresh(&text);
 }
 
 static struct error *watch(struct kvm_settings *settings, struct invocation *call, bool live)

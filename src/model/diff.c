@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#define NANOSECONDS "nanoseconds"
-
 static const struct profile_event *event_of(const struct diff_side *side)
 {
 	return &side->profile->events.items[side->event];

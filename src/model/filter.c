@@ -66,7 +66,7 @@ bool filter_takes_frame(const struct filter *filter, const struct profile *profi
 	u32 file = profile->frames.items[frame].file;
 
 	if (filter->files.count && !strvec_has(&filter->files, profile_file_name(profile, file)) &&
-	    !strvec_has(&filter->files, profile_text(profile, profile->files.items[file].path)))
+	    !strvec_has(&filter->files, profile_file_path(profile, file)))
 		return false;
 	return !filter->symbols.count || takes_symbol(&filter->symbols, profile, frame);
 }

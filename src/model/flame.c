@@ -104,8 +104,7 @@ static u32 place_stack(struct builder *builder, u32 heading, u32 stack)
 
 	if (!stack)
 		return push_frame(builder, heading, 0);
-	profile_for_each_caller(at, builder->profile, stack)
-	{
+	profile_for_each_caller(at, builder->profile, stack) {
 		if (builder->stacks[at].node && builder->stacks[at].heading == heading) {
 			node = builder->stacks[at].node;
 			break;

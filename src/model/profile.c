@@ -183,7 +183,7 @@ u32 profile_add_event(struct profile *profile, const char *name, const struct pe
 {
 	struct profile_event event = {
 		.name = profile_string(profile, name),
-		.unit = profile_string(profile, counts_time(name, attr) ? "nanoseconds" : "count"),
+		.unit = profile_string(profile, counts_time(name, attr) ? NANOSECONDS : "count"),
 		.leader = profile->events.count,
 	};
 
@@ -252,6 +252,14 @@ const struct label *profile_label(const struct profile *profile, u32 labels, u32
 	return NULL;
 }
 
+bool profile_has_label(const struct profile *profile, u32 key)
+{
+	for (u32 set = 0; key < profile->strings.keys.count && set < profile->label_sets.keys.count; set++)
+		if (profile_label(profile, set, key))
+			return true;
+	return false;
+}
+
 const char *profile_label_text(const struct profile *profile, u32 labels, u32 key)
 {
 	const struct label *label = profile_label(profile, labels, key);
@@ -261,7 +269,7 @@ const char *profile_label_text(const struct profile *profile, u32 labels, u32 ke
 
 const char *profile_file_name(const struct profile *profile, u32 file)
 {
-	const char *path = profile_text(profile, profile->files.items[file].path);
+	const char *path = profile_file_path(profile, file);
 	const char *slash = strrchr(path, '/');
 
 	if (!*path)
@@ -271,7 +279,7 @@ const char *profile_file_name(const struct profile *profile, u32 file)
 
 bool profile_file_is_jit(const struct profile *profile, u32 file)
 {
-	return text_after(profile_text(profile, profile->files.items[file].path), "[JIT]");
+	return text_after(profile_file_path(profile, file), "[JIT]");
 }
 
 void profile_frame_name(const struct profile *profile, u32 frame, struct strbuf *out)

@@ -130,6 +130,7 @@ struct loss_kind {
 
 extern const struct loss_kind loss_kinds[LOSS_REASON_COUNT];
 
+#define NANOSECONDS "nanoseconds" /* the unit of an event that is a time */
 #define OFF_CPU_EVENT "offcpu-time"
 
 struct profile_event {
@@ -175,8 +176,8 @@ struct profile {
 	bool foreign;	/* from another profiler, which does not say what it lost */
 
 	struct id_table file_ids, function_ids, frame_ids, stack_ids, row_ids, branch_ids;
-	VEC(u32)
-	last_stack; /* with its callers, outermost first: the next one probably starts the same way */
+	/* With its callers, outermost first: the next one probably starts the same way. */
+	VEC(u32) last_stack;
 	bool stacks_unordered;
 };
 
@@ -229,12 +230,26 @@ static inline struct label label_number(u32 key, u64 value)
 const struct label *profile_label_set(const struct profile *profile, u32 labels, size_t *count);
 /* NULL if the set lacks it. */
 const struct label *profile_label(const struct profile *profile, u32 labels, u32 key);
+/* Whether any set has it. `key` may be what intern_find() gives for an unknown string. */
+bool profile_has_label(const struct profile *profile, u32 key);
 /* "" if the set lacks it, or if it is a number. */
 const char *profile_label_text(const struct profile *profile, u32 labels, u32 key);
 
 /* `at` is `stack`, then each shorter one: stacks.items[at].frame goes from the leaf outwards. */
 #define profile_for_each_caller(at, profile, stack) \
 	for (u32 at = (stack); at; at = (profile)->stacks.items[at].callers)
+
+static inline const char *profile_file_path(const struct profile *profile, u32 file)
+{
+	return profile_text(profile, profile->files.items[file].path);
+}
+
+static inline bool profile_file_is_kernel(const struct profile *profile, u32 file)
+{
+	u32 cpumode = profile->files.items[file].cpumode;
+
+	return cpumode == CPUMODE_KERNEL || cpumode == CPUMODE_GUEST_KERNEL;
+}
 
 /* As perf's "Shared Object" column has it: the last part of the path, or "[unknown]". */
 const char *profile_file_name(const struct profile *profile, u32 file);

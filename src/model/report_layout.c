@@ -3,14 +3,6 @@
 #include "base/text.h"
 #include "model/report_mode.h"
 
-static bool has_label(const struct profile *profile, u32 key)
-{
-	for (u32 set = 0; key < profile->strings.keys.count && set < profile->label_sets.keys.count; set++)
-		if (profile_label(profile, set, key))
-			return true;
-	return false;
-}
-
 static bool replaces_default(const char *list)
 {
 	return list && *list != '+';
@@ -40,12 +32,13 @@ static struct error *parse_sort(const struct report_style *style, const struct p
 				sort_keys *out)
 {
 	const char *usual =
-		has_label(profile, intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL))) &&
+		profile_has_label(profile,
+				  intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL))) &&
 				!style->sort
 			? TRACE_LABEL
-		: off_cpu						 ? "pid,state"
-		: has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
-									 : "dso,symbol";
+		: off_cpu							 ? "pid,state"
+		: profile_has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
+										 : "dso,symbol";
 	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
 
 	TRY(sort_keys_parse(profile, by_default ? report_mode_keys(style) ?: usual : "", out));
@@ -75,7 +68,7 @@ static struct error *add_shares(const struct profile *profile, const sort_keys *
 
 struct error *report_layout_check_cpus(const struct profile *profile)
 {
-	if (profile->rows.count && !has_label(profile, LABEL_CPU))
+	if (profile->rows.count && !profile_has_label(profile, LABEL_CPU))
 		return error_remedy(
 			error_new(EINVAL, "the recording does not say which CPU a sample is from"),
 			"Record with --sample-cpu.");
@@ -88,7 +81,7 @@ static struct error *check_recorded(const struct profile *profile, const struct 
 {
 	if (sort_keys_find(keys, "cpu") >= 0)
 		TRY(report_layout_check_cpus(profile));
-	if (has_sum(keys, KEY_MILLISECONDS) && !text_equal(profile_text(profile, event->unit), "nanoseconds"))
+	if (has_sum(keys, KEY_MILLISECONDS) && !text_equal(profile_text(profile, event->unit), NANOSECONDS))
 		return error_remedy(
 			error_new(EINVAL, "%s is not measured in time", profile_text(profile, event->name)),
 			"Use the key period.");

@@ -213,10 +213,7 @@ static u32 find_label(const struct profile *profile, const char *name)
 {
 	u32 key = intern_find(&profile->strings, name, strlen(name));
 
-	for (u32 set = 0; key < profile->strings.keys.count && set < profile->label_sets.keys.count; set++)
-		if (profile_label(profile, set, key))
-			return key;
-	return 0;
+	return profile_has_label(profile, key) ? key : 0;
 }
 
 /* NULL after the last. */

@@ -33,7 +33,7 @@ static u32 find_clock(const struct profile *profile, u32 off_cpu)
 {
 	for (u32 event = 0; event < profile->events.count; event++)
 		if (event != off_cpu &&
-		    text_equal(profile_text(profile, profile->events.items[event].unit), "nanoseconds"))
+		    text_equal(profile_text(profile, profile->events.items[event].unit), NANOSECONDS))
 			return event;
 	return NO_EVENT;
 }

@@ -3,7 +3,6 @@
 #include "out/json.h"
 
 #define FORMAT_VERSION 1
-#define DATA_MARK "@DATA@"
 
 /* mk/web.mk joins files of web/ into this. */
 static const unsigned char page_bytes[] = {
@@ -37,7 +36,7 @@ void annotation_json_begin(const struct listing *listing, const char *title, boo
 	const char *page = (const char *)page_bytes;
 
 	if (as_page)
-		strbuf_add_bytes(out, page, strstr(page, DATA_MARK) - page);
+		strbuf_add_bytes(out, page, strstr(page, JSON_PAGE_MARK) - page);
 	strbuf_add_char(out, '{');
 	json_number(out, "version", FORMAT_VERSION);
 	json_text(out, "recording", title);
@@ -173,9 +172,7 @@ void annotation_json_add(const struct listing *listing, const struct annotation 
 	strbuf_add(out, is_first ? "\n{" : ",\n{");
 	profile_frame_name(profile, function->frame, &name);
 	json_text(out, "name", strbuf_text(&name));
-	json_text(out, "file",
-		  profile_text(profile,
-			       profile->files.items[profile->frames.items[function->frame].file].path));
+	json_text(out, "file", profile_file_path(profile, profile->frames.items[function->frame].file));
 	add_weights(listing, function->totals, out);
 	if (function->stray_samples)
 		json_number(out, "stray-samples", function->stray_samples);
@@ -194,5 +191,6 @@ void annotation_json_add(const struct listing *listing, const struct annotation 
 void annotation_json_end(bool as_page, struct strbuf *out)
 {
 	strbuf_add(out, "]}");
-	strbuf_add(out, as_page ? strstr((const char *)page_bytes, DATA_MARK) + strlen(DATA_MARK) : "\n");
+	strbuf_add(out, as_page ? strstr((const char *)page_bytes, JSON_PAGE_MARK) + strlen(JSON_PAGE_MARK)
+				: "\n");
 }

@@ -109,8 +109,7 @@ static const char *path_of(const struct page *page)
 {
 	const struct profile *profile = page->listing->profile;
 
-	return profile_text(profile,
-			    profile->files.items[profile->frames.items[page->function->frame].file].path);
+	return profile_file_path(profile, profile->frames.items[page->function->frame].file);
 }
 
 static void open_comment(struct page *page)

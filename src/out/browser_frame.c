@@ -37,7 +37,7 @@ static void draw_shortfall(struct pen *pen, const char *what, u64 part, u64 whol
 	add_gap(pen);
 	if (part)
 		pen_format(pen, 100 * part >= whole ? INK_WARNING : INK_STRONG, "%s%llu %s (%.1f%%)",
-			   estimated ? "~" : "", part, what, 100.0 * (double)part / (double)whole);
+			   estimated ? "~" : "", part, what, number_percent(part, whole));
 	else
 		pen_format(pen, INK_FAINT, "0 %s", what);
 }
@@ -115,8 +115,7 @@ static char *describe_part(const struct browser *browser)
 	u64 own = part->events.items[browser->event].period;
 	u64 whole = browser->profile.shown->events.items[browser->event].period;
 
-	return own == whole ? NULL
-			    : mem_format("  %.1f%% of all samples ", 100.0 * (double)own / (double)whole);
+	return own == whole ? NULL : mem_format("  %.1f%% of all samples ", number_percent(own, whole));
 }
 
 static void draw_path(const struct browser *browser, const strvec *steps, struct pen pen)

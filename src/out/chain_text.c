@@ -20,8 +20,7 @@ static bool is_full(const struct chain_printer *printer)
 static void add_value(const struct chain_printer *printer, struct amount amount, u64 whole)
 {
 	if (printer->style->value == CHAIN_PERCENT) {
-		number_add_fixed(printer->out, whole ? 100.0 * (double)amount.period / (double)whole : 0, 2,
-				 NULL);
+		number_add_fixed(printer->out, number_percent(amount.period, whole), 2, NULL);
 		strbuf_add_char(printer->out, '%');
 	} else {
 		number_add_whole(printer->out,

@@ -33,7 +33,7 @@ static void choose_unit(struct table *table, double largest)
 	table->unit = table->diff->unit;
 	table->unit_size = 1;
 	table->decimals = table->diff->sides[DIFF_BEFORE].units ? 2 : 0;
-	if (text_equal(table->unit, "nanoseconds")) {
+	if (text_equal(table->unit, NANOSECONDS)) {
 		for (; step + 1 < ARRAY_SIZE(time_units) && largest >= 1e5 * table->unit_size; step++)
 			table->unit_size *= 1000;
 		table->unit = time_units[step];

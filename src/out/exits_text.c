@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "out/align.h"
+#include "out/number.h"
 
 enum {
 	REASON_WIDTH = 40
@@ -50,11 +51,6 @@ static int compare_rows(const void *a, const void *b, void *key)
 	       ?: strcmp(left->reason, right->reason);
 }
 
-static double percent(u64 part, u64 whole)
-{
-	return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static void print_row(const struct exit_row *row, const struct exit_times *total, struct strbuf *out)
 {
 	const struct exit_times *times = &row->times;
@@ -63,14 +59,14 @@ static void print_row(const struct exit_row *row, const struct exit_times *total
 
 	escape_terminal(out, row->reason);
 	align_right(out, start, REASON_WIDTH);
-	strbuf_format(out, " %10llu %8.2f%% ", times->count, percent(times->count, total->count));
+	strbuf_format(out, " %10llu %8.2f%% ", times->count, number_percent(times->count, total->count));
 	if (!times->timed) {
 		strbuf_format(out, "%9s %11s %11s %11s\n", "-", "-", "-", "-");
 		return;
 	}
-	strbuf_format(out, "%8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", percent(times->ns, total->ns),
-		      (double)times->least_ns / NS_PER_US, (double)times->most_ns / NS_PER_US,
-		      mean / NS_PER_US,
+	strbuf_format(out, "%8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n",
+		      number_percent(times->ns, total->ns), (double)times->least_ns / NS_PER_US,
+		      (double)times->most_ns / NS_PER_US, mean / NS_PER_US,
 		      mean > 0 ? 100 * exit_times_deviation(times) / sqrt((double)times->timed) / mean : 0);
 }
 

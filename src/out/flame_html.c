@@ -2,9 +2,10 @@
 #include "out/flame_html.h"
 
 #include "base/escape.h"
+#include "out/emit.h"
+#include "out/json.h"
 #include "out/number.h"
 
-#define DATA_MARK "@DATA@"
 #define FLUSH_SIZE 65536
 
 /* mk/web.mk joins the files of web/ into this. */
@@ -18,17 +19,11 @@ struct writer {
 	FILE *out;
 };
 
-static void flush(struct writer *writer)
-{
-	fwrite(strbuf_text(&writer->text), 1, writer->text.length, writer->out);
-	strbuf_truncate(&writer->text, 0);
-}
-
 /* A further element of an array. */
 static void add_number(struct writer *writer, u64 number)
 {
 	if (writer->text.length >= FLUSH_SIZE)
-		flush(writer);
+		emit(&writer->text, writer->out);
 	strbuf_add_char(&writer->text, ',');
 	number_add_whole(&writer->text, number, NULL);
 }
@@ -67,14 +62,14 @@ static void add_flame(struct writer *writer, const struct flame *flame)
 static void write_page(const char *description, const struct flame *flame, FILE *out)
 {
 	const char *page = (const char *)page_bytes;
-	const char *mark = strstr(page, DATA_MARK);
+	const char *mark = strstr(page, JSON_PAGE_MARK);
 	struct writer writer = { .out = out };
 
 	strbuf_add_bytes(&writer.text, page, mark - page);
 	strbuf_format(&writer.text, "{%s\n", description);
 	add_flame(&writer, flame);
-	strbuf_add(&writer.text, mark + strlen(DATA_MARK));
-	flush(&writer);
+	strbuf_add(&writer.text, mark + strlen(JSON_PAGE_MARK));
+	emit(&writer.text, out);
 	strbuf_free(&writer.text);
 }
 

@@ -152,7 +152,7 @@ const struct grid_row *grid_selected(const struct grid *grid)
 	return grid->shown.count ? &grid->rows.items[grid->shown.items[grid->cursor]] : NULL;
 }
 
-void grid_select(struct grid *grid, size_t position)
+static void select_row(struct grid *grid, size_t position)
 {
 	if (!grid->shown.count)
 		return;
@@ -178,7 +178,7 @@ static void go_to_match(struct grid *grid, size_t first_step, bool backwards)
 		size_t position = (grid->cursor + (backwards ? count - step : step)) % count;
 
 		if (matches(grid, position, &cell)) {
-			grid_select(grid, position);
+			select_row(grid, position);
 			break;
 		}
 	}
@@ -226,17 +226,17 @@ bool grid_key(struct grid *grid, int key)
 	size_t page = MAX(grid->page - 1, 1);
 
 	if (key == KEY_UP || key == 'k')
-		grid_select(grid, grid->cursor - MIN(grid->cursor, 1));
+		select_row(grid, grid->cursor - MIN(grid->cursor, 1));
 	else if (key == KEY_DOWN || key == 'j')
-		grid_select(grid, grid->cursor + 1);
+		select_row(grid, grid->cursor + 1);
 	else if (key == KEY_PPAGE)
-		grid_select(grid, grid->cursor - MIN(grid->cursor, page));
+		select_row(grid, grid->cursor - MIN(grid->cursor, page));
 	else if (key == KEY_NPAGE || key == ' ')
-		grid_select(grid, grid->cursor + page);
+		select_row(grid, grid->cursor + page);
 	else if (key == KEY_HOME || key == 'g')
 		grid->cursor = grid->has_choice = false;
 	else if (key == KEY_END || key == 'G')
-		grid_select(grid, SIZE_MAX);
+		select_row(grid, SIZE_MAX);
 	else if (key == KEY_LEFT || key == 'h')
 		grid->scrolled -= MIN(grid->scrolled, 1);
 	else if (key == KEY_RIGHT || key == 'l')

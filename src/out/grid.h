@@ -63,8 +63,6 @@ void grid_free(struct grid *grid);
 
 /* NULL without rows. */
 const struct grid_row *grid_selected(const struct grid *grid);
-/* `position` is among those shown. */
-void grid_select(struct grid *grid, size_t position);
 /* By its id. The row may be added later. */
 void grid_choose(struct grid *grid, u64 id);
 /* Ignores case. "" ends the search. */

@@ -4,6 +4,9 @@
 #include "base/escape.h"
 #include "out/number.h"
 
+/* In a page of web/, where its data goes. */
+#define JSON_PAGE_MARK "@DATA@"
+
 /* Adds a comma unless this is the first member or element. */
 static inline void json_separate(struct strbuf *out)
 {

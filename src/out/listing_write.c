@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "out/annotation_json.h"
+#include "out/emit.h"
 
 enum {
 	/* Functions that are filled at once: more take fewer passes over the symbols, and more memory. */
@@ -21,12 +22,6 @@ static void writing_free(struct writing *writing)
 {
 	strbuf_free(&writing->text);
 	strvec_free(&writing->missing);
-}
-
-static void flush(struct writing *writing)
-{
-	fwrite(strbuf_text(&writing->text), 1, writing->text.length, writing->out);
-	strbuf_truncate(&writing->text, 0);
 }
 
 static void note_missing(struct writing *writing, const struct profile *profile,
@@ -57,7 +52,7 @@ static void write_functions(struct writing *writing, struct listing *listing)
 			annotation_text_add(listing, function, &plan->style, &writing->text);
 		else if (plan->format != LISTING_TEXT && !(function->missing && plan->skip_missing))
 			annotation_json_add(listing, function, !writing->written++, &writing->text);
-		flush(writing);
+		emit(&writing->text, writing->out);
 		annotation_empty(function);
 	}
 }
@@ -87,7 +82,7 @@ static void write_listing(struct writing *writing, const struct profile *profile
 	write_functions(writing, &listing);
 	if (plan->format != LISTING_TEXT)
 		annotation_json_end(plan->format == LISTING_HTML, &writing->text);
-	flush(writing);
+	emit(&writing->text, writing->out);
 }
 
 static struct error *conclude(const struct writing *writing)

@@ -94,6 +94,11 @@ void number_add_fixed(struct strbuf *out, double value, int decimals, const stru
 		add_fraction(out, fraction, decimals, style);
 }
 
+void number_add_for_machines(struct strbuf *out, double value)
+{
+	number_add_fixed(out, value, value == floor(value) ? 0 : MACHINE_DECIMALS, NULL);
+}
+
 void number_add_seconds(struct strbuf *out, u64 ns, const struct number_style *style)
 {
 	number_add_whole(out, ns / 1000000000, style);

@@ -3,6 +3,8 @@
 
 #include "base/strbuf.h"
 
+#define MACHINE_DECIMALS 6
+
 /* How people write numbers. All zero is the C locale's way. */
 struct number_style {
 	char point[8];
@@ -19,8 +21,16 @@ void number_add_whole(struct strbuf *out, u64 value, const struct number_style *
 void number_add_hex(struct strbuf *out, u64 value, int width);
 /* As "%.*f", for a finite value. */
 void number_add_fixed(struct strbuf *out, double value, int decimals, const struct number_style *style);
+/* For machines: a whole number as one, and any other with MACHINE_DECIMALS. */
+void number_add_for_machines(struct strbuf *out, double value);
 /* Seconds, with nine decimals. */
 void number_add_seconds(struct strbuf *out, u64 ns, const struct number_style *style);
 
 /* Divides `value` by 1000 up to three times while it is above that, and returns "", "K", "M" or "G". */
 const char *number_shorten(double *value);
+
+/* 0 if there is no whole. */
+static inline double number_percent(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,5 +1,6 @@
 #include "out/profile_json.h"
 
+#include "out/emit.h"
 #include "out/json.h"
 
 #define FORMAT_VERSION 1
@@ -22,8 +23,7 @@ static void add_text(struct document *document, const char *key, u32 string)
 static void open_line(struct document *document)
 {
 	json_separate(&document->text);
-	fwrite(document->text.text, 1, document->text.length, document->out);
-	strbuf_truncate(&document->text, 0);
+	emit(&document->text, document->out);
 	strbuf_add(&document->text, "\n{");
 }
 
@@ -56,8 +56,7 @@ static void add_stack(struct document *document, const struct profile_row *row)
 	json_number(out, "period", row->period);
 	add_labels(document, row->labels);
 	json_open(out, "frames", '[');
-	profile_for_each_caller(at, profile, row->stack)
-	{
+	profile_for_each_caller(at, profile, row->stack) {
 		u32 frame = profile->stacks.items[at].frame;
 
 		if (!document->frame_places[frame]) {
@@ -131,8 +130,7 @@ static void add_frame(struct document *document, u32 number)
 	if (file->build_id)
 		add_text(document, "build-id", file->build_id);
 	strbuf_format(out, ",\"offset\":\"0x%llx\",\"kernel\":%s", frame->offset,
-		      file->cpumode == CPUMODE_KERNEL || file->cpumode == CPUMODE_GUEST_KERNEL ? "true"
-											       : "false");
+		      profile_file_is_kernel(profile, frame->file) ? "true" : "false");
 	if (frame->line_count)
 		add_lines(document, frame);
 	strbuf_add_char(out, '}');

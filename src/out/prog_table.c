@@ -7,15 +7,6 @@
 #include "out/number.h"
 #include "out/prog_cells.h"
 
-enum {
-	MACHINE_DECIMALS = 6
-};
-
-static void add_machine_number(struct strbuf *out, const struct prog_cell *cell)
-{
-	number_add_fixed(out, cell->number, cell->number == floor(cell->number) ? 0 : MACHINE_DECIMALS, NULL);
-}
-
 static void add_json_cell(struct strbuf *out, const struct prog_cell *cell)
 {
 	AUTO_FREE char *key = mem_format("%s%s", cell->key, cell->suffix[0]);
@@ -32,7 +23,7 @@ static void add_json_cell(struct strbuf *out, const struct prog_cell *cell)
 	} else if (cell->kind == CELL_TEXT && cell->text) {
 		escape_json(out, cell->text);
 	} else if (cell->kind == CELL_NUMBER && isfinite(cell->number)) {
-		add_machine_number(out, cell);
+		number_add_for_machines(out, cell->number);
 	} else {
 		strbuf_add(out, "null");
 	}
@@ -58,7 +49,7 @@ static void add_csv_row(struct strbuf *out, const prog_cells *row, const char *s
 		else if (cell->kind != CELL_NUMBER)
 			strbuf_add(&field, list ?: cell->text ?: "");
 		else if (isfinite(cell->number))
-			add_machine_number(&field, cell);
+			number_add_for_machines(&field, cell->number);
 		escape_csv(out, strbuf_text(&field), separator);
 		strbuf_add(out, cell == &vec_last(row) ? "\n" : separator);
 	}

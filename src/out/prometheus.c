@@ -76,6 +76,6 @@ void prometheus_real(struct prometheus_metric *metric, const char *labels, doubl
 	if (value == INFINITY)
 		strbuf_add(metric->out, "+Inf");
 	else
-		number_add_fixed(metric->out, value, value == floor(value) ? 0 : 6, NULL);
+		number_add_for_machines(metric->out, value);
 	strbuf_add_char(metric->out, '\n');
 }

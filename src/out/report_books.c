@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "out/number.h"
 #include "store/history_cover.h"
 
 static void add_line(struct strbuf *out, const char *before, const char *text)
@@ -13,11 +14,6 @@ static void add_line(struct strbuf *out, const char *before, const char *text)
 	strbuf_add(out, before);
 	escape_terminal(out, text);
 	strbuf_add_char(out, '\n');
-}
-
-static double percent(u64 part, u64 whole)
-{
-	return 100.0 * (double)part / (double)whole;
 }
 
 static const char *find_fact(const struct profile *profile, const char *name)
@@ -51,21 +47,21 @@ void report_books_gaps(const struct profile *profile, strvec *out)
 			const struct loss_kind *kind = &loss_kinds[reason];
 
 			if (event->lost[reason])
-				vec_push(
-					out,
-					mem_format("Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
-						   kind->estimated ? "about " : "", event->lost[reason], name,
-						   percent(event->lost[reason],
-							   event->due
-								   ?: event->samples +
-									      profile_event_lost(event)),
-						   kind->name, kind->remedy ? "; " : "", kind->remedy ?: ""));
+				vec_push(out,
+					 mem_format(
+						 "Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
+						 kind->estimated ? "about " : "", event->lost[reason], name,
+						 number_percent(event->lost[reason],
+								event->due
+									?: event->samples +
+										   profile_event_lost(event)),
+						 kind->name, kind->remedy ? "; " : "", kind->remedy ?: ""));
 		}
 		if (event->unfinished)
 			vec_push(out, mem_format("Unfinished stacks: %llu of %llu samples of '%s' (%.2f%%); "
 						 "--sort unfinished says why",
 						 event->unfinished, event->samples, name,
-						 percent(event->unfinished, event->samples)));
+						 number_percent(event->unfinished, event->samples)));
 	}
 }
 

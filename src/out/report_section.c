@@ -117,7 +117,7 @@ double report_section_add_number(const struct report_section *section, const str
 	u64 value = table_value(sums, key->kind), whole = section->wholes.items[member].period;
 
 	if (key->kind == KEY_SHARE || key->kind == KEY_CHILDREN_SHARE) {
-		double share = whole ? 100.0 * (double)value / (double)whole : 0;
+		double share = number_percent(value, whole);
 
 		number_add_fixed(out, share, 2, NULL);
 		strbuf_add_char(out, '%');

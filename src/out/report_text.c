@@ -5,6 +5,7 @@
 #include "model/report_mode.h"
 #include "out/align.h"
 #include "out/chain_text.h"
+#include "out/emit.h"
 #include "out/report_books.h"
 #include "out/report_section.h"
 
@@ -31,12 +32,6 @@ static void page_free(struct page *page)
 	call_graph_free(&page->graph);
 	vec_free(&page->columns);
 	strbuf_free(&page->text);
-}
-
-static void flush(struct strbuf *text, FILE *out)
-{
-	fwrite(strbuf_text(text), 1, text->length, out);
-	strbuf_truncate(text, 0);
 }
 
 /* perf leaves out the column of a filter with one item, and names the item above the report. */
@@ -228,7 +223,7 @@ static struct error *add_entries(struct page *page)
 		if (section->table.spec.chains)
 			TRY(chain_text_add(&chains, entry, report_section_scale(section, entry)));
 		if (page->text.length >= FLUSH_BYTES)
-			flush(&page->text, page->out);
+			emit(&page->text, page->out);
 		if (ferror(page->out))
 			break;
 	}
@@ -250,7 +245,7 @@ static struct error *write_section(const struct profile *profile, const struct r
 	}
 	TRY(add_entries(&page));
 	strbuf_add(&page.text, "\n\n");
-	flush(&page.text, out);
+	emit(&page.text, out);
 	return NULL;
 }
 
@@ -270,7 +265,7 @@ static struct error *write_preamble(const struct profile *profile, const struct 
 		}
 	}
 	report_books_add_losses(profile, &text);
-	flush(&text, out);
+	emit(&text, out);
 	return NULL;
 }
 

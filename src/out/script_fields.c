@@ -36,8 +36,7 @@ static struct error *find_field(const char *name, u32 *out)
 {
 	AUTO_STRBUF struct strbuf names = { 0 };
 
-	rows_for_each(row)
-	{
+	rows_for_each(row) {
 		if (text_equal(row->name, name)) {
 			*out = row->field;
 			return NULL;
@@ -106,7 +105,9 @@ u32 script_fields_sampled(const struct perf_event_attr *attr)
 {
 	u32 has = 0;
 
-	rows_for_each(row) if (!row->sample_type || attr->sample_type & row->sample_type) has |= row->field;
+	rows_for_each(row)
+		if (!row->sample_type || attr->sample_type & row->sample_type)
+			has |= row->field;
 	return attr->type == PERF_TYPE_TRACEPOINT ? has : has & ~FIELD_TRACE;
 }
 
@@ -121,8 +122,7 @@ u32 script_fields_named(const struct script_fields *fields)
 
 struct error *script_fields_refuse(u32 missing, bool is_stream)
 {
-	rows_for_each(row)
-	{
+	rows_for_each(row) {
 		if (!(missing & row->field))
 			continue;
 		struct error *err =

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/sort_key.h"
+#include "out/emit.h"
 #include "out/number.h"
 #include "sym/recorded.h"
 
@@ -75,7 +76,7 @@ static const char *function_name(const struct script_page *page, u32 number)
 static char *file_name(const struct script_page *page, u32 file)
 {
 	const struct profile *profile = page->profile;
-	const char *path = profile_text(profile, profile->files.items[file].path);
+	const char *path = profile_file_path(profile, file);
 	const char *pid = text_after(path, "[JIT] tid ");
 
 	if (page->recorded && *path == '[' && !text_after(path, "[kernel."))
@@ -181,12 +182,6 @@ static void prefetch_frame(const struct script_page *page, const u32 *frames, co
 		__builtin_prefetch(&page->profile->frames.items[frames[sooner->frame]]);
 }
 
-static void write_output(struct script_page *page)
-{
-	fwrite(strbuf_text(&page->output), 1, page->output.length, page->out);
-	strbuf_truncate(&page->output, 0);
-}
-
 struct error *script_page_write(struct script_page *page, const u32 *frames)
 {
 	const char *text = strbuf_text(&page->text);
@@ -208,9 +203,9 @@ struct error *script_page_write(struct script_page *page, const u32 *frames)
 		else if (is_shown)
 			fill(page, frames, hole);
 		if (page->output.length >= OUTPUT_BYTES)
-			write_output(page);
+			emit(&page->output, page->out);
 	}
-	write_output(page);
+	emit(&page->output, page->out);
 	if (is_shown)
 		fwrite(text + done, 1, page->text.length - done, page->out);
 	strbuf_truncate(&page->text, 0);

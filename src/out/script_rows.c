@@ -14,10 +14,7 @@ static u32 fields_held(const struct profile *profile)
 	u32 held = FIELD_COMM | FIELD_TID | FIELD_PID | FIELD_EVENT | FIELD_PERIOD | FIELDS_OF_A_FRAME |
 		   FIELD_SRCLINE | FIELD_CGROUP;
 
-	for (u32 set = 0; set < profile->label_sets.keys.count; set++)
-		if (profile_label(profile, set, LABEL_CPU))
-			return held | FIELD_CPU;
-	return held;
+	return profile_has_label(profile, LABEL_CPU) ? held | FIELD_CPU : held;
 }
 
 static s32 id_of(const struct profile *profile, u32 labels, u32 key)
@@ -40,8 +37,7 @@ static void add_row(struct script_page *page, const struct profile_row *row, u32
 	u32 type = event->attr.type == PERF_TYPE_TRACEPOINT ? PERF_TYPE_MAX : event->attr.type;
 
 	places->count = 0;
-	profile_for_each_caller(at, profile, row->stack)
-	{
+	profile_for_each_caller(at, profile, row->stack) {
 		u32 frame = profile->stacks.items[at].frame;
 
 		if (places->count < most)

@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "base/text.h"
 
-#define MACHINE_DECIMALS 6
 #define TITLE_WIDTH 8 /* a longer title is broken in two */
 
 static bool is_text(const struct stat_page *page)

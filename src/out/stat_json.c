@@ -2,8 +2,6 @@
 #include "base/escape.h"
 #include "out/stat_prog.h"
 
-#define JSON_DECIMALS 6
-
 static void add_key(struct strbuf *out, const char *key)
 {
 	strbuf_add_char(out, '"');
@@ -97,7 +95,7 @@ static void add_figure(struct strbuf *out, const struct stat_figure *figure)
 	}
 	AUTO_STRBUF struct strbuf label = { 0 };
 
-	stat_add_figure_value(out, figure, MAX(figure->decimals, JSON_DECIMALS), NULL);
+	stat_add_figure_value(out, figure, MAX(figure->decimals, MACHINE_DECIMALS), NULL);
 	strbuf_add(out, "\", \"metric-unit\" : ");
 	stat_add_figure_label(&label, figure);
 	escape_json(out, strbuf_text(&label));
@@ -110,7 +108,7 @@ static void add_line(const struct stat_page *page, const struct stat_line *line)
 
 	stat_add_piece(page, line->lead);
 	strbuf_add(out, "\"counter-value\" : \"");
-	stat_add_count_or_state(page, line, JSON_DECIMALS);
+	stat_add_count_or_state(page, line, MACHINE_DECIMALS);
 	strbuf_add(out, "\", ");
 	stat_add_piece(page, line->name);
 	stat_add_piece(page, line->group);

@@ -91,7 +91,7 @@ static void add_program_keys(struct strbuf *out, const struct prog_cost *cost, b
 void stat_prog_add_keys(const struct stat_page *page, const struct stat_line *line)
 {
 	const struct prog_amount *amount = amount_of(line);
-	int decimals = stat_count_decimals(line->event) ? 6 : 0;
+	int decimals = stat_count_decimals(line->event) ? MACHINE_DECIMALS : 0;
 
 	if (amount) {
 		strbuf_format(page->out, "\"method\" : \"%s\", ", prog_method_names[amount->method]);

@@ -3,9 +3,9 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "model/scope.h"
 #include "out/align.h"
+#include "out/emit.h"
 #include "out/report_books.h"
 #include "out/report_text.h"
 #include "out/terminal.h"
@@ -56,7 +56,5 @@ struct error *top_text_write(const struct profile *profile, const struct report_
 		add_fitted(&page, text, &size);
 	else
 		strbuf_add(&page, text);
-	return file_write_all(STDOUT_FILENO, page.text, page.length)
-		       ? NULL
-		       : error_system(errno, "cannot write to standard output");
+	return emit_refresh(&page);
 }

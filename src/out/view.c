@@ -91,7 +91,5 @@ void view_free(struct view *view)
 
 enum ink view_ink_of_frame(const struct profile *profile, u32 frame)
 {
-	u32 cpumode = profile->files.items[profile->frames.items[frame].file].cpumode;
-
-	return cpumode == CPUMODE_KERNEL || cpumode == CPUMODE_GUEST_KERNEL ? INK_KERNEL : INK_PLAIN;
+	return profile_file_is_kernel(profile, profile->frames.items[frame].file) ? INK_KERNEL : INK_PLAIN;
 }

@@ -1,5 +1,6 @@
 /* One function between its callers and its callees. Enter moves to one of them. */
 #include "model/neighbours.h"
+#include "out/number.h"
 #include "out/view.h"
 
 enum group {
@@ -32,11 +33,6 @@ struct calls {
 	VEC(struct line) lines;
 };
 
-static double percent(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static void fill_name(const struct profile *profile, const struct line *line, struct grid_cell *cell)
 {
 	u32 frame = line->neighbour.frame;
@@ -62,9 +58,9 @@ static void fill(void *owner, u32 item, size_t source, struct grid_cell *cell)
 		strbuf_add(&cell->text, line->role);
 		cell->ink = line->is_own ? INK_STRONG : INK_FAINT;
 	} else if (source == SOURCE_PART) {
-		grid_cell_share(cell, percent(neighbour->amount.period, self->total.period));
+		grid_cell_share(cell, number_percent(neighbour->amount.period, self->total.period));
 	} else if (source == SOURCE_SHARE) {
-		grid_cell_share(cell, percent(neighbour->amount.period, event->period));
+		grid_cell_share(cell, number_percent(neighbour->amount.period, event->period));
 	} else if (source == SOURCE_SAMPLES) {
 		grid_cell_count(cell, neighbour->amount.samples);
 	} else if (source == SOURCE_NAME) {

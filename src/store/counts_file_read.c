@@ -252,8 +252,7 @@ struct error *counts_reader_next(struct counts_reader *reader, bool *more)
 		*more = record.bytes;
 		if (!*more)
 			return NULL;
-		struct cursor body = { record.bytes, record.size, sizeof(struct perf_event_header),
-				       .swap = reader->file->header.formats.swap };
+		struct cursor body = perfdata_body(reader->file, &record);
 
 		read_record(reader, record.type, &body);
 		if (body.failed)

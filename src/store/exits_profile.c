@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#define NANOSECONDS "nanoseconds"
-
 static struct label number_label(struct profile *profile, const char *key, const char *unit, u64 value)
 {
 	return (struct label){ profile_string(profile, key), profile_string(profile, unit), value };

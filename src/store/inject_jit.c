@@ -50,7 +50,7 @@ void jit_injector_free(struct jit_injector *jit)
 
 void jit_injector_learn(struct jit_injector *jit, const struct perfdata_record *record)
 {
-	struct cursor body = { record->bytes, record->size, .offset = sizeof(struct perf_event_header) };
+	struct cursor body = perfdata_body(jit->replay->file, record);
 
 	if (record->type != PERFDATA_TIME_CONV)
 		return;

@@ -134,15 +134,11 @@ struct error *load_profile(const char *path, bool force, struct profile **out)
 	return NULL;
 }
 
-static struct cursor feature(const struct perfdata *stream, int which)
-{
-	return cursor_over(stream->header.features[which].text, stream->header.features[which].length);
-}
-
 void load_code_search(const struct stored *stored, struct code_search *search)
 {
 	search->kcore_kallsyms = stored->stream->kallsyms;
-	search->bpf = (struct bpf_recording){ feature(stored->stream, FEATURE_BPF_PROG_INFO),
-					      feature(stored->stream, FEATURE_BPF_BTF) };
+	search->bpf =
+		(struct bpf_recording){ perfdata_feature(&stored->stream->header, FEATURE_BPF_PROG_INFO),
+					perfdata_feature(&stored->stream->header, FEATURE_BPF_BTF) };
 	search->trust_paths = true;
 }

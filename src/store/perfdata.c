@@ -334,6 +334,12 @@ struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out)
 	return NULL;
 }
 
+struct cursor perfdata_body(const struct perfdata *file, const struct perfdata_record *record)
+{
+	return (struct cursor){ record->bytes, record->size, sizeof(struct perf_event_header),
+				.swap = file->header.formats.swap };
+}
+
 /* perf describes its events and the machine before it sends any record of the kernel's. */
 struct error *perfdata_complete_header(struct perfdata *file)
 {

@@ -40,6 +40,8 @@ DEFINE_AUTO(struct perfdata, perfdata_close)
 /* Sets `out->bytes` to NULL at the end. A recording that was cut ends at its last whole record, with a note.
  */
 MUST_CHECK struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out);
+/* What follows the record's header. */
+struct cursor perfdata_body(const struct perfdata *file, const struct perfdata_record *record);
 /* In pipe form, reads ahead until the header is whole. perfdata_next() still gives every record. */
 MUST_CHECK struct error *perfdata_complete_header(struct perfdata *file);
 /* Whether it is from `stat record`. The header must be whole. */

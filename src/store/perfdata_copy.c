@@ -65,7 +65,7 @@ static struct error *copy_trace(struct perfdata_copy *copy, const struct perfdat
 
 struct error *perfdata_copy_own_record(struct perfdata_copy *copy, const struct perfdata_record *record)
 {
-	struct cursor body = { record->bytes, record->size, .offset = sizeof(struct perf_event_header) };
+	struct cursor body = perfdata_body(copy->from, record);
 
 	switch (record->type) {
 	case PERFDATA_ATTR:

@@ -86,12 +86,8 @@ static struct error *follow(void *context, const struct record *record, struct c
 
 static bool needs_cpus(const struct profile_wishes *wishes)
 {
-	if (!wishes->keys || (wishes->replay.cpus && wishes->replay.cpus->count))
-		return true;
-	vec_for_each(key, wishes->keys)
-		if (text_equal(sort_key_whole_name(*key), "cpu"))
-			return true;
-	return false;
+	return !wishes->keys || (wishes->replay.cpus && wishes->replay.cpus->count) ||
+	       sort_keys_read(wishes->keys, "cpu");
 }
 
 static void close_books(struct summing *summing)

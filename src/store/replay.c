@@ -309,8 +309,7 @@ static struct error *finish_round(struct replay *replay)
 static struct error *take_record(struct replay *replay, const struct perfdata_record *record)
 {
 	struct replay_state *state = replay->state;
-	struct cursor body = { record->bytes, record->size, sizeof(struct perf_event_header),
-			       .swap = replay->file->header.formats.swap };
+	struct cursor body = perfdata_body(replay->file, record);
 
 	if (state->sink->raw)
 		TRY(state->sink->raw(state->sink->context, record));

@@ -43,14 +43,6 @@ static bool has_only_tracepoints(const struct perfdata_header *header)
 	return true;
 }
 
-static bool is_wanted(const struct sample_labels *labels, const char *built_in)
-{
-	vec_for_each(key, labels->keys)
-		if (text_equal(sort_key_whole_name(*key), built_in))
-			return true;
-	return false;
-}
-
 /* A field of such a name needs its event before it. The samples of a stream have no `state` of their own. */
 static bool is_built_in(const char *key)
 {
@@ -77,11 +69,11 @@ static void plan_tracepoint(const struct sample_labels *labels, const struct per
 	AUTO_STRVEC strvec fields = { 0 };
 
 	tracing_field_names(labels->header->tracing, event->attr.config, &fields);
-	plan->trace = is_wanted(labels, TRACE_LABEL) ||
+	plan->trace = sort_keys_read(labels->keys, TRACE_LABEL) ||
 		      (!labels->keys->count && fields.count && has_only_tracepoints(labels->header));
 	vec_for_each(key, labels->keys)
 		plan_field(plan, *key, event->name, &fields);
-	if (is_wanted(labels, TRACE_FIELDS_KEY))
+	if (sort_keys_read(labels->keys, TRACE_FIELDS_KEY))
 		vec_for_each(field, &fields)
 			vec_push(&plan->fields, (struct field_label){ mem_format(".%s", *field),
 								      mem_string(*field), false });
@@ -97,7 +89,7 @@ static const struct label_plan *plan_for(struct sample_labels *labels, size_t in
 
 	if (MOVE_LEAVING(plan->is_made, true))
 		return plan;
-	plan->time = event->attr.sample_type & PERF_SAMPLE_TIME && is_wanted(labels, TIME_LABEL);
+	plan->time = event->attr.sample_type & PERF_SAMPLE_TIME && sort_keys_read(labels->keys, TIME_LABEL);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		plan_tracepoint(labels, event, plan);
 	while (labels->texts.count <= plan->fields.count)

@@ -110,8 +110,7 @@ static struct error *add_events(struct spe_samples *samples, struct cursor info)
 
 struct error *spe_samples_read(struct spe_samples *samples, const struct perfdata_record *record, u64 latest)
 {
-	struct cursor body = { record->bytes, record->size, sizeof(struct perf_event_header),
-			       .swap = samples->file->header.formats.swap };
+	struct cursor body = perfdata_body(samples->file, record);
 	size_t size = MIN(cursor_left(&body), sizeof(samples->queues.clock));
 
 	if (record->type == PERFDATA_TIME_CONV)

@@ -29,8 +29,7 @@ static void chains_free(struct chains *chains)
 /* Leaf first. */
 static void name_stack(const struct profile *profile, const struct profile_row *row, strvec *names)
 {
-	profile_for_each_caller(at, profile, row->stack)
-	{
+	profile_for_each_caller(at, profile, row->stack) {
 		u32 function = profile->frames.items[profile->stacks.items[at].frame].function;
 
 		vec_push(names, mem_string(profile_text(profile, profile->functions.items[function].name)));

@@ -23,8 +23,9 @@ static void a_stack_has_one_number_however_it_is_added(void **state)
 			if (first == numbers.count)
 				vec_push(&numbers, stack);
 			assert_int_equal(stack, numbers.items[first]);
-			profile_for_each_caller(at, profile, stack) assert_true(
-				level < depth && profile->stacks.items[at].frame == frames[level++]);
+			profile_for_each_caller(at, profile, stack)
+				assert_true(level < depth &&
+					    profile->stacks.items[at].frame == frames[level++]);
 			assert_int_equal(level, depth);
 			if (i == 30)
 				profile_shrink(profile);
