@@ -49,8 +49,7 @@ void completion_print(const struct command *const *commands)
 	for (; *commands; commands++)
 		print_command_completion(*commands);
 	puts("\tesac\n\tmapfile -t COMPREPLY < <(compgen -P \"$listed\" -W \"$words\" -- "
-	     "\"${2#\"$listed\"}\")\n}\ncomplete -o default -F "
-	     "_tally tally");
+	     "\"${2#\"$listed\"}\")\n}\ncomplete -o default -F _tally tally");
 	puts("# For zsh and fish: prints what the last of these words can become.\n_tally_candidates() {\n"
 	     "\tlocal COMP_WORDS=(\"$@\") COMP_CWORD=$(($# - 1))\n"
 	     "\t_tally \"$1\" \"${*: -1}\" \"${*: -2:1}\"\n"

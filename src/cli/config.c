@@ -179,7 +179,8 @@ static struct error *load_file(struct config *config, enum config_scope scope, b
 	struct stat status = { 0 };
 	struct error *err = config_read(path, &text, &status);
 
-	/* Under sudo or setpriv, $HOME can be another user's, and that file is not ours to read or to obey.
+	/*
+	 * Under sudo or setpriv, $HOME can be another user's, and that file is not ours to read or to obey.
 	 */
 	if (err)
 		return error_unless(chosen ? err : error_unless(error_unless(err, EACCES), ENOTDIR), ENOENT);

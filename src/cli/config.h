@@ -30,8 +30,10 @@ enum config_scope {
 	CONFIG_SYSTEM,
 };
 
-/* The file of a scope, or for CONFIG_ALL the one to change: $PERF_CONFIG, else the user's. The caller frees
- * it. */
+/*
+ * The file of a scope, or for CONFIG_ALL the one to change: $PERF_CONFIG, else the user's. The caller frees
+ * it.
+ */
 char *config_path(enum config_scope scope);
 /* A file that is not there is empty. */
 MUST_CHECK struct error *config_load(struct config *config, enum config_scope scope);

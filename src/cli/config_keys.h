@@ -1,5 +1,7 @@
-/* The keys of perf's configuration that tally obeys, each as the option that it stands for. Others are left
- * alone. */
+/*
+ * The keys of perf's configuration that tally obeys, each as the option that it stands for. Others are left
+ * alone.
+ */
 #pragma once
 
 #include "cli/config.h"

@@ -4,7 +4,8 @@
 #include "cli/options.h"
 #include "model/filter.h"
 
-/* For a struct filter. --comms and --cpu are left to each command, since perf gives them different letters.
+/*
+ * For a struct filter. --comms and --cpu are left to each command, since perf gives them different letters.
  */
 extern const struct option filter_option_rows[];
 /* Those of them that choose tasks. */

@@ -34,8 +34,7 @@ static struct error *parse_itrace(void *field, const char *value, bool negated)
 			return error_remedy(
 				error_new(EINVAL, "tally makes no samples for the letter '%c'", letter),
 				"It decodes Arm SPE: i1i for instructions, M for accesses, f and m for "
-				"caches, t for "
-				"the TLB, a for remote accesses and b for missed branches.");
+				"caches, t for the TLB, a for remote accesses and b for missed branches.");
 		if (!strchr(options->letters, letter))
 			options->letters[strlen(options->letters)] = letter;
 		if (letter == 'i')

@@ -5,8 +5,10 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-/* Runs the pager $1, and copies the text through if there is no such program. less quits at once on a short
- * text. */
+/*
+ * Runs the pager $1, and copies the text through if there is no such program. less quits at once on a short
+ * text.
+ */
 #define PAGER_SCRIPT "trap : INT; export LESS=\"${LESS-FRSX}\"; eval \"$1\"; [ $? != 127 ] || exec cat"
 #define DEFAULT_PAGER "less 2>/dev/null"
 
@@ -24,8 +26,10 @@ void pager_start(struct invocation *call)
 	if (posix_spawn(&call->pager, "/bin/sh", &actions, NULL,
 			(char *[]){ "sh", "-c", PAGER_SCRIPT, "sh", pager, NULL }, environ) == 0) {
 		dup2(ends[1], STDOUT_FILENO);
-		/* The pager has the terminal now. If tally died first, the shell would fight it for the
-		 * keyboard. */
+		/*
+		 * The pager has the terminal now. If tally died first, the shell would fight it for the
+		 * keyboard.
+		 */
 		signal(SIGINT, SIG_IGN);
 		signal(SIGPIPE, SIG_IGN);
 	}

@@ -29,7 +29,8 @@ struct error *report_parse_choice(void *field, const char *value, bool negated);
 /* Filters, names and rewrites the profile as the options ask, for the text report or for another form. */
 MUST_CHECK struct error *report_options_apply(struct report_options *options, struct profile *profile,
 					      bool for_text);
-/* As for text. If that changes what the rows are, *sampled gets a copy with the samples as they were taken.
+/*
+ * As for text. If that changes what the rows are, *sampled gets a copy with the samples as they were taken.
  */
 MUST_CHECK struct error *report_options_apply_to_browse(struct report_options *options,
 							struct profile *profile, struct profile **sampled);

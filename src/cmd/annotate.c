@@ -229,13 +229,12 @@ const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "show the instructions and source lines where a recording's time went",
 	.operands = "[SYMBOL]",
-	.description =
-		"Disassembles the functions that have samples, or the one that is named, and shows each "
-		"instruction's share beside its source line. With branch data it also shows the IPC and "
-		"cycles of each block. It reads tally.data unless -i names another file. On a terminal it "
-		"opens the browser of `tally top`.\n\n"
-		"  tally annotate -l parse_request\n"
-		"  tally annotate --percent-limit 1 --format html -o code.html",
+	.description = "Disassembles the functions that have samples, or the one that is named, and shows "
+		       "each instruction's share beside its source line. With branch data it also shows the "
+		       "IPC and cycles of each block. It reads tally.data unless -i names another file. On a "
+		       "terminal it opens the browser of `tally top`.\n\n"
+		       "  tally annotate -l parse_request\n"
+		       "  tally annotate --percent-limit 1 --format html -o code.html",
 	.options = options,
 	.run = run,
 };

@@ -43,12 +43,11 @@ const struct command check_command = {
 	.name = "check",
 	.summary = "say what this machine and user can do, and how to get the rest",
 	.operands = "[FEATURE]...",
-	.description =
-		"Tries each kernel feature that tally uses, and gives the reason and the remedy for each "
-		"that is missing. It changes nothing.\n\n"
-		"Given names of features, it prints nothing if all of them work, and else fails.\n\n"
-		"    tally check\n"
-		"    tally check bpf btf && tally stat -a --per-cgroup",
+	.description = "Tries each kernel feature that tally uses, and gives the reason and the remedy for "
+		       "each that is missing. It changes nothing.\n\n"
+		       "Given names of features, it prints nothing if all of them work, and else fails.\n\n"
+		       "    tally check\n"
+		       "    tally check bpf btf && tally stat -a --per-cgroup",
 	.options = options,
 	.run = run,
 };

@@ -71,8 +71,7 @@ const struct command config_command = {
 	.summary = "show or change the settings in perf's configuration files",
 	.operands = "[SECTION.NAME[=VALUE]...]",
 	.description = "tally shares /etc/perfconfig and ~/.perfconfig with perf, or reads only the file "
-		       "that PERF_CONFIG "
-		       "names. A change leaves the rest of the file as it is.\n"
+		       "that PERF_CONFIG names. A change leaves the rest of the file as it is.\n"
 		       "\n"
 		       "    tally config record.build-id=no-cache\n"
 		       "    tally config report.children",

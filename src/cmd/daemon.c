@@ -213,14 +213,13 @@ const struct command daemon_command = {
 	.name = "daemon",
 	.summary = "keep recordings running in the background",
 	.operands = "[start|stop|signal|ping]",
-	.description =
-		"Runs a `tally record` for each session of a configuration file, and follows changes to the "
-		"file. Without a subcommand it lists the sessions.\n\n"
-		"  [daemon]\n"
-		"  base = /opt/perfdata\n"
-		"  [session-sched]\n"
-		"  run = -a -e sched:* -m 16M --overwrite --switch-output\n\n"
-		"`tally daemon signal` then saves the latest events in /opt/perfdata/session-sched.",
+	.description = "Runs a `tally record` for each session of a configuration file, and follows changes "
+		       "to the file. Without a subcommand it lists the sessions.\n\n"
+		       "  [daemon]\n"
+		       "  base = /opt/perfdata\n"
+		       "  [session-sched]\n"
+		       "  run = -a -e sched:* -m 16M --overwrite --switch-output\n\n"
+		       "`tally daemon signal` then saves the latest events in /opt/perfdata/session-sched.",
 	.options = options,
 	.subcommands = subcommands,
 	.runs_command = true,

@@ -126,8 +126,7 @@ const struct command inject_command = {
 	.name = "inject",
 	.summary = "copy a perf.data, adding JIT code and build-ids",
 	.description = "Makes a stream fit to be read later or elsewhere, by tally or by perf. An aggregate "
-		       "recording "
-		       "needs no such step.\n\n"
+		       "recording needs no such step.\n\n"
 		       "  tally record -k mono -g -- node --perf-prof app.js\n"
 		       "  tally inject --jit -i tally.data -o jitted.data",
 	.options = options,

@@ -78,14 +78,12 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "list the events and metrics of this machine",
 	.operands = "[hw|sw|cache|pmu|raw|tracepoint|metric|metricgroup|pfm|PATTERN]...",
-	.description =
-		"Lists the names that -e and -M take. A pattern is a glob that matches any part of a name, "
-		"or with "
-		"a colon the whole name of a tracepoint. Hardware and cache events are listed only if they "
-		"open.\n\n"
-		"    tally list sw\n"
-		"    tally list 'sched:*'\n"
-		"    tally list -j pmu",
+	.description = "Lists the names that -e and -M take. A pattern is a glob that matches any part of a "
+		       "name, or with a colon the whole name of a tracepoint. Hardware and cache events are "
+		       "listed only if they open.\n\n"
+		       "    tally list sw\n"
+		       "    tally list 'sched:*'\n"
+		       "    tally list -j pmu",
 	.options = options,
 	.run = run,
 };

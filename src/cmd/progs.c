@@ -111,9 +111,8 @@ const struct command progs_command = {
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.description =
 		"Lists the BPF programs, costliest first. On a terminal the table is live; otherwise it "
-		"covers one "
-		"second, or the life of a command. By default it only reads the kernel's statistics. -e adds "
-		"a column for each event, and puts probes on the programs.\n"
+		"covers one second, or the life of a command. By default it only reads the kernel's "
+		"statistics. -e adds a column for each event, and puts probes on the programs.\n"
 		"\n"
 		"    tally progs\n"
 		"    tally progs -b comm:cilium-agent -e cycles,instructions\n"

@@ -178,8 +178,7 @@ static struct error *choose_mode(struct record_settings *settings, const struct 
 				  : settings->sampling.keys.count ? "--key"
 								  : "--engine bpf"),
 			"Tracepoints without --key, :S, `-o -` and the options marked so in `tally record "
-			"-h` imply "
-			"--stream.");
+			"-h` imply --stream.");
 	return NULL;
 }
 
@@ -228,8 +227,7 @@ const struct command record_command = {
 		"  tally record -e 'sched:*' -a -o - -- sleep 1 | tally script -i -\n\n"
 		"With --stream, and for whatever needs each sample, it writes a perf.data instead.\n\n"
 		"The file is replaced every few seconds, so a kill leaves a usable one. An earlier file "
-		"moves to "
-		"FILE.old. A period= or freq= term in an event beats -c and -F.",
+		"moves to FILE.old. A period= or freq= term in an event beats -c and -F.",
 	.options = options,
 	.runs_command = true,
 	.run = run,

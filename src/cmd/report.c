@@ -131,8 +131,7 @@ static struct error *check_settings(const struct report_settings *settings)
 	if (settings->format != REPORT_TEXT && shapes_text)
 		return error_new(EINVAL,
 				 "-s, -F, -t, -g, -D, --percent-limit, --header, --stats and --tasks are for "
-				 "text, not "
-				 "for --format %s",
+				 "text, not for --format %s",
 				 format_names[settings->format]);
 	if (settings->format == REPORT_PPROF && !settings->output && isatty(STDOUT_FILENO))
 		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),
@@ -340,11 +339,9 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "show where a recording's time went",
 	.description = "Adds a recording up by the sort keys, and prints the rows with their call graphs as "
-		       "`perf report "
-		       "--stdio` does. On a terminal it opens the browser of `tally top` instead. It also "
-		       "writes folded stacks, JSON, pprof and a flame graph. It reads "
-		       "tally.data "
-		       "unless -i names another file, which may be any program's pprof file.\n\n"
+		       "`perf report --stdio` does. On a terminal it opens the browser of `tally top` "
+		       "instead. It also writes folded stacks, JSON, pprof and a flame graph. It reads "
+		       "tally.data unless -i names another file, which may be any program's pprof file.\n\n"
 		       "  tally report --sort cgroup,comm,sym\n"
 		       "  tally report --no-children -g fractal,2\n"
 		       "  tally report --since 10m --until 5m --container web\n"

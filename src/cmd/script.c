@@ -179,8 +179,7 @@ const struct command script_command = {
 	.summary = "print a recording's samples, one by one",
 	.description =
 		"Prints each sample of a perf.data in order of time, as `perf script` does; from a pipe, as "
-		"they "
-		"arrive. For an aggregate file it prints each row once, with the sum of its periods.\n\n"
+		"they arrive. For an aggregate file it prints each row once, with the sum of its periods.\n\n"
 		"The fields are comm, tid, pid, time, cpu, event, period, ip, sym, symoff, dso, addr, trace, "
 		"cgroup, srcline, weight, data_src, brstack and brstacksym.\n\n"
 		"  tally script -i perf.data -F +pid,-dso\n"

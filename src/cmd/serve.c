@@ -77,10 +77,8 @@ const struct command serve_command = {
 	.name = "serve",
 	.summary = "stay on, and serve metrics to Prometheus and profiles to pprof and a browser",
 	.description = "Counts for each cgroup, measures BPF programs and samples whole stacks, until it "
-		       "gets SIGTERM. It serves "
-		       "/metrics, /debug/pprof/profile?seconds=N, /healthz, and a page at /. It keeps a "
-		       "profile a minute, "
-		       "which `tally report --since` reads.\n"
+		       "gets SIGTERM. It serves /metrics, /debug/pprof/profile?seconds=N, /healthz, and a "
+		       "page at /. It keeps a profile a minute, which `tally report --since` reads.\n"
 		       "\n"
 		       "    tally serve\n"
 		       "    tally serve --listen 0.0.0.0:9770 --token-file /etc/tally/token --tls-cert "

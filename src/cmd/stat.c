@@ -274,9 +274,8 @@ const struct command stat_command = {
 	.summary = "count events for a command, processes, CPUs, containers or BPF programs",
 	.operands = "[-- COMMAND [ARGUMENTS]]",
 	.description = "Counts events and prints the totals, or with -I those of each interval, on standard "
-		       "error. A command "
-		       "is the target unless another is chosen, and then only times the run. The exit status "
-		       "is the command's.\n"
+		       "error. A command is the target unless another is chosen, and then only times the "
+		       "run. The exit status is the command's.\n"
 		       "\n"
 		       "    tally stat -- make\n"
 		       "    tally stat -a --per-cgroup\n"

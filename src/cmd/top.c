@@ -194,16 +194,14 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "show what is running now, by function, container and BPF program",
 	.operands = "[-- COMMAND]",
-	.description = "Samples the machine, or any target of `tally record`, and shows the hottest "
-		       "functions of the last "
-		       "five refreshes. The keys 1 to 4 choose functions, containers, BPF programs and the "
-		       "flame graph; "
-		       "Enter goes into a row, a annotates, w saves the profile, and ? lists the rest. "
-		       "Without a terminal "
-		       "it prints a table at each refresh.\n\n"
-		       "  tally top\n"
-		       "  tally top -g --container web\n"
-		       "  tally top --stdio -z -d 10 --sort container,sym",
+	.description =
+		"Samples the machine, or any target of `tally record`, and shows the hottest functions of "
+		"the last five refreshes. The keys 1 to 4 choose functions, containers, BPF programs and the "
+		"flame graph; Enter goes into a row, a annotates, w saves the profile, and ? lists the rest. "
+		"Without a terminal it prints a table at each refresh.\n\n"
+		"  tally top\n"
+		"  tally top -g --container web\n"
+		"  tally top --stdio -z -d 10 --sort container,sym",
 	.options = options,
 	.runs_command = true,
 	.run = run,

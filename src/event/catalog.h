@@ -33,7 +33,8 @@ struct catalog {
 	struct error *no_tracepoints; /* why they were left out, or NULL */
 };
 
-/* Takes what each word selects: a category such as "hw", or the names that hold a glob. No word selects all.
+/*
+ * Takes what each word selects: a category such as "hw", or the names that hold a glob. No word selects all.
  */
 MUST_CHECK struct error *catalog_fill(struct catalog *catalog, char *const *words);
 void catalog_free(struct catalog *catalog);

@@ -26,8 +26,8 @@ static char *join_filters(const struct event *event, const char *filter)
 
 struct error *event_list_filter(struct event_list *list, const char *filter)
 {
-	const char *remedy = "Put it right after the tracepoint that it filters, as in -e "
-			     "sched:sched_switch --filter 'prev_pid == 1'.";
+	const char *remedy = "Put it right after the tracepoint that it filters, as in -e sched:sched_switch "
+			     "--filter 'prev_pid == 1'.";
 
 	if (!list->events.count)
 		return error_remedy(error_new(EINVAL, "no -e comes before it"), "%s", remedy);

@@ -32,7 +32,8 @@ struct event {
 	enum event_tool tool;
 	const char
 		*stands_for; /* for cpu/instructions/ and the like, the generic or top-down name; else NULL */
-	/* None for a tool event, which is never in a group. Every member of a group has its leader's number.
+	/*
+	 * None for a tool event, which is never in a group. Every member of a group has its leader's number.
 	 */
 	VEC(struct event_part) parts;
 	size_t leader;		     /* index in the list of its group's leader, or its own if it is alone */

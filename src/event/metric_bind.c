@@ -147,8 +147,10 @@ static struct error *bind_input(const struct frame *frame, const struct expr_nam
 	}
 }
 
-/* Binds a name when the evaluation first reaches it, so that a side of an `if` that is not taken needs
- * nothing. */
+/*
+ * Binds a name when the evaluation first reaches it, so that a side of an `if` that is not taken needs
+ * nothing.
+ */
 static double bind_on_use(const void *context, size_t name)
 {
 	const struct frame *frame = context;

@@ -3,7 +3,8 @@
 
 #include "event/metric_plan.h"
 
-/* Fills in the formulas of `metric`, whose event inputs are indexes in `needs`. That gets at least one event.
+/*
+ * Fills in the formulas of `metric`, whose event inputs are indexes in `needs`. That gets at least one event.
  */
 MUST_CHECK struct error *metric_bind(struct resolver *machine, struct metric_scope scope,
 				     struct planned_metric *metric, struct event_list *needs);

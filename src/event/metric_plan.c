@@ -17,7 +17,8 @@ struct planner {
 	struct metric_groups groups;
 };
 
-/* perf's grammar wants task\-clock. Where a word with plain hyphens names an event, that is what was meant.
+/*
+ * perf's grammar wants task\-clock. Where a word with plain hyphens names an event, that is what was meant.
  */
 static char *escape_event_names(struct resolver *machine, const char *expression)
 {

@@ -160,8 +160,10 @@ u64 attr_fixed_period(const struct perf_event_attr *attr)
 
 bool attr_count_tells_samples(const struct perf_event_attr *attr)
 {
-	/* A task's tracepoint also counts hits that concern it while it sleeps, such as its wakeups, with no
-	 * sample. */
+	/*
+	 * A task's tracepoint also counts hits that concern it while it sleeps, such as its wakeups, with no
+	 * sample.
+	 */
 	if (!attr->sample_period || attr->type == PERF_TYPE_TRACEPOINT)
 		return false;
 	/* A clock counts all of the time, even that in which it may not sample. */

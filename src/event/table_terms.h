@@ -3,7 +3,8 @@
 
 #include "event/table_json.h"
 
-/* The terms, as in "event=0xd1,umask=0x1", or NULL if the table does not say enough. The caller frees them.
+/*
+ * The terms, as in "event=0xd1,umask=0x1", or NULL if the table does not say enough. The caller frees them.
  */
 char *table_terms(const struct table_record *record);
 /* A code or mask that is no number, as "3c" without its 0x; or NULL. */

@@ -38,12 +38,12 @@ struct error *tracefs_open(struct tracefs *tracefs)
 	if (errno == ENODEV)
 		return error_remedy(error_new(ENODEV, "this kernel has no tracefs"),
 				    "Use a kernel built with CONFIG_EVENT_TRACING.");
-	return error_remedy(
-		code == ENOENT ? error_system(errno, "tracefs is not mounted, and mounting it failed")
-			       : error_system(code, "cannot read %s", events),
-		"Run as root, or let a group read tracefs: mount -t tracefs -o %sgid=GROUP,mode=750 "
-		"nodev /sys/kernel/tracing",
-		code == ENOENT ? "" : "remount,");
+	return error_remedy(code == ENOENT
+				    ? error_system(errno, "tracefs is not mounted, and mounting it failed")
+				    : error_system(code, "cannot read %s", events),
+			    "Run as root, or let a group read tracefs: mount -t tracefs -o "
+			    "%sgid=GROUP,mode=750 nodev /sys/kernel/tracing",
+			    code == ENOENT ? "" : "remount,");
 }
 
 void tracefs_close(struct tracefs *tracefs)
@@ -64,8 +64,10 @@ static void match_folders(DIR *parent, const char *glob, strvec *out)
 	strvec_sort(out);
 }
 
-/* From the system's open folder, in one read: tracefs builds each step of a path anew, which doubles the
- * cost. */
+/*
+ * From the system's open folder, in one read: tracefs builds each step of a path anew, which doubles the
+ * cost.
+ */
 static s64 read_id(DIR *system, const char *name)
 {
 	AUTO_FREE char *path = mem_format("%s/id", name);

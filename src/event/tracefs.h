@@ -23,7 +23,8 @@ void tracefs_close(struct tracefs *tracefs);
  */
 void tracefs_match(const struct tracefs *tracefs, const char *systems, const char *names, strvec *out,
 		   tracepoint_ids *ids);
-/* The "SYSTEM:NAME" of a config, which reads a file for each tracepoint. The caller frees it. NULL if none.
+/*
+ * The "SYSTEM:NAME" of a config, which reads a file for each tracepoint. The caller frees it. NULL if none.
  */
 char *tracefs_name(const struct tracefs *tracefs, u64 id);
 /* The names of its fields, between commas. The caller frees it. NULL with errno set. */

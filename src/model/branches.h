@@ -3,7 +3,8 @@
 
 #include "model/profile.h"
 
-/* A run of code from the target of one taken branch to the next taken branch, which is its last instruction.
+/*
+ * A run of code from the target of one taken branch to the next taken branch, which is its last instruction.
  */
 struct branch_block {
 	u32 start, end; /* frames in one file; start's offset is at most end's */
@@ -19,8 +20,10 @@ typedef VEC(struct branch_block) branch_blocks;
 void branches_add(struct profile *profile, const struct profile_branch *branch);
 /* `visit` may change the branch, and returns whether to keep it. */
 void branches_keep(struct profile *profile, bool (*visit)(struct profile_branch *, void *), void *context);
-/* Appends the event's blocks, summed over all tasks, in no useful order. They overlap where code has several
- * ways in. */
+/*
+ * Appends the event's blocks, summed over all tasks, in no useful order. They overlap where code has several
+ * ways in.
+ */
 void branches_blocks(const struct profile *profile, u32 event, branch_blocks *out);
 
 /* The labels that branches_to_rows() adds, all numbers. */

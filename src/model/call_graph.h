@@ -25,8 +25,10 @@ struct call_graph {
 	VEC(u32) child_of_name;
 };
 
-/* Leaves out a node whose period is below `least`, or below the fraction `least_part` of its siblings' and
- * its own. */
+/*
+ * Leaves out a node whose period is below `least`, or below the fraction `least_part` of its siblings' and
+ * its own.
+ */
 void call_graph_build(struct call_graph *graph, const struct table_entry *entry, u64 least,
 		      double least_part);
 /* Not escaped. */

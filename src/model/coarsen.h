@@ -14,7 +14,8 @@ struct coarsening {
 	enum code_detail code;
 	bool no_callers;
 	bool no_tasks; /* the labels pid and tid, unless the filter needs them */
-	/* Borrowed. Rows whose labels it refuses lose their stacks. They stay, since shares are of the whole.
+	/*
+	 * Borrowed. Rows whose labels it refuses lose their stacks. They stay, since shares are of the whole.
 	 */
 	const struct filter *filter;
 };

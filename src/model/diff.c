@@ -135,8 +135,10 @@ struct diff_change diff_change_of(const struct diff *diff, const struct diff_amo
 		change.share[side] = period ? 100 * period / (double)diff->total.period[side] : 0;
 		if (!diff->sides[side].sampled || !diff->total.samples[side])
 			continue;
-		/* No samples can hide about one, which matters when the other side was sampled far more
-		 * often. */
+		/*
+		 * No samples can hide about one, which matters when the other side was sampled far more
+		 * often.
+		 */
 		double one_sample = (double)diff->total.period[side] * diff->sides[side].scale /
 				    (double)diff->total.samples[side];
 

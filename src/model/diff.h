@@ -55,7 +55,8 @@ struct diff {
 
 /* Matches the stacks of the named event, or if that is NULL, of the first that both sides have. */
 MUST_CHECK struct error *diff_match(struct diff *diff, const char *event);
-/* Fills in `rows`: real changes first, the largest first. With `children`, a function includes its callees.
+/*
+ * Fills in `rows`: real changes first, the largest first. With `children`, a function includes its callees.
  */
 void diff_add_rows(struct diff *diff, bool children);
 struct diff_change diff_change_of(const struct diff *diff, const struct diff_amounts *amounts);

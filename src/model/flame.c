@@ -197,7 +197,8 @@ static int compare_names(const void *left, const void *right, void *context)
 		       ?: strcmp(flame_text(flame, a->file), flame_text(flame, b->file));
 }
 
-/* All nodes but the root, in order of name. Sorting the names and counting is much faster than sorting nodes.
+/*
+ * All nodes but the root, in order of name. Sorting the names and counting is much faster than sorting nodes.
  */
 static u32 *nodes_by_name(struct flame *flame)
 {
@@ -221,8 +222,10 @@ static u32 *nodes_by_name(struct flame *flame)
 	return nodes;
 }
 
-/* A node's place is its parent's, plus one, plus the descendants of its earlier siblings and those
- * themselves. */
+/*
+ * A node's place is its parent's, plus one, plus the descendants of its earlier siblings and those
+ * themselves.
+ */
 static u32 *depth_first_numbers(struct flame *flame)
 {
 	const struct flame_node *nodes = flame->nodes.items;

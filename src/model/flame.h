@@ -63,7 +63,8 @@ static inline const char *flame_text(const struct flame *flame, u32 string)
 	return intern_text(&flame->strings, string);
 }
 
-/* False if its periods are whole sums, which a number of samples says nothing about: time off the CPU, bytes.
+/*
+ * False if its periods are whole sums, which a number of samples says nothing about: time off the CPU, bytes.
  */
 static inline bool flame_is_sampled(const struct profile *profile, u32 event)
 {

@@ -1,4 +1,5 @@
-/* Orders a table of time off the CPU by thread. Idle threads wait the most and matter least, so they go last.
+/*
+ * Orders a table of time off the CPU by thread. Idle threads wait the most and matter least, so they go last.
  */
 #pragma once
 

@@ -20,7 +20,8 @@ struct annotation_style {
 /* Appends a function that has instructions. */
 void annotation_text_add(const struct listing *listing, const struct annotation *function,
 			 const struct annotation_style *style, struct strbuf *out);
-/* Parts of that, escaped: an instruction, after its bytes if `raw`; and a line's text, with spaces for tabs.
+/*
+ * Parts of that, escaped: an instruction, after its bytes if `raw`; and a line's text, with spaces for tabs.
  */
 void annotation_text_add_code(const struct annotation *function, const struct instruction *instruction,
 			      bool raw, struct strbuf *out);

@@ -7,8 +7,10 @@
 
 /* Appends the comment lines on losses and unfinished stacks that open a text report. */
 void report_books_add_losses(const struct profile *profile, struct strbuf *out);
-/* Appends a sentence, unescaped, for what a window of the history covers, each kind of loss, and unfinished
- * stacks. */
+/*
+ * Appends a sentence, unescaped, for what a window of the history covers, each kind of loss, and unfinished
+ * stacks.
+ */
 void report_books_gaps(const struct profile *profile, strvec *out);
 /* Logs those. */
 void report_books_note_gaps(const struct profile *profile);

@@ -1,4 +1,5 @@
-/* The columns of the tables of --per-cgroup and --metric-only, and what each holds for a row, in any format.
+/*
+ * The columns of the tables of --per-cgroup and --metric-only, and what each holds for a row, in any format.
  */
 #pragma once
 

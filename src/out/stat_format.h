@@ -79,7 +79,8 @@ void stat_csv_seal_field(const struct stat_page *page, size_t start);
 
 /* perf's layout: a line for each owner and event. */
 void stat_lines_add(const struct stat_page *page);
-/* A row for each owner, for --per-cgroup and --metric-only. `is_first` adds what is not said on every page.
+/*
+ * A row for each owner, for --per-cgroup and --metric-only. `is_first` adds what is not said on every page.
  */
 void stat_table_add(const struct stat_page *page, bool is_first);
 

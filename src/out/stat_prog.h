@@ -1,5 +1,7 @@
-/* What stat's lines say of a BPF program besides its counts: the method, its error, the hook and the
- * histogram. */
+/*
+ * What stat's lines say of a BPF program besides its counts: the method, its error, the hook and the
+ * histogram.
+ */
 #pragma once
 
 #include "out/stat_format.h"

@@ -1,5 +1,7 @@
-/* The tables of --per-cgroup, busiest first, and of --metric-only: a row for each owner, as text, CSV or
- * JSON. */
+/*
+ * The tables of --per-cgroup, busiest first, and of --metric-only: a row for each owner, as text, CSV or
+ * JSON.
+ */
 #include "base/escape.h"
 #include "out/align.h"
 #include "out/stat_columns.h"

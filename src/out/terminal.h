@@ -16,7 +16,8 @@ enum {
 	TERMINAL_DELETE = 127,
 };
 
-/* Whether standard input and output are a terminal that tally may draw on. Notes it if only TERM is at fault.
+/*
+ * Whether standard input and output are a terminal that tally may draw on. Notes it if only TERM is at fault.
  */
 bool terminal_is_usable(void);
 /* Calls `on_key` from the loop for each key, and `on_idle` to draw. A hang-up stops the loop. */

@@ -93,8 +93,10 @@ static void add_columns(struct functions *self, const struct sort_key *key)
 	}
 }
 
-/* A cell's number is no part of it, since that may be an index into one profile. Functions of one name differ
- * in their start. */
+/*
+ * A cell's number is no part of it, since that may be an index into one profile. Functions of one name differ
+ * in their start.
+ */
 static u64 id_of(const struct functions *self, const struct table_entry *entry, bool by_function)
 {
 	const struct profile *profile = &self->view.part;

@@ -40,8 +40,10 @@ MUST_CHECK struct error *counts_writer_open(struct perfdata_destination destinat
 					    const struct counts_file_plan *plan,
 					    const struct event_list *events, char **argv,
 					    struct counts_writer **out);
-/* An interval that ended at `timestamp_ns`, or without intervals the whole run. Rows are by CPU, if there are
- * CPUs. */
+/*
+ * An interval that ended at `timestamp_ns`, or without intervals the whole run. Rows are by CPU, if there are
+ * CPUs.
+ */
 MUST_CHECK struct error *counts_writer_add(struct counts_writer *writer, const struct counts *counts,
 					   u64 timestamp_ns);
 MUST_CHECK struct error *counts_writer_finish(struct counts_writer *writer);

@@ -161,7 +161,8 @@ static struct counts_row *row_of(struct counts_reader *reader, int cpu)
 	return entry->pointer;
 }
 
-/* Before Linux 5.17, perf wrote a CPU's index in the map, not its number. The first count then has index 0.
+/*
+ * Before Linux 5.17, perf wrote a CPU's index in the map, not its number. The first count then has index 0.
  */
 static int cpu_of(struct counts_reader *reader, const struct stored_event *stored, u32 written)
 {

@@ -180,7 +180,8 @@ static struct error *store(struct history_writer *writer, const struct history_f
 	return NULL;
 }
 
-/* Both clocks must say so: a step misleads the time of day, and a start with that wrong misleads the ticks.
+/*
+ * Both clocks must say so: a step misleads the time of day, and a start with that wrong misleads the ticks.
  */
 static bool is_too_old(const struct history_writer *writer, const struct history_file *file,
 		       const struct history_file *latest)

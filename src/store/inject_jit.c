@@ -135,8 +135,8 @@ static struct error *open_dump(struct jit_injector *jit, const struct record *ma
 
 	*dump = (struct dump){ .file.window.fd = fd, .marker = *marker, .life = life, .folder_fd = -1 };
 	if (fd < 0) {
-		log_note("process %d's code stays unnamed: its %s is gone or cannot be read. "
-			 "If you have a copy at that path under some folder, give that as --symfs",
+		log_note("process %d's code stays unnamed: its %s is gone or cannot be read. If you have a "
+			 "copy at that path under some folder, give that as --symfs",
 			 marker->pid, mapping.path);
 		return NULL;
 	}

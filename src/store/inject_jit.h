@@ -1,4 +1,5 @@
-/* Turns the jitdumps of a recording into an ELF file for each function, and a mapping for each load and move.
+/*
+ * Turns the jitdumps of a recording into an ELF file for each function, and a mapping for each load and move.
  */
 #pragma once
 

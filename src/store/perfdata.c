@@ -125,7 +125,8 @@ static bool has_feature(const struct perfdata_file_header *layout, int feature)
 	return layout->features[feature / 64] >> feature % 64 & 1;
 }
 
-/* The bits are an array of the writer's longs, and nothing tells their size; but there is always a host name.
+/*
+ * The bits are an array of the writer's longs, and nothing tells their size; but there is always a host name.
  */
 static void take_feature_bits(struct cursor *cursor, struct perfdata_file_header *layout)
 {

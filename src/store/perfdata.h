@@ -37,7 +37,8 @@ MUST_CHECK struct error *perfdata_open(int fd, const char *magic, const char *na
 void perfdata_close(struct perfdata *file);
 DEFINE_AUTO(struct perfdata, perfdata_close)
 
-/* Sets `out->bytes` to NULL at the end. A recording that was cut ends at its last whole record, with a note.
+/*
+ * Sets `out->bytes` to NULL at the end. A recording that was cut ends at its last whole record, with a note.
  */
 MUST_CHECK struct error *perfdata_next(struct perfdata *file, struct perfdata_record *out);
 /* What follows the record's header. */

@@ -1,5 +1,7 @@
-/* The layout of perf.data, for readers and writers. Numbers are in the byte order of the machine that wrote
- * them. */
+/*
+ * The layout of perf.data, for readers and writers. Numbers are in the byte order of the machine that wrote
+ * them.
+ */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -33,7 +33,8 @@ static void put_nodes(struct strbuf *out)
 	strbuf_add_bytes(out, nodes.text, nodes.length);
 }
 
-/* u32 level, line size, sets and ways; then type, size and CPUs as strings. False if there is no such cache.
+/*
+ * u32 level, line size, sets and ways; then type, size and CPUs as strings. False if there is no such cache.
  */
 static bool put_cache(struct strbuf *out, int cpu, int index)
 {
@@ -105,7 +106,8 @@ static int known_id(u32 id)
 	return id == UINT32_MAX ? 0 : (int)id;
 }
 
-/* Lists of siblings, then each CPU's core and socket; where there are dies, their lists and each CPU's die.
+/*
+ * Lists of siblings, then each CPU's core and socket; where there are dies, their lists and each CPU's die.
  */
 static bool read_cores(const struct perfdata_header *header, const struct cpuset *cpus,
 		       struct cpu_place *places)

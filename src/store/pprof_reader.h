@@ -1,5 +1,7 @@
-/* What the two halves of the pprof reader share: pprof_read.c walks the file, pprof_tables.c reads all but
- * its samples. */
+/*
+ * What the two halves of the pprof reader share: pprof_read.c walks the file, pprof_tables.c reads all but
+ * its samples.
+ */
 #pragma once
 
 #include "base/map.h"

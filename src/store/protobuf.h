@@ -1,5 +1,7 @@
-/* The protobuf wire format, as far as pprof uses it. Fields stream through, where a generated codec would
- * hold every sample in memory twice. */
+/*
+ * The protobuf wire format, as far as pprof uses it. Fields stream through, where a generated codec would
+ * hold every sample in memory twice.
+ */
 #pragma once
 
 #include "base/cursor.h"

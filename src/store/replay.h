@@ -24,8 +24,10 @@ struct replay_sink {
 	struct error *(*raw)(void *context, const struct perfdata_record *record);
 	/* Each of the kernel's records in order of time, before it is played; or dropped, if *drop is set. */
 	struct error *(*due)(void *context, const struct record *record, struct cursor bytes, bool *drop);
-	/* One that carries a read of counters is given for each counter that has risen, with that as its
-	 * period. */
+	/*
+	 * One that carries a read of counters is given for each counter that has risen, with that as its
+	 * period.
+	 */
 	struct error *(*sample)(void *context, const struct record *record);
 	/* The kernel's other records, once `machine` has followed them. */
 	struct error *(*side_band)(void *context, const struct record *record, struct cursor bytes);

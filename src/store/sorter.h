@@ -24,7 +24,9 @@ struct sorter {
 
 /* `time` is the record's, which must not be 0. */
 MUST_CHECK struct error *sorter_add(struct sorter *sorter, const struct perfdata_record *record, u64 time);
-/* Gives the earliest record, as a cursor that holds until the next call. It is empty if none is due by
- * `until`. */
+/*
+ * Gives the earliest record, as a cursor that holds until the next call. It is empty if none is due by
+ * `until`.
+ */
 MUST_CHECK struct error *sorter_take(struct sorter *sorter, u64 until, struct cursor *out);
 void sorter_free(struct sorter *sorter);

@@ -1,4 +1,5 @@
-/* The SPE records in all the chunks of a perf.data, in order of time. It holds 64 KiB of each ring's trace.
+/*
+ * The SPE records in all the chunks of a perf.data, in order of time. It holds 64 KiB of each ring's trace.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
-/* Makes samples of the operations in a perf.data's Arm SPE trace, under the events that perf makes up for
- * them. */
+/*
+ * Makes samples of the operations in a perf.data's Arm SPE trace, under the events that perf makes up for
+ * them.
+ */
 #pragma once
 
 #include "records/tasks.h"
@@ -29,7 +31,8 @@ void spe_samples_free(struct spe_samples *samples);
  */
 MUST_CHECK struct error *spe_samples_read(struct spe_samples *samples, const struct perfdata_record *record,
 					  u64 latest);
-/* If so, a chunk may come long after the records of its time, so read to the end before playing any of those.
+/*
+ * If so, a chunk may come long after the records of its time, so read to the end before playing any of those.
  */
 bool spe_samples_expected(const struct spe_samples *samples);
 /* Takes the kernel's records in order, to know which thread runs on each CPU. */

@@ -45,11 +45,14 @@ DEFINE_AUTO(struct cgroup_tree, cgroup_tree_close)
 MUST_CHECK struct error *cgroup_tree_scan(struct cgroup_tree *tree);
 /* Adds one that was just made, or returns it if it is known. NULL if its parent is not in the tree. */
 struct cgroup *cgroup_tree_add(struct cgroup_tree *tree, u64 id, u64 parent_id, const char *name);
-/* Finds, or adds with its ancestors, the cgroup that a user named. A leading slash or the mount may precede
- * it. */
+/*
+ * Finds, or adds with its ancestors, the cgroup that a user named. A leading slash or the mount may precede
+ * it.
+ */
 MUST_CHECK struct error *cgroup_tree_find_path(struct cgroup_tree *tree, const char *path,
 					       struct cgroup **out);
-/* Finds, or adds with its ancestors, a cgroup known only by id. NULL if it is gone or lies outside the mount.
+/*
+ * Finds, or adds with its ancestors, a cgroup known only by id. NULL if it is gone or lies outside the mount.
  */
 struct cgroup *cgroup_tree_find_id(struct cgroup_tree *tree, u64 id);
 /* Frees a cgroup that has no children in the tree. */

@@ -1,4 +1,5 @@
-/* Names a cgroup after its container, from the files that runtimes keep on this machine. No daemon is asked.
+/*
+ * Names a cgroup after its container, from the files that runtimes keep on this machine. No daemon is asked.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Docker, containerd, CRI-O and Podman: their cgroups end in the container's id, which leads to their files.
+/*
+ * Docker, containerd, CRI-O and Podman: their cgroups end in the container's id, which leads to their files.
  */
 #pragma once
 

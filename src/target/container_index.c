@@ -1,4 +1,5 @@
-/* Tells containers from other cgroups: by an id in the name, or else by the paths that runc has written down.
+/*
+ * Tells containers from other cgroups: by an id in the name, or else by the paths that runc has written down.
  */
 #include "base/clock.h"
 #include "base/file.h"
@@ -98,7 +99,8 @@ static struct container *find_runc(struct container_index *index, const char *pa
 	return id ? container_new(json_text(found, "runtime"), id, id) : NULL;
 }
 
-/* The id in a name such as ID, docker-ID.scope or pod.slice:cri-containerd:ID, or NULL. The caller frees it.
+/*
+ * The id in a name such as ID, docker-ID.scope or pod.slice:cri-containerd:ID, or NULL. The caller frees it.
  */
 static char *id_in(const char *name)
 {

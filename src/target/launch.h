@@ -1,5 +1,7 @@
-/* A command that tally starts. It is forked first and held before its exec, so that events can be opened on
- * it. */
+/*
+ * A command that tally starts. It is forked first and held before its exec, so that events can be opened on
+ * it.
+ */
 #pragma once
 
 #include <signal.h>

@@ -1,4 +1,5 @@
-/* What each BPF program is attached to. The kernel has no one list of that, so this asks in several places.
+/*
+ * What each BPF program is attached to. The kernel has no one list of that, so this asks in several places.
  */
 #pragma once
 

@@ -145,7 +145,8 @@ static struct error *choose_tasks(struct target *target, const struct target_opt
 	return choose_cpus(target, NULL);
 }
 
-/* NSpid has an id for each namespace, from that of /proc down to our own. One that cannot see us has no self.
+/*
+ * NSpid has an id for each namespace, from that of /proc down to our own. One that cannot see us has no self.
  */
 struct error *target_check_proc(void)
 {

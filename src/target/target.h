@@ -49,8 +49,10 @@ MUST_CHECK struct error *target_resolve(const struct target_options *options, bo
 					struct target *out);
 /* The chosen CPUs that are online now. */
 MUST_CHECK struct error *target_online_cpus(const struct target *target, struct cpuset *out);
-/* Appends the threads that it has now, each once: of the command, of -p and -t, or for TARGET_CPUS all that
- * /proc shows. */
+/*
+ * Appends the threads that it has now, each once: of the command, of -p and -t, or for TARGET_CPUS all that
+ * /proc shows.
+ */
 void target_threads(const struct target *target, thread_list *out);
 /* For TARGET_TASKS: whether any thread of theirs is left. Zombies do not count. */
 bool target_alive(const struct target *target);

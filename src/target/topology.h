@@ -15,7 +15,8 @@ enum place_kind {
 	PLACE_NODE,
 };
 
-/* Members that the kind does not use are 0, so equal places have equal bytes. Ids are sysfs's, of any size.
+/*
+ * Members that the kind does not use are 0, so equal places have equal bytes. Ids are sysfs's, of any size.
  */
 struct cpu_place {
 	enum place_kind kind;
