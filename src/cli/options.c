@@ -16,6 +16,8 @@ struct parser {
 	strvec typed;	 /* the spelling of each option so far */
 	void *settings;
 	char **next; /* the first word not yet read */
+	/* By row: what a string was at the start, which its "no-" form brings back. */
+	VEC(const char *) defaults;
 };
 
 /* An option as the user wrote it. */
@@ -158,6 +160,8 @@ static struct error *apply(struct parser *parser, struct use use)
 		vec_push(&parser->call->passed, spell_whole(row, value, use.negated));
 		return NULL;
 	}
+	if (use.negated && row->type == OPTION_STRING)
+		value = parser->defaults.items[row - parser->rows.items];
 	return error_prefix(set_field(row, (char *)parser->settings + row->offset, value, use.negated), "%s",
 			    spelling);
 }
@@ -348,10 +352,15 @@ static struct error *parse_with(struct error *(*parse)(struct parser *), const s
 	};
 
 	options_flatten(command->options, 0, &parser.rows);
+	vec_for_each(row, &parser.rows)
+		vec_push(&parser.defaults, row->type == OPTION_STRING
+						   ? *(const char **)((char *)settings + row->offset)
+						   : NULL);
 	add_passed_rows(&parser);
 	struct error *err = parse(&parser);
 
 	strvec_free(&parser.typed);
+	vec_free(&parser.defaults);
 	vec_free(&parser.rows);
 	if (!err && !call->finished && call->words[0] && !command->operands)
 		return error_remedy(

@@ -56,6 +56,14 @@ complete_words() {
 	contains "$output" "an option of perf list that tally does not have"
 }
 
+@test "a file option that is turned off has its default again" {
+	run -1 tally kvm stat report -i other --no-input
+	contains "$output" "cannot read tally.data.guest"
+	run -1 tally inject -i other --no-input </dev/null
+	contains "$output" "cannot read standard input"
+	tally record -o other --no-output --dry-run
+}
+
 @test "output is paged on a terminal, and only there" {
 	need_command script
 	export PAGER='sed s/^/paged:/'
