@@ -45,6 +45,13 @@ collapse() {
 	contains "$output" "--stream"
 }
 
+@test "a stream, which names no containers, is not printed whole for --container" {
+	need_root
+	tally record -q --stream -- true
+	run -1 tally script --container web
+	contains "$output" "--cgroup"
+}
+
 @test "JSON has an object a line, and names stay text" {
 	printf 'cpu-clock|1|7|main;a"b\033|comm=x\033y|pid=1|tid=2\n' | made_up
 	same "$(tally script --json | jq -c '[.comm, .tid, .period, .time, (.callchain | map(.sym))]')" \
