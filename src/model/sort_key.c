@@ -199,8 +199,6 @@ static const struct sort_key known_keys[] = {
 	{ "state", "State", KEY_OF_LABELS, .format = sort_key_format_label, .label = LABEL_STATE },
 	{ "unfinished", "unfinished", KEY_OF_LABELS, .format = sort_key_format_label,
 	  .label = LABEL_UNFINISHED },
-	{ "unfinished", "unfinished", KEY_OF_LABELS, .format = sort_key_format_label,
-	  .label = LABEL_UNFINISHED },
 	{ "overhead", "Overhead", KEY_SHARE, .width = 8 },
 	{ "overhead_children", "Children", KEY_CHILDREN_SHARE, .width = 8 },
 	{ "sample", "Samples", KEY_SAMPLES, .width = 12 },

@@ -47,6 +47,7 @@ EOF
 	same "$(rows --no-children -s +cpu -S k_read,walk)" "20.00% web [kernel.kallsyms] [k] k_read 001|1.00% db app [.] walk 001"
 	[[ $(rows --no-children -s addr) =~ ^74.00%\ 0x[0-9a-f]+\|20.00% ]]
 	refuses "'colour' is not a sort key" -s colour
+	refuses "state, unfinished, overhead" -s colour
 }
 
 @test "any label is a sort key, and one that was not recorded is no result" {
