@@ -1,6 +1,7 @@
 #include "cli/report_options.h"
 
 #include "base/log.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/input_options.h"
@@ -88,29 +89,18 @@ const struct option report_option_rows[] = {
 	OPT_END,
 };
 
-static struct error *compile(const char *pattern, regex_t *out)
-{
-	int code = regcomp(out, pattern, REG_EXTENDED | REG_NOSUB);
-	char reason[128];
-
-	if (!code)
-		return NULL;
-	regerror(code, out, reason, sizeof(reason));
-	return error_new(EINVAL, "'%s' is not a regular expression: %s", pattern, reason);
-}
-
 static struct error *rewrite_stacks(const struct report_options *options, struct profile *profile,
 				    bool needs_parents)
 {
 	regex_t functions;
 
 	if (options->ignore_callees) {
-		TRY(compile(options->ignore_callees, &functions));
+		TRY(pattern_compile(options->ignore_callees, REG_EXTENDED, &functions));
 		rewrite_ignore_callees(profile, &functions);
 		regfree(&functions);
 	}
 	if (needs_parents || options->parent || options->exclude_other) {
-		TRY(compile(options->parent ?: DEFAULT_PARENT, &functions));
+		TRY(pattern_compile(options->parent ?: DEFAULT_PARENT, REG_EXTENDED, &functions));
 		rewrite_label_parents(profile, &functions, options->exclude_other);
 		regfree(&functions);
 	}

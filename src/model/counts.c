@@ -12,7 +12,7 @@ void owner_set_cgroup(struct owner *owner, const char *path, const struct contai
 	free(owner->cgroup);
 	container_free(owner->container);
 	owner->cgroup = mem_string(path);
-	owner->container = container ? container_copy(container) : NULL;
+	owner->container = container_copy(container);
 }
 
 struct counts_row *counts_add_row(struct counts *counts, const struct owner *owner)
@@ -24,7 +24,7 @@ struct counts_row *counts_add_row(struct counts *counts, const struct owner *own
 	row->owner.comm = copy_if_set(owner->comm);
 	row->owner.cgroup = copy_if_set(owner->cgroup);
 	row->owner.prog = copy_if_set(owner->prog);
-	row->owner.container = owner->container ? container_copy(owner->container) : NULL;
+	row->owner.container = container_copy(owner->container);
 	row->starvation = STARVATION_UNMEASURED;
 	row->order = counts->rows.count ? vec_last(&counts->rows)->order + 1 : 0;
 	vec_push(&counts->rows, row);

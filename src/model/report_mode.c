@@ -7,8 +7,8 @@
 const char *report_mode_keys(const struct report_style *style)
 {
 	if (style->memory)
-		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_"
-		       "lat,local_p_stage_cyc";
+		return "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"
+		       "local_ins_lat,local_p_stage_cyc";
 	return style->branches == CHOICE_ON ? "comm,dso_from,symbol_from,symbol_to,cycles" : NULL;
 }
 

@@ -1,12 +1,9 @@
 #include "event/attr.h"
 #include "records/encode.h"
+#include "records/tasks.h"
 #include "store/counts_file.h"
 #include "store/perfdata_features.h"
 #include "store/perfdata_topology.h"
-
-enum {
-	COMM_BYTES = 16
-};
 
 const u64 counts_file_views[] = {
 	[PLACE_CPU] = 0,     [PLACE_MACHINE] = 1, [PLACE_SOCKET] = 2, [PLACE_DIE] = 3,
@@ -62,7 +59,7 @@ static void put_maps(struct strbuf *out, const struct counts_file_plan *plan)
 
 	encode_u64(out, 1);
 	encode_u64(out, cpus ? -1 : plan->pid);
-	strbuf_repeat(out, 0, COMM_BYTES);
+	strbuf_repeat(out, 0, COMM_SIZE);
 	encode_end(out, start);
 
 	start = encode_start(out, PERFDATA_CPU_MAP, 0);

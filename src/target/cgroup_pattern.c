@@ -1,6 +1,7 @@
 #include "target/cgroup_pattern.h"
 
 #include "base/intern.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 /* The ']' that ends the bracket expression which starts at `open`, or NULL. */
@@ -61,14 +62,12 @@ static struct error *compile_items(const strvec *items, regex_t **out)
 	regex_t *compiled = NEW_ARRAY(regex_t, items->count);
 
 	for (size_t i = 0; i < items->count; i++) {
-		int code = regcomp(&compiled[i], items->items[i], REG_NOSUB);
-		char reason[128];
+		struct error *err = pattern_compile(items->items[i], 0, &compiled[i]);
 
-		if (!code)
-			continue;
-		regerror(code, &compiled[i], reason, sizeof(reason));
-		free_compiled(compiled, i);
-		return error_new(EINVAL, "'%s' is not a regular expression: %s", items->items[i], reason);
+		if (err) {
+			free_compiled(compiled, i);
+			return err;
+		}
 	}
 	*out = compiled;
 	return NULL;

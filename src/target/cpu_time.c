@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/proc.h"
 
 /* In /proc/PID/stat, counting from the field after the name. */
 enum {
@@ -29,14 +30,10 @@ static u64 field_ns(const strvec *fields, size_t index)
 
 static bool add_task(pid_t id, bool whole_process, bool with_children, struct cpu_time *time)
 {
-	AUTO_FREE char *text =
-		whole_process ? file_read("/proc/%d/stat", id) : file_read("/proc/%d/task/%d/stat", id, id);
-	const char *name_end = text ? strrchr(text, ')') : NULL;
 	AUTO_STRVEC strvec fields = { 0 };
 
-	if (!name_end)
+	if (!proc_read_stat(id, whole_process, &fields))
 		return false;
-	strvec_split(&fields, name_end + 1, " ");
 	time->user_ns +=
 		field_ns(&fields, FIELD_USER) + (with_children ? field_ns(&fields, FIELD_CHILDREN_USER) : 0);
 	time->system_ns += field_ns(&fields, FIELD_SYSTEM) +

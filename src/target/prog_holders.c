@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "target/proc.h"
 #include "target/prog_tail_calls.h"
 #include "target/target.h"
 
@@ -63,13 +64,13 @@ static bool is_called(pid_t pid, const char *comm)
 
 void prog_holders_of_processes(const char *comm, prog_holders *out)
 {
-	AUTO_CLOSEDIR DIR *folder = opendir("/proc");
+	AUTO_VEC id_list pids = { 0 };
 	pid_t self = getpid();
-	u64 pid;
 
-	for (struct dirent *entry; folder && (entry = readdir(folder));)
-		if (text_to_u64(entry->d_name, &pid) && (pid_t)pid != self && (!comm || is_called(pid, comm)))
-			prog_holders_of_process(pid, out);
+	proc_list_ids("/proc", &pids);
+	vec_for_each(pid, &pids)
+		if (*pid != self && (!comm || is_called(*pid, comm)))
+			prog_holders_of_process(*pid, out);
 }
 
 void prog_holders_of_pins(const char *path, prog_holders *out)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "target/proc.h"
 
 /* From /proc/TID/stat. */
 struct task_state {
@@ -15,9 +16,6 @@ struct task_state {
 
 static bool read_task_state(pid_t tid, struct task_state *out)
 {
-	/* The task/ form spares the kernel from summing the times of every thread. */
-	AUTO_FREE char *text = file_read("/proc/%d/task/%d/stat", tid, tid);
-	const char *after_comm = text ? strrchr(text, ')') : NULL;
 	AUTO_STRVEC strvec fields = { 0 };
 	enum {
 		STATE = 0,
@@ -26,10 +24,8 @@ static bool read_task_state(pid_t tid, struct task_state *out)
 	};
 	u64 threads;
 
-	if (!after_comm)
-		return false;
-	strvec_split(&fields, after_comm + 1, " ");
-	if (fields.count <= START_TIME || !text_to_u64(fields.items[THREADS], &threads))
+	if (!proc_read_stat(tid, false, &fields) || fields.count <= START_TIME ||
+	    !text_to_u64(fields.items[THREADS], &threads))
 		return false;
 	out->zombie = strchr("ZX", fields.items[STATE][0]);
 	out->threads = (int)threads;
@@ -44,11 +40,9 @@ static bool is_running(const struct task_state *state, bool whole_process)
 /* 0 if the thread is gone. */
 static pid_t process_of(pid_t tid)
 {
-	static const char key[] = "\nTgid:";
 	AUTO_FREE char *status = file_read("/proc/%d/status", tid);
-	const char *line = status ? strstr(status, key) : NULL;
 
-	return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
+	return (pid_t)text_field(status, "Tgid");
 }
 
 static struct error *add_task(struct target *target, const char *text, bool whole_process)
@@ -190,23 +184,12 @@ struct error *target_online_cpus(const struct target *target, struct cpuset *out
 	return NULL;
 }
 
-/* Appends the entries of a folder of /proc that are numbers, in the kernel's order. */
-static void list_ids(const char *path, id_list *out)
-{
-	AUTO_CLOSEDIR DIR *folder = opendir(path);
-	u64 id;
-
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		if (text_to_u64(entry->d_name, &id))
-			vec_push(out, (pid_t)id);
-}
-
 static void add_threads_of(pid_t pid, thread_list *out)
 {
 	AUTO_FREE char *path = mem_format("/proc/%d/task", pid);
 	AUTO_VEC id_list tids = { 0 };
 
-	list_ids(path, &tids);
+	proc_list_ids(path, &tids);
 	vec_for_each(tid, &tids)
 		vec_push(out, (struct thread){ pid, *tid });
 }
@@ -252,7 +235,7 @@ void target_threads(const struct target *target, thread_list *out)
 		add_chosen_threads(target, out);
 		break;
 	case TARGET_CPUS:
-		list_ids("/proc", &pids);
+		proc_list_ids("/proc", &pids);
 		vec_for_each(pid, &pids)
 			add_threads_of(*pid, out);
 		break;
