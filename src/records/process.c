@@ -132,6 +132,26 @@ struct dso *process_dso(struct process *process, struct mapping *mapping)
 	return mapping->dso;
 }
 
+void process_list_supplied(const struct process *process, struct map *dsos)
+{
+	vec_for_each(mapping, &process->mappings)
+		if (mapping->dso && dso_supplier(mapping->dso) == process->pid)
+			map_insert(dsos, dso_number(mapping->dso));
+}
+
+void process_supply_others(const struct process *process, struct map *supplied)
+{
+	vec_for_each(mapping, &process->mappings) {
+		if (!mapping->dso || !dso_supplier(mapping->dso) ||
+		    map_find(supplied, dso_number(mapping->dso)))
+			continue;
+		struct dso_mapping described = describe(process, mapping);
+
+		dso_resupply(mapping->dso, &described);
+		map_insert(supplied, dso_number(mapping->dso));
+	}
+}
+
 /* Runtimes switch their code between writable and executable all the time, and each switch is a record. */
 static bool already_shows(const struct mapping *old, const struct mapping *added)
 {

@@ -53,6 +53,10 @@ struct mapping *process_mapping(const struct process *process, u64 address, u64 
 size_t process_first_past(const struct process *process, u64 address);
 /* The mapping's file or JIT code, which the first call opens. Borrowed. */
 struct dso *process_dso(struct process *process, struct mapping *mapping);
+/* Adds to a set of dso_number()s those that it maps and is the dso_supplier() of. */
+void process_list_supplied(const struct process *process, struct map *dsos);
+/* Becomes the supplier of its dsos that need one and are not in that set, and adds them. */
+void process_supply_others(const struct process *process, struct map *supplied);
 /* As its record would. It borrows from the mapping. */
 struct record_mmap process_describe_mapping(const struct mapping *mapping);
 /* Drops the mappings that were replaced before `time`. */

@@ -7,6 +7,7 @@
 /* One process's maps may be searched in vain, for an address that no record told of, 10 times a second. */
 #define REREAD_PERIOD (100 * NS_PER_MS)
 #define REREAD_BURST NS_PER_SECOND
+#define RESUPPLY_PERIOD (5 * NS_PER_SECOND)
 
 enum {
 	SPARE_MAPPINGS = 4096
@@ -32,6 +33,7 @@ struct tasks {
 	VEC(s32) execs; /* since tasks_take_roots() */
 	/* The ids that have something to forget, so that forgetting costs nothing for the rest. */
 	struct order old_tids, old_pids;
+	u64 next_resupply;
 };
 
 struct tasks *tasks_new(struct dsos *dsos, bool live)
@@ -366,10 +368,31 @@ static void forget_each(struct tasks *tasks, struct order *ids, u64 time,
 			forget(tasks, id, time);
 }
 
+static void visit_living(struct tasks *tasks, void (*visit)(const struct process *, struct map *),
+			 struct map *set)
+{
+	map_for_each(entry, &tasks->by_pid)
+		if (((const struct process *)entry->pointer)->ended == TIME_NEVER)
+			visit(entry->pointer, set);
+}
+
+/* Copies of a library share one open file, which must not outlast its container for the others' sake. */
+static void replace_files_of_the_dead(struct tasks *tasks)
+{
+	AUTO_MAP struct map supplied = { 0 };
+
+	visit_living(tasks, process_list_supplied, &supplied);
+	visit_living(tasks, process_supply_others, &supplied);
+}
+
 void tasks_forget(struct tasks *tasks, u64 time)
 {
 	forget_each(tasks, &tasks->old_tids, time, forget_tid);
 	forget_each(tasks, &tasks->old_pids, time, forget_pid);
+	if (tasks->live && time >= tasks->next_resupply) {
+		tasks->next_resupply = time + RESUPPLY_PERIOD;
+		replace_files_of_the_dead(tasks);
+	}
 }
 
 /* A task still runs for a moment after its EXIT record, so only the start of the next one ends an id's turn.

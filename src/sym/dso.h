@@ -73,6 +73,13 @@ bool dso_path_is_jitdump(const char *path);
  */
 struct dso *dsos_open(struct dsos *dsos, const struct dso_mapping *mapping);
 /*
+ * An open file keeps its mount busy, so it should be one that a living process maps. This is the process that
+ * it was taken from, or 0 if it needs none.
+ */
+pid_t dso_supplier(const struct dso *dso);
+/* For when that has gone: changes to the file of another process's mapping of the same dso. */
+void dso_resupply(struct dso *dso, const struct dso_mapping *mapping);
+/*
  * For readers of recordings: the file with this id, under symfs, at `path`, in the build-id cache or from
  * debuginfod. With no id (size 0), whatever is at `path`. Opens nothing until it is used.
  */

@@ -72,6 +72,16 @@ static void fit_open_limit(struct dsos *dsos, const struct elf_file *newest)
 			MIN(dsos->options.open_limit, MAX(dsos->open.count, (size_t)LEAST_OPEN));
 }
 
+static void set_supplier(struct dso *dso, pid_t pid)
+{
+	__atomic_store_n(&dso->supplier, pid, __ATOMIC_RELAXED);
+}
+
+pid_t dso_supplier(const struct dso *dso)
+{
+	return __atomic_load_n(&dso->supplier, __ATOMIC_RELAXED);
+}
+
 void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 {
 	struct dsos *dsos = dso->dsos;
@@ -89,6 +99,8 @@ void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 		vec_push(&dsos->open, dso);
 	dso->file = elf_file_hold(file);
 	dso->root = root_hold(root);
+	if (!root)
+		set_supplier(dso, 0);
 	dso->last_use = ++dsos->uses;
 	dso->is_deleted = false;
 	dso->is_lost = !file;
@@ -239,10 +251,31 @@ static struct dso *adopt(struct dsos *dsos, const struct dso_mapping *mapping, s
 		dsos_get(dsos, key_of_id(&file->id, variant), DSO_FILE, mapping->path, &file->id, variant);
 	AUTO(elf_file_release) struct elf_file *held = held_file(dso, NULL);
 
-	if (!held)
+	if (!held) {
 		dso_set_file(dso, file, root);
+		set_supplier(dso, mapping->pid);
+	}
 	remember(dso, mapping, file);
 	return dso;
+}
+
+void dso_resupply(struct dso *dso, const struct dso_mapping *mapping)
+{
+	AUTO_FREE char *path = mapped_file_path(mapping->path);
+	AUTO(root_release) struct root *root = NULL;
+	struct dso_mapping bare = *mapping;
+
+	bare.path = path;
+	AUTO(elf_file_release)
+	struct elf_file *file =
+		if_same(dso, elf_file_open(mapped_file_open(&dso->dsos->roots, &bare, &root)), true);
+
+	/* If that one is out of reach, the old file stays for as long as this process needs it. */
+	set_supplier(dso, mapping->pid);
+	if (file) {
+		dso_set_file(dso, file, root);
+		remember(dso, &bare, file);
+	}
 }
 
 /* With a build-id it may yet be found in the cache or on a server. Without, nothing may stand in for it. */

@@ -45,6 +45,7 @@ struct dso {
 	/* Under the table's lock. */
 	struct elf_file *file;
 	struct root *root; /* where it was found, until a copy within our own reach replaces it */
+	pid_t supplier;	   /* through which it was found there; also read without the lock */
 	u64 aliases[2];	   /* from a mapping without a build-id, and from one with */
 	u64 last_use;
 	bool is_deleted; /* as far as has been noticed */
