@@ -29,7 +29,6 @@ struct bpf_counter {
 	struct row_group whole;
 	struct count_cgroups cgroups;
 	struct count_threads threads;
-	u64 reported_late_moves;
 };
 
 static struct bpf_counter *engine_of(struct counter *counter)
@@ -214,7 +213,7 @@ static void read_directly(struct bpf_counter *engine)
 static void report_losses(struct bpf_counter *engine)
 {
 	u64 unplaced_ns = engine->cgroups.unplaced_ns + engine->threads.unplaced_ns;
-	u64 late_moves = count_kernel_late_moves(engine->kernel) - engine->reported_late_moves;
+	u64 late_moves = count_kernel_late_moves(engine->kernel) - engine->counter.losses.late_moves;
 
 	if (unplaced_ns)
 		log_note("%.3f ms of CPU time is in no owner's row: more came and went than fit while tally "
@@ -224,7 +223,8 @@ static void report_losses(struct bpf_counter *engine)
 		log_note("%llu moves between cgroups took effect late: they came while tally was not running",
 			 late_moves);
 	engine->cgroups.unplaced_ns = engine->threads.unplaced_ns = 0;
-	engine->reported_late_moves += late_moves;
+	engine->counter.losses.unplaced_ns += unplaced_ns;
+	engine->counter.losses.late_moves += late_moves;
 }
 
 static struct error *read_counts(struct counter *counter)

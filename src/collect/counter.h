@@ -45,12 +45,19 @@ struct counter_ops {
 	void (*close)(struct counter *counter);
 };
 
+/* What an engine could not charge to its true owner. */
+struct counter_losses {
+	u64 unplaced_ns; /* CPU time that is in no row */
+	u64 late_moves;	 /* between cgroups */
+};
+
 /* The first member of an engine's own state. */
 struct counter {
 	const struct counter_ops *ops;
 	const struct counter_request *request;
 	enum engine engine;
-	bool other_engine_may_work; /* should opening fail: the fault is not in the request */
+	struct counter_losses losses; /* since the start, as of the last read */
+	bool other_engine_may_work;   /* should opening fail: the fault is not in the request */
 };
 
 /* Opens the engine that was asked for, or the best that works. */

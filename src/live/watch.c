@@ -189,6 +189,14 @@ static s64 own_programs_ns(struct watch *watch)
 								       : -1;
 }
 
+static struct counter_losses counting_losses(struct watch *watch)
+{
+	struct part *part = &watch->parts[WATCH_CGROUPS];
+	LOCKED(&part->lock);
+
+	return part->counts.losses;
+}
+
 struct watch_cost watch_cost(struct watch *watch)
 {
 	struct own_holdings holdings = own_holdings();
@@ -196,7 +204,8 @@ struct watch_cost watch_cost(struct watch *watch)
 				   .bpf_ns = own_programs_ns(watch),
 				   .resident_bytes = holdings.resident_bytes,
 				   .map_bytes = holdings.map_bytes,
-				   .descriptors = holdings.descriptors };
+				   .descriptors = holdings.descriptors,
+				   .counting = counting_losses(watch) };
 
 	if (watch->samples)
 		watch_samples_count(watch->samples, &cost);

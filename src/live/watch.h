@@ -114,6 +114,8 @@ struct watch_cost {
 	u64 samples, unfinished_samples;
 	u64 lost_samples[LOSS_REASON_COUNT];
 	u64 lost_side_band; /* records of tasks and mappings */
+
+	struct counter_losses counting; /* up to the last read of WATCH_CGROUPS */
 };
 
 struct watch_cost watch_cost(struct watch *watch);

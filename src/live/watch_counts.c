@@ -77,6 +77,7 @@ struct error *watch_counts_read(struct watch_counts *part, struct counts *out)
 	u64 now = clock_now();
 
 	TRY(part->counter->ops->read(part->counter));
+	part->losses = part->counter->losses;
 	out->elapsed_ns = now - MOVE_LEAVING(part->read_at, now);
 	vec_for_each(row, &part->counts.rows) {
 		if ((*row)->owner.prog && text_after((*row)->owner.prog, PROG_OWN_PREFIX))

@@ -17,6 +17,7 @@ struct watch_counts {
 	struct loop_thread thread;
 	u64 read_at; /* 0 until it has started */
 	u64 own_programs_ns;
+	struct counter_losses losses;
 };
 
 /* Close it even on failure. */

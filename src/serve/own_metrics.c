@@ -45,6 +45,16 @@ static void write_books(const struct watch_cost *cost, struct strbuf *out)
 		cost->lost_side_band);
 }
 
+static void write_counting_losses(struct counter_losses losses, struct strbuf *out)
+{
+	prometheus_seconds(
+		METRIC(out, "tally_unplaced_cpu_seconds_total", "CPU time that is in no cgroup's series."),
+		"", losses.unplaced_ns);
+	prometheus_whole(METRIC(out, "tally_late_moves_total",
+				"Moves of a task whose old cgroup was charged for a while longer."),
+			 "", losses.late_moves);
+}
+
 void own_metrics_write(struct watch *watch, struct agent_losses losses, struct strbuf *out)
 {
 	struct prometheus_metric *up =
@@ -55,6 +65,8 @@ void own_metrics_write(struct watch *watch, struct agent_losses losses, struct s
 	for (enum watch_part part = 0; part < WATCH_PARTS; part++)
 		add_labelled(up, "part", watch_part_names[part], !watch_failure(watch, part));
 	write_cost(&cost, out);
+	if (!watch_failure(watch, WATCH_CGROUPS))
+		write_counting_losses(cost.counting, out);
 	if (!watch_failure(watch, WATCH_SAMPLES))
 		write_books(&cost, out);
 	if (losses.history_minutes >= 0)

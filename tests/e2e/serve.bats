@@ -20,6 +20,7 @@ teardown() {
 	stop_background
 	remove_containers
 	remove_cgroups
+	! mountpoint -q volume || umount volume
 }
 
 # work_in PATH_BELOW STEP...
@@ -171,6 +172,39 @@ query() {
 	run ! wait "$PID"
 	for file in base/history/*; do tally report -i "$file" --cgroup "$CGROUP" --format folded; done >stacks
 	near "$(awk '/;work/ { sum += $NF } END { print sum }' stacks)" 600 15
+}
+
+@test "a dead container and a volume are let go of, though others run copies of their programs" {
+	has_sampled() { get "/flame?$1" | grep -c "^\"$2\""; }
+	has_let_go() { get /flame >/dev/null && [ -z "$(find "/proc/$AGENT/fd" -lname "mnt:?$namespace?" -o -lname /spinner -o -lname "$PWD/volume/*")" ]; }
+	mkdir volume "$CGROUP_DIR"/{first,second} && mount -t tmpfs none volume && cp "$WORK" volume
+	start_spinning_container
+	namespace=$(stat -Lc %i "/proc/$(runc state "$NAME" | jq .pid)/ns/mnt")
+	background in_cgroup "$CGROUP_DIR/first" volume/known_work spin 100000
+	first=$PID
+	start_agent -F 199
+	eventually has_sampled "container=$NAME" work
+	eventually has_sampled "cgroup=$CGROUP/first" main
+	background in_cgroup "$CGROUP_DIR/second" "$WORK" spin 100000
+	background in_cgroup "$CGROUP_DIR" "$WORKLOADS/spinner" shares 400000
+	eventually has_sampled "cgroup=$CGROUP/second" main
+	eventually has_sampled "cgroup=$CGROUP" heavy
+	runc delete --force "$NAME" && kill "$first"
+	eventually has_let_go
+	eventually umount volume
+	get "/debug/pprof/profile?seconds=1&cgroup=$CGROUP" >after
+	tally report -i after --format folded | grep -c 'main;heavy'
+}
+
+@test "what counting lost while it was stopped is in the metrics" {
+	TALLY_SMALLEST_TABLES=1 start_agent -F 0
+	kill -STOP "$AGENT"
+	"$WORKLOADS/cgroup_churn" "$CGROUP_DIR" 300 200
+	kill -CONT "$AGENT"
+	scrape
+	logged=$(awk '/in no owner/ { sum += $3 / 1000 } END { print sum }' log)
+	near "$(sample tally_unplaced_cpu_seconds_total)" "$logged" 5
+	[ "$(sample tally_late_moves_total)" = "$(awk '/moves between/ { sum += $3 } END { print sum + 0 }' log)" ]
 }
 
 @test "with few capabilities it serves what it can, and logs what it lacks" {
