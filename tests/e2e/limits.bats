@@ -108,6 +108,6 @@ saved_alike() {
 @test "a copy of kallsyms works as people save it" {
 	local recording=$ROOT/tests/fuzz/corpus/perfdata/tracepoint-pipe
 	printf 'ffffffff8100%s\n' '0000 T _text' '0004 T sampled' '1000 T _etext' >symbols
-	saved_alike symbols tally script -G -F ip,sym --kallsyms symbols -i "$recording"
+	saved_alike symbols tally script -G -F ip,sym --kallsyms symbols -f -i "$recording"
 	contains "$output" "ffffffff81000008 sampled"
 }
