@@ -6,24 +6,39 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/map.h"
+#include "base/text.h"
+#include "collect/kernel_btf.h"
 
 #include "bpf/cast.h"
 
-DEFINE_AUTO(struct btf, btf__free)
+enum {
+	KIND_SHIFT = 24 /* in a type's `info` */
+};
+
 DEFINE_AUTO(struct bpf_object, bpf_object__close)
 
 struct selection {
-	const struct btf *kernel;
-	struct btf *chosen;
-	struct map new_ids; /* by the kernel's */
+	struct kernel_btf kernel;
+	struct strbuf types, names; /* the two sections of the copy */
+	struct map new_ids;	    /* by the kernel's */
+	VEC(u32) old_ids;	    /* by the new, less one */
 };
 
-/* Of a struct, union, enum or typedef, less any "___variant". 0 for the rest. */
-static u64 name_hash(const struct btf *btf, const struct btf_type *type)
+static void selection_free(struct selection *selection)
 {
-	if (!type->name_off || !(btf_is_composite(type) || btf_is_any_enum(type) || btf_is_typedef(type)))
+	kernel_btf_close(&selection->kernel);
+	strbuf_free(&selection->types);
+	strbuf_free(&selection->names);
+	map_free(&selection->new_ids);
+	vec_free(&selection->old_ids);
+}
+
+/* Of a struct, union, enum or typedef, less any "___variant". 0 for the rest. */
+static u64 name_hash(const struct btf_type *type, const char *name)
+{
+	if (!(btf_is_composite(type) || btf_is_any_enum(type) || btf_is_typedef(type)) || !*name)
 		return 0;
-	const char *name = btf__name_by_offset(btf, type->name_off), *variant = strstr(name + 1, "___");
+	const char *variant = strstr(name + 1, "___");
 
 	return hash_bytes(name, variant ? (size_t)(variant - name) : strlen(name)) | 1;
 }
@@ -38,69 +53,113 @@ static u32 *part_of(struct btf_type *type, u32 index)
 	return index == 0 && (btf_is_typedef(type) || btf_is_mod(type)) ? &type->type : NULL;
 }
 
-/* Adding a type moves the others, so they are found afresh each time. */
-static struct btf_type *chosen_type(const struct selection *selection, u32 id)
+/* The name of a member of `type`. NULL past the last. */
+static u32 *member_name(struct btf_type *type, u32 index)
 {
-	return (struct btf_type *)btf__type_by_id(selection->chosen, id);
+	if (index >= btf_vlen(type))
+		return NULL;
+	return btf_is_composite(type) ? &btf_members(type)[index].name_off
+	       : btf_is_enum(type)    ? &btf_enum(type)[index].name_off
+	       : btf_is_enum64(type)  ? &btf_enum64(type)[index].name_off
+				      : NULL;
 }
 
-/* Copies a type with all that it contains. A relocation follows no pointer, so those lead to void. */
-static u32 copy_type(struct selection *selection, u32 id)
+/* Gives the id that the copy is to have. */
+static u32 choose(struct selection *selection, u32 id)
 {
-	const struct map_entry *known = map_find(&selection->new_ids, id);
+	struct map_entry *known = map_insert(&selection->new_ids, id);
 
-	if (!id || known)
-		return known ? known->number : 0;
-	int copy =
-		btf__add_type(selection->chosen, selection->kernel, btf__type_by_id(selection->kernel, id));
-
-	if (copy < 0)
-		return 0;
-	map_insert(&selection->new_ids, id)->number = copy;
-	if (btf_is_ptr(chosen_type(selection, copy)))
-		chosen_type(selection, copy)->type = 0;
-	for (u32 i = 0; part_of(chosen_type(selection, copy), i); i++) {
-		u32 part = copy_type(selection, *part_of(chosen_type(selection, copy), i));
-
-		*part_of(chosen_type(selection, copy), i) = part;
+	if (id && !known->number) {
+		vec_push(&selection->old_ids, id);
+		known->number = selection->old_ids.count;
 	}
-	return copy;
+	return known->number;
 }
 
-static void copy_namesakes(struct selection *selection, const struct btf *ours)
+static void copy_name(struct selection *selection, u32 *offset)
+{
+	const char *name = kernel_btf_name(&selection->kernel, *offset);
+
+	*offset = *name ? selection->names.length : 0;
+	if (*name)
+		strbuf_add_bytes(&selection->names, name, strlen(name) + 1);
+}
+
+/* Chooses all that it contains. A relocation follows no pointer and enters no function, so those are void. */
+static bool copy_type(struct selection *selection, u32 id)
+{
+	const struct btf_type *original = kernel_btf_type(&selection->kernel, id);
+
+	if (!original)
+		return false;
+	size_t size = btf_is_func_proto(original) ? sizeof(*original) : selection->kernel.type.length;
+	struct btf_type *type = memcpy(strbuf_extend(&selection->types, size), original, size);
+
+	if (btf_is_ptr(type) || btf_is_func_proto(type))
+		*type = (struct btf_type){ .info = btf_kind(type) << KIND_SHIFT };
+	copy_name(selection, &type->name_off);
+	for (u32 i = 0; member_name(type, i); i++)
+		copy_name(selection, member_name(type, i));
+	for (u32 i = 0; part_of(type, i); i++)
+		*part_of(type, i) = choose(selection, *part_of(type, i));
+	return true;
+}
+
+static void choose_namesakes(struct selection *selection, const struct btf *ours, struct kernel_types *types)
 {
 	AUTO_MAP struct map wanted = { 0 };
-	u32 count = btf__type_cnt(selection->kernel);
+	const struct btf_type *type;
 
-	for (u32 id = 1; id < btf__type_cnt(ours); id++)
-		map_insert(&wanted, name_hash(ours, btf__type_by_id(ours, id)));
-	for (u32 id = 1; id < count; id++) {
-		u64 hash = name_hash(selection->kernel, btf__type_by_id(selection->kernel, id));
+	for (u32 id = 1; id < btf__type_cnt(ours); id++) {
+		type = btf__type_by_id(ours, id);
+		map_insert(&wanted, name_hash(type, btf__name_by_offset(ours, type->name_off)));
+	}
+	for (u32 id; (type = kernel_btf_next(&selection->kernel, &id));) {
+		const char *name = kernel_btf_name(&selection->kernel, type->name_off);
+		u64 hash = name_hash(type, name);
 
 		if (hash && map_find(&wanted, hash))
-			copy_type(selection, id);
+			choose(selection, id);
+		if (!types->cast_id && btf_is_func(type) && text_equal(name, "bpf_rdonly_cast"))
+			types->cast_id = (int)id;
+		if (!types->event_id && btf_is_struct(type) && text_equal(name, "perf_event"))
+			types->event_id = (int)id;
 	}
-	map_free(&selection->new_ids);
+}
+
+static bool write_copy(struct selection *selection, int fd)
+{
+	const struct strbuf *types = &selection->types, *names = &selection->names;
+
+	strbuf_add_char(&selection->names, '\0');
+	for (size_t i = 0; i < selection->old_ids.count; i++)
+		if (!copy_type(selection, selection->old_ids.items[i]))
+			return false;
+	const struct btf_header header = { .magic = BTF_MAGIC,
+					   .version = BTF_VERSION,
+					   .hdr_len = sizeof(header),
+					   .type_len = types->length,
+					   .str_off = types->length,
+					   .str_len = names->length };
+
+	return file_write_all(fd, &header, sizeof(header)) &&
+	       file_write_all(fd, types->text, types->length) &&
+	       file_write_all(fd, names->text, names->length);
 }
 
 void kernel_types_select(struct kernel_types *types, const void *object, size_t size)
 {
 	AUTO(bpf_object__close) struct bpf_object *programs = bpf_object__open_mem(object, size, NULL);
-	AUTO(btf__free) struct btf *kernel = btf__load_vmlinux_btf();
-	AUTO(btf__free) struct btf *chosen = btf__new_empty();
-	u32 length;
+	AUTO_VALUE(selection_free) struct selection selection = { 0 };
 
 	*types = (struct kernel_types){ .fd = memfd_create("btf", MFD_CLOEXEC),
 					.options.sz = sizeof(types->options) };
-	if (!programs || !kernel || !chosen)
+	if (!programs || !kernel_btf_open(&selection.kernel))
 		return;
-	types->cast_id = btf__find_by_name_kind(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
-	types->event_id = btf__find_by_name_kind(kernel, "perf_event", BTF_KIND_STRUCT);
-	copy_namesakes(&(struct selection){ .kernel = kernel, .chosen = chosen }, bpf_object__btf(programs));
-	const void *bytes = btf__raw_data(chosen, &length);
-
+	choose_namesakes(&selection, bpf_object__btf(programs), types);
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
-	if (bytes && file_write_all(types->fd, bytes, length) && access(types->path, R_OK) == 0)
+	if (kernel_btf_is_whole(&selection.kernel) && write_copy(&selection, types->fd) &&
+	    access(types->path, R_OK) == 0)
 		types->options.btf_custom_path = types->path;
 }
 
