@@ -48,6 +48,29 @@ busy_cgroup() {
 	between "$(share main stacks)" 90 100
 }
 
+@test "top.* and tui.* in the configuration give defaults, which options override" {
+	printf '[top]\n children = false\n[tui]\n top = false\n' >config
+	PERF_CONFIG=config top -d 100 -g "$WORKLOADS/hot_loop" divide 50 >selves
+	PERF_CONFIG=config top -d 100 -g --children "$WORKLOADS/hot_loop" divide 50 >children
+	grep -E '^# +Overhead ' selves
+	grep -E '^# +Children +Self ' children
+	launch "PERF_CONFIG=config tally top -e cpu-clock -d 0.2 sleep 100"
+	shows '^# tally top: the last'
+	[ "$(about alternate_on)" = 0 ]
+	press C-c
+	eventually test -s status
+	launch "PERF_CONFIG=config tally top -e cpu-clock --tui sleep 100"
+	shows '1 Functions'
+}
+
+# In user mode only, since reading the kernel's symbols takes an emulated CPU seconds.
+# bats test_tags=guest:all
+@test "--stdio names the function that runs, and its callers" {
+	tally top --stdio -e cpu-clock:u -F 200 -d 0.5 -g "$WORKLOADS/hot_loop" divide 1000 >tables
+	between "$(grep -c '^# tally top: the last' tables)" 2 1000
+	between "$(share main tables)" 75 100
+}
+
 @test "a tracepoint's hits are exact, with and without --key" {
 	for key in "" "--key __syscall_nr"; do
 		# shellcheck disable=SC2086
