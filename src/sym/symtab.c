@@ -4,6 +4,7 @@
 
 enum {
 	STEPS_A_SYMBOL = 2,
+	STRETCHES_A_QUESTION = 4,
 	/* Aliases and folded functions can pile up on one address; past this many the first ones serve. */
 	CANDIDATE_LIMIT = 1 << 20,
 };
@@ -74,8 +75,8 @@ bool symtab_find(const struct elf_file *file, u32 type, struct symtab *out)
 				    : type == SHT_DYNSYM && find_by_segment(file, out);
 }
 
-static inline bool read_symbol(const struct symtab *table, struct window *window, u64 index,
-			       struct symbol *out)
+static inline __attribute__((always_inline)) bool
+read_symbol(const struct symtab *table, struct window *window, u64 index, struct symbol *out)
 {
 	const u64 size = symbol_bytes(table->file);
 	struct cursor in = window_view(window, table->offset + index * size, size);
@@ -122,6 +123,47 @@ static bool is_code(const struct symtab *table, const struct symbol *symbol)
 	       (symbol->type == STT_NOTYPE && code_section(table, symbol));
 }
 
+/* Cuts the span of the questions into equal stretches, so that most symbols need no search. */
+struct stretches {
+	u64 start;
+	int shift;
+	size_t count;
+	u32 *first; /* of each, and of one more: the first question in or after it */
+};
+
+static struct stretches stretches_of(const struct inquiry *inquiry)
+{
+	const struct question *questions = inquiry->questions.items;
+	size_t count = inquiry->questions.count;
+	u64 span = questions[count - 1].address - questions[0].address;
+	struct stretches out = { .start = questions[0].address };
+
+	while (span >> out.shift >= STRETCHES_A_QUESTION * count)
+		out.shift++;
+	out.count = (span >> out.shift) + 1;
+	out.first = NEW_ARRAY(u32, out.count + 1);
+	for (size_t stretch = 0, at = 0; stretch <= out.count; stretch++) {
+		while (at < count && (questions[at].address - out.start) >> out.shift < stretch)
+			at++;
+		out.first[stretch] = at;
+	}
+	return out;
+}
+
+/* As inquiry_first(). */
+static size_t first_question(const struct stretches *stretches, const struct inquiry *inquiry, u64 address)
+{
+	u64 stretch = (address - stretches->start) >> stretches->shift;
+
+	if (address < stretches->start || stretch >= stretches->count)
+		return address < stretches->start ? 0 : inquiry->questions.count;
+	const u32 *first = &stretches->first[stretch];
+	const struct inquiry within = { .questions = { inquiry->questions.items + first[0],
+						       first[1] - first[0] } };
+
+	return first[0] + inquiry_first(&within, address);
+}
+
 /*
  * The one pass. It finds the symbols that cover a question, and for each question the start of the nearest
  * symbol before it, which is the only one that may claim it without a size.
@@ -130,12 +172,13 @@ static void scan(const struct symtab *table, const struct inquiry *inquiry, symb
 		 u64 *nearest)
 {
 	AUTO_WINDOW struct window window = { .fd = table->file->fd, .block = WINDOW_SCAN };
-	struct symbol symbol;
+	const struct stretches stretches = stretches_of(inquiry);
+	struct symbol symbol = { 0 };
 
 	for (u64 i = 0; i < table->count && read_symbol(table, &window, i, &symbol); i++) {
 		if (!is_code(table, &symbol))
 			continue;
-		size_t first = inquiry_first(inquiry, symbol.start);
+		size_t first = first_question(&stretches, inquiry, symbol.start);
 
 		if (first == inquiry->questions.count || sized->count + unsized->count >= CANDIDATE_LIMIT)
 			continue;
@@ -145,6 +188,7 @@ static void scan(const struct symtab *table, const struct inquiry *inquiry, symb
 			vec_push(unsized, symbol);
 		nearest[first] = MAX(nearest[first], symbol.start);
 	}
+	free(stretches.first);
 	for (size_t i = 1; i < inquiry->questions.count; i++)
 		nearest[i] = MAX(nearest[i], nearest[i - 1]);
 }
@@ -244,7 +288,7 @@ void symtab_name(const struct symtab *table, struct eh_frame *frames, struct inq
 
 const char *symtab_name_of(const struct symtab *table, u64 index, struct window *window)
 {
-	struct symbol symbol;
+	struct symbol symbol = { 0 };
 
 	if (index >= table->count || !read_symbol(table, window, index, &symbol) || !symbol.name)
 		return NULL;
@@ -258,7 +302,7 @@ void symtab_list_variables(const struct symtab *table, struct intern *names, str
 	AUTO_WINDOW struct window strings = { .fd = table->file->fd,
 					      .block = WINDOW_SEARCH,
 					      .effort = effort };
-	struct symbol symbol;
+	struct symbol symbol = { 0 };
 
 	if (!effort_spend(effort, table->count * STEPS_A_SYMBOL))
 		return;
