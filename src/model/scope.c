@@ -59,11 +59,27 @@ static void refuse_by_cgroup(char *cgroup, const struct profile *profile, bool *
 		refused[set] = !filter_takes_labels(&filter, profile, set);
 }
 
+static void copy_rows(const struct profile *whole, const struct refusals *refusals, struct profile *part)
+{
+	vec_for_each(row, &whole->rows)
+		if (!refusals->labels[row->labels] &&
+		    !refusals->frames[whole->stacks.items[row->stack].frame])
+			vec_push(&part->rows, *row);
+}
+
+/* They are known by having no capacity. */
+static void borrow_rows(const struct profile *whole, struct profile *part)
+{
+	part->rows.items = whole->rows.items;
+	part->rows.count = whole->rows.count;
+}
+
 void scope_apply(const struct scope *scope, unsigned int hidden_modes, const struct profile *whole,
 		 struct profile *part)
 {
 	AUTO_FREE bool *labels = NEW_ARRAY(bool, whole->label_sets.keys.count);
 	AUTO_FREE bool *frames = NEW_ARRAY(bool, whole->frames.count);
+	const struct refusals refusals = { labels, frames };
 
 	if (scope->cgroup)
 		refuse_by_cgroup(scope->cgroup, whole, labels);
@@ -71,20 +87,29 @@ void scope_apply(const struct scope *scope, unsigned int hidden_modes, const str
 		frames[frame] =
 			hidden_modes >> whole->files.items[whole->frames.items[frame].file].cpumode & 1;
 	vec_for_each(term, &scope->terms)
-		refuse_by_term(term, whole, &(struct refusals){ labels, frames });
+		refuse_by_term(term, whole, &refusals);
 	*part = *whole;
 	part->row_ids = part->branch_ids = (struct id_table){ 0 };
 	memset(&part->rows, 0, sizeof(part->rows));
 	memset(&part->branches, 0, sizeof(part->branches));
 	memset(&part->events, 0, sizeof(part->events));
-	vec_for_each(row, &whole->rows)
-		if (!labels[row->labels] && !frames[whole->stacks.items[row->stack].frame])
-			vec_push(&part->rows, *row);
+	if (scope->cgroup || hidden_modes || scope->terms.count)
+		copy_rows(whole, &refusals, part);
+	else
+		borrow_rows(whole, part);
 	vec_for_each(branch, &whole->branches)
 		if (!labels[branch->labels] && !frames[branch->from])
 			vec_push(&part->branches, *branch);
 	vec_for_each(event, &whole->events)
 		vec_push(&part->events, *event);
+}
+
+void scope_part_own_rows(struct profile *part)
+{
+	if (part->rows.capacity || !part->rows.count)
+		return;
+	part->rows.items = mem_copy(part->rows.items, part->rows.count * vec_item_size(&part->rows));
+	part->rows.capacity = part->rows.count;
 }
 
 void scope_part_rebase(struct profile *part)
@@ -99,6 +124,8 @@ void scope_part_rebase(struct profile *part)
 
 void scope_part_free(struct profile *part)
 {
+	if (!part->rows.capacity)
+		part->rows.items = NULL;
 	vec_free(&part->rows);
 	vec_free(&part->branches);
 	vec_free(&part->events);

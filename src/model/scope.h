@@ -20,12 +20,14 @@ void scope_copy(struct scope *to, const struct scope *from);
 void scope_free(struct scope *scope);
 
 /*
- * Makes `part` a profile with rows, branches and events of its own, which borrows all else from `whole`. It
- * can be read and filtered, but not added to. `hidden_modes` has a bit for each cpumode whose leaves are left
- * out. A term whose key the profile lacks is passed over.
+ * Makes `part` a profile with branches and events of its own, which borrows all else from `whole`, even the
+ * rows if it has them all. It can only be read. `hidden_modes` has a bit for each cpumode whose leaves are
+ * left out. A term whose key the profile lacks is passed over.
  */
 void scope_apply(const struct scope *scope, unsigned int hidden_modes, const struct profile *whole,
 		 struct profile *part);
+/* Lets its rows be filtered. */
+void scope_part_own_rows(struct profile *part);
 /* Makes shares relative to the rows that the part has. */
 void scope_part_rebase(struct profile *part);
 /* Accepts a zeroed one. */

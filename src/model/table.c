@@ -32,7 +32,7 @@ struct builder {
 	struct strbuf cell;
 	u32 *run;
 	u32 *frame_cells; /* by frame: a run, UNKNOWN or FILTERED_OUT */
-	bool by_function; /* no key tells the frames of a named function apart */
+	bool by_function; /* no key tells the frames of a function apart */
 	struct map function_cells;
 	VEC(struct frame_class) classes; /* by run */
 	VEC(struct queued_row) queue;
@@ -64,6 +64,15 @@ static u32 format_cells(struct builder *builder, enum key_kind kind, u32 subject
 	return run;
 }
 
+/* Else it goes by its own address. */
+static bool goes_by_function(const struct profile *profile, const struct profile_frame *frame)
+{
+	const struct profile_function *function = &profile->functions.items[frame->function];
+
+	return function->name || (function->start && profile->files.items[frame->file].path) ||
+	       profile_file_is_jit(profile, frame->file);
+}
+
 static u32 cells_of_frame(struct builder *builder, u32 frame)
 {
 	const struct filter *filter = builder->table->spec.filter;
@@ -74,7 +83,7 @@ static u32 cells_of_frame(struct builder *builder, u32 frame)
 		return builder->frame_cells[frame];
 	const struct profile_frame *place = &builder->profile->frames.items[frame];
 	struct map_entry *alike =
-		builder->by_function && builder->profile->functions.items[place->function].name
+		builder->by_function && goes_by_function(builder->profile, place)
 			? map_insert(&builder->function_cells, (u64)place->file << 32 | place->function)
 			: &(struct map_entry){ 0 };
 

@@ -105,6 +105,7 @@ static void load(struct view *view)
 	struct flames *self = (struct flames *)view;
 	struct flame *flame = &self->flame;
 
+	scope_part_own_rows(&view->part);
 	filter_rows_by_leaf(&view->browser->plan.style->filter, &view->part);
 	*flame = (struct flame){ .naming = FLAME_BY_NAME };
 	flame_add(flame, &view->part, view->browser->event, 0);
