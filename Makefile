@@ -22,7 +22,9 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-param
 # linked from their archives, and one that brings a network stack (libdebuginfod) or tables full of pointers
 # to relocate (libpfm4, capstone) is opened on first use, with base/library.h.
 ARCHIVES := bpf dw elf traceevent iberty jansson ncursesw tinfo zstd lzma bz2 z
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -o $@ $(filter %.o %.a,$^) \
+# src/base/mem.c says why allocations are wrapped.
+LINK_FLAGS := -Wl,--gc-sections,-z,relro,-z,now,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=tsearch
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(LINK_FLAGS) -o $@ $(filter %.o %.a,$^) \
 	-Wl,--as-needed,-Bstatic $(addprefix -l,$(ARCHIVES)) -Wl,-Bdynamic -lm
 
 SOURCES := $(filter-out src/main.c,$(wildcard src/*/*.c))

@@ -16,7 +16,7 @@ static: $(BUILD)/static/tally
 # libtraceevent's plugins, which tally never loads, would make the linker warn of dlopen.
 $(BUILD)/static/tally: $(BUILD)/src/main.o $(BUILD)/src/static.o $(BUILD)/static/symbols.o $(BUILD)/libtally.a
 	@echo "LINK $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,--gc-sections,-z,relro,-z,now $(PACKED_RELOCATIONS) -o $@ $^ \
+	@$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s $(LINK_FLAGS) $(PACKED_RELOCATIONS) -o $@ $^ \
 		-Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort $(WITHOUT_GNUTLS) $(addprefix -l,$(LINKED_IN) $(ARCHIVES)) -lm
 
 $(BUILD)/static/symbols.o: scripts/list-symbols mk/static.mk | $(PACKAGES_CHECKED)
