@@ -19,6 +19,7 @@ enum {
 	IDLE_SECONDS = 75, /* past a scrape interval of a minute, so that a scraper keeps its connection */
 	REQUEST_MAX_BYTES = 32 << 10,
 	STACK_BYTES = 1 << 20,
+	ACCEPT_PAUSE_MS = 100,
 };
 
 struct http {
@@ -248,6 +249,13 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 			http->tls, about(http, connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
 }
 
+/* Out of descriptors, libmicrohttpd tries to accept again at once. Its log is the only way into that loop. */
+static void on_library_message(void *context, const char *format, va_list arguments)
+{
+	if (text_after(format, "Error accepting connection"))
+		poll(NULL, 0, ACCEPT_PAUSE_MS);
+}
+
 /* libmicrohttpd wants a certificate or a callback, but tls_identify() takes the place of either. */
 static int no_certificate(void)
 {
@@ -291,8 +299,10 @@ struct error *http_open(const struct http_plan *plan, struct http **out)
 
 struct error *http_start(struct http *http, const struct http_route *routes, void *context)
 {
-	unsigned int flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+	unsigned int flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+			     MHD_USE_ERROR_LOG;
 	const struct MHD_OptionItem options[] = {
+		{ MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, NULL },
 		{ MHD_OPTION_LISTEN_SOCKET, http->listener, NULL },
 		/* Those that were cut off take a moment to end. */
 		{ MHD_OPTION_CONNECTION_LIMIT, 4L * CLIENTS_MAX, NULL },
