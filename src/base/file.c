@@ -91,18 +91,6 @@ bool file_list(strvec *out, const char *path_format, ...)
 	return true;
 }
 
-bool file_write_all(int fd, const void *bytes, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t written = write(fd, (const char *)bytes + done, size - done);
-
-		if (written < 0 && errno != EINTR)
-			return false;
-		done += MAX(written, 0);
-	}
-	return true;
-}
-
 struct error *file_check_readable(const char *path)
 {
 	return path && access(path, R_OK) != 0 ? error_system(errno, "cannot read %s", path) : NULL;

@@ -21,8 +21,11 @@ PRINTF_LIKE(2, 3) s64 file_read_number(s64 fallback, const char *path_format, ..
 char *file_proc_value(const char *path, const char *key);
 /* Appends a folder's entries, less those that start with a dot, and sorts `out`. False with errno set. */
 PRINTF_LIKE(2, 3) bool file_list(strvec *out, const char *path_format, ...);
-/* False with errno set. */
+/* False with errno set: EINTR if tally has been asked to end, and the reader then takes nothing for a while.
+ */
 bool file_write_all(int fd, const void *bytes, size_t size);
+/* A stream that writes so. It takes `fd` over, which may be -1 with errno set. NULL with errno set. */
+FILE *file_write_stream(int fd);
 /* For the path that an option names. NULL, for an option not given, passes. */
 struct error *file_check_readable(const char *path);
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/file.h"
 
 int log_level = LOG_NOTE;
 static bool has_timestamps;
@@ -40,5 +41,5 @@ void log_at(enum log_level level, const char *format, ...)
 		escape_terminal(&out, line);
 		strbuf_add_char(&out, '\n');
 	}
-	fputs(out.text, stderr);
+	file_write_all(fileno(stderr), out.text, out.length);
 }

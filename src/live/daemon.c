@@ -1,12 +1,13 @@
 #include "live/daemon.h"
 
-#include <sys/signalfd.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/loop.h"
+#include "base/signals.h"
 #include "live/daemon_keeper.h"
 #include "live/daemon_socket.h"
 
@@ -139,12 +140,11 @@ static struct error *on_tick(void *context)
 static struct error *on_signal(void *context)
 {
 	struct daemon *daemon = context;
-	struct signalfd_siginfo signal;
 
-	while (read(daemon->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
-		if (signal.ssi_signo == SIGHUP)
+	for (int number; (number = signals_take(daemon->signal_fd));) {
+		if (number == SIGHUP)
 			reload(daemon);
-		else if (signal.ssi_signo != SIGCHLD)
+		else if (number != SIGCHLD)
 			stop(daemon);
 	}
 	return tend(daemon);
@@ -193,21 +193,10 @@ static struct error *on_connection(void *context)
 /* A log on a closed pipe, or past `ulimit -f`, must not end the sessions. */
 static struct error *catch_signals(struct daemon *daemon)
 {
-	static const int caught[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
-	sigset_t signals;
-
 	/* If our parent ignored it, the kernel would reap the sessions. */
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		sigaddset(&signals, caught[i]);
-	daemon->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (daemon->signal_fd < 0)
-		return error_system(errno, "cannot watch for signals");
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return NULL;
+	signals_spare_writes();
+	return signals_open((int[]){ SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 }, &daemon->signal_fd);
 }
 
 /* *child is 0 in the daemon. */

@@ -1,8 +1,9 @@
 #include "live/record_stream.h"
 
-#include <sys/signalfd.h>
+#include <signal.h>
 #include <sys/stat.h>
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "live/perfdata_output.h"
 #include "live/record_flight.h"
@@ -105,9 +106,8 @@ struct stream_queue *record_stream_queue(struct record_stream *stream)
 static struct error *on_switch(void *context)
 {
 	struct record_stream *stream = context;
-	struct signalfd_siginfo signal;
 
-	if (stream->signal_fd < 0 || read(stream->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
+	if (stream->signal_fd < 0 || signals_take(stream->signal_fd))
 		stream_queue_ask_cut(&stream->queue, CUT_FILE);
 	return NULL;
 }
@@ -115,22 +115,12 @@ static struct error *on_switch(void *context)
 struct error *record_stream_watch(struct record_stream *stream, struct loop *loop)
 {
 	const struct output_switch *when = &stream->plan.switch_output;
-	sigset_t signals;
 
-	/* A file that passes `ulimit -f` is then an error like a full disk. */
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
 	if (when->ns)
 		loop_timer(loop, when->ns, when->ns, on_switch, stream);
 	if (!when->on_signal)
 		return NULL;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGUSR2);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	stream->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (stream->signal_fd < 0)
-		return error_system(errno, "cannot watch for signals");
+	TRY(signals_open((int[]){ SIGUSR2, 0 }, &stream->signal_fd));
 	loop_watch(loop, stream->signal_fd, on_switch, stream);
 	return NULL;
 }

@@ -1,10 +1,10 @@
 #include "live/run.h"
 
 #include <poll.h>
-#include <sys/signalfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/signals.h"
 
 #define TASKS_CHECK_PERIOD (50 * NS_PER_MS)
 
@@ -21,20 +21,12 @@ static bool has_command(const struct run *run)
 struct error *run_open(struct run *run)
 {
 	struct sigaction hangup;
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (run->signal_fd < 0)
-		return error_system(errno, "cannot watch for signals");
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &signals, &run->original_mask);
+	bool heeds_hangup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN;
+
+	sigprocmask(SIG_BLOCK, NULL, &run->original_mask);
+	TRY(signals_open((int[]){ SIGINT, SIGTERM, heeds_hangup ? SIGHUP : 0, 0 }, &run->signal_fd));
+	signals_spare_writes();
 	getrlimit(RLIMIT_NOFILE, &run->original_descriptors);
 	return NULL;
 }
@@ -55,10 +47,7 @@ bool run_starts_on_exec(const struct run *run)
 
 bool run_is_interrupted(struct run *run)
 {
-	struct signalfd_siginfo signal;
-
-	if (read(run->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
-		run->interrupted = (int)signal.ssi_signo;
+	run->interrupted = signals_take(run->signal_fd) ?: run->interrupted;
 	return run->interrupted;
 }
 

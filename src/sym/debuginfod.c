@@ -2,11 +2,11 @@
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>
-#include <signal.h>
 
 #include "base/clock.h"
 #include "base/library.h"
 #include "base/log.h"
+#include "base/signals.h"
 
 #define REST (300 * NS_PER_SECOND)
 
@@ -18,22 +18,13 @@ struct download {
 /* The callback has no argument of ours, and the library's getter would itself need finding. */
 static __thread struct download download;
 
-/* A live run blocks these signals, and cannot read them while it waits here. */
-static bool is_interrupted(void)
-{
-	sigset_t pending;
-
-	return !sigpending(&pending) && (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
-}
-
-/* Giving 1 ends the download. */
+/* Giving 1 ends the download. A live run cannot read its signals while it waits here. */
 static int show_progress(debuginfod_client *client, long done, long total)
 {
 	u64 now = clock_now();
 
-	if (is_interrupted())
+	if (signals_end_is_waiting())
 		return 1;
-
 	if (now < download.next_note)
 		return 0;
 	download.next_note = now + 2 * NS_PER_SECOND;
@@ -66,7 +57,7 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 	const char *urls = getenv("DEBUGINFOD_URLS");
 
 	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id) ||
-	    clock_now() < servers->resting_until || is_interrupted())
+	    clock_now() < servers->resting_until || signals_end_is_waiting())
 		return NULL;
 	void *library;
 	AUTO(error_free)

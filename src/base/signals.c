@@ -1,0 +1,57 @@
+#include "base/signals.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+static _Atomic bool has_taken_end;
+
+static sigset_t set_of(const int *numbers)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (; *numbers; numbers++)
+		sigaddset(&set, *numbers);
+	return set;
+}
+
+struct error *signals_open(const int *numbers, int *fd)
+{
+	sigset_t set = set_of(numbers);
+
+	*fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (*fd < 0)
+		return error_system(errno, "cannot watch for signals");
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return NULL;
+}
+
+int signals_take(int fd)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
+		return 0;
+	if (signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM)
+		has_taken_end = true;
+	return (int)signal.ssi_signo;
+}
+
+void signals_spare_writes(void)
+{
+	sigset_t set = set_of((int[]){ SIGPIPE, SIGXFSZ, 0 });
+
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+bool signals_end_is_waiting(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) && (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
+bool signals_end_was_asked(void)
+{
+	return has_taken_end || signals_end_is_waiting();
+}
