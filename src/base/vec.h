@@ -1,5 +1,4 @@
-/* Growing arrays of any type. All zero is an empty one. Growth moves the items, so keep indexes, not
- * pointers. */
+/* Growing arrays of any type. All zero is an empty one. Growth moves the items, so keep only indexes. */
 #pragma once
 
 #include <string.h>
@@ -59,6 +58,24 @@ ALLOCATES void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t it
 			if (*item_ != (value))                  \
 				(vec)->items[kept_++] = *item_; \
 		(void)((vec)->count = kept_);                   \
+	})
+
+/* The rest move down. */
+#define vec_remove_first(vec) \
+	((void)memmove((vec)->items, (vec)->items + 1, --(vec)->count * vec_item_size(vec)))
+
+/* In a vector that is sorted by `member`: the number of items in which that is at most `value`. */
+#define vec_count_up_to(vec, member, value)                          \
+	({                                                           \
+		size_t low_ = 0;                                     \
+		for (size_t high_ = (vec)->count; low_ < high_;) {   \
+			size_t middle_ = low_ + (high_ - low_) / 2;  \
+			if ((vec)->items[middle_].member <= (value)) \
+				low_ = middle_ + 1;                  \
+			else                                         \
+				high_ = middle_;                     \
+		}                                                    \
+		low_;                                                \
 	})
 
 #define vec_sort(vec, compare) \

@@ -44,7 +44,7 @@ bool flight_add(struct flight *flight, const struct stream_piece *piece)
 
 	while (size_without_oldest(flight) >= flight->capacity) {
 		leg_free(flight->legs.items);
-		memmove(flight->legs.items, flight->legs.items + 1, --flight->legs.count * sizeof(*leg));
+		vec_remove_first(&flight->legs);
 	}
 	return is_full;
 }

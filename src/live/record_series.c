@@ -42,7 +42,7 @@ struct error *record_series_add(struct record_series *series, const char *path)
 	if (kept->count > series->keep) {
 		unlink(kept->items[0]);
 		free(kept->items[0]);
-		memmove(kept->items, kept->items + 1, --kept->count * sizeof(*kept->items));
+		vec_remove_first(kept);
 	}
 	return NULL;
 }

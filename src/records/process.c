@@ -63,17 +63,7 @@ void process_settle_root(struct process *process)
 
 size_t process_first_past(const struct process *process, u64 address)
 {
-	size_t low = 0, high = process->mappings.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (process->mappings.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_up_to(&process->mappings, end, address);
 }
 
 static struct dso_mapping describe(const struct process *process, const struct mapping *mapping)

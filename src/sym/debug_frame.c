@@ -98,20 +98,12 @@ void debug_frame_close(struct debug_frame *frame)
 
 bool debug_frame_find(const struct debug_frame *frame, u64 address, struct fde *out)
 {
-	size_t low = 0, high = frame->functions.count;
+	size_t index = vec_count_up_to(&frame->functions, end, address);
 	Dwarf_CFI_Entry entry, common;
 	Dwarf_Off next;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (frame->functions.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == frame->functions.count ||
-	    !read_entry(frame, frame->functions.items[low].entry, &next, &entry) ||
+	if (index == frame->functions.count ||
+	    !read_entry(frame, frame->functions.items[index].entry, &next, &entry) ||
 	    !read_entry(frame, entry.fde.CIE_pointer, &next, &common) || !dwarf_cfi_cie_p(&common))
 		return false;
 	*out = (struct fde){

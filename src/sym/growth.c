@@ -38,7 +38,7 @@ static void look(struct growth *growth, bool was_woken)
 	if (was_woken && written > (s64)(time + WAKE_DELAY))
 		time = written - WAKE_DELAY;
 	if (marks->count == MARK_LIMIT)
-		memmove(marks->items, marks->items + 1, --marks->count * vec_item_size(marks));
+		vec_remove_first(marks);
 	if ((u64)status.st_size < growth->size)
 		marks->count = 0; /* it was written anew */
 	else if ((u64)status.st_size > growth->size && growth->looked_at)
@@ -123,16 +123,11 @@ void growth_forget(struct growth *growth)
 		return;
 	struct growth_watcher *watcher = growth->watcher;
 	bool is_shared = false;
-	size_t kept = 0;
 
 	pthread_mutex_lock(&watcher->lock);
-	vec_for_each(other, &watcher->files) {
-		if (*other == growth)
-			continue;
+	vec_remove_value(&watcher->files, growth);
+	vec_for_each(other, &watcher->files)
 		is_shared |= (*other)->watch == growth->watch;
-		watcher->files.items[kept++] = *other;
-	}
-	watcher->files.count = kept;
 	if (!is_shared)
 		inotify_rm_watch(watcher->events_fd, growth->watch);
 	pthread_mutex_unlock(&watcher->lock);

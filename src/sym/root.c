@@ -98,9 +98,8 @@ void root_release(struct root *root)
 	pthread_mutex_lock(&roots->lock);
 	bool is_last = !__atomic_sub_fetch(&root->references, 1, __ATOMIC_ACQ_REL);
 
-	for (size_t i = 0; is_last && i < roots->held.count; i++)
-		if (roots->held.items[i] == root)
-			roots->held.items[i] = roots->held.items[--roots->held.count];
+	if (is_last)
+		vec_remove_value(&roots->held, root);
 	pthread_mutex_unlock(&roots->lock);
 	if (!is_last)
 		return;

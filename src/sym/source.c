@@ -49,17 +49,9 @@ static int compare_spans(const void *a, const void *b)
 
 static struct span *span_at(const spans *sorted, u64 address)
 {
-	size_t low = 0, high = sorted->count;
+	size_t count = vec_count_up_to(sorted, start, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (sorted->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < sorted->items[low - 1].end ? &sorted->items[low - 1] : NULL;
+	return count && address < sorted->items[count - 1].end ? &sorted->items[count - 1] : NULL;
 }
 
 static struct elf_file *given_vmlinux(const struct dso *dso, const char *section)

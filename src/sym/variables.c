@@ -78,19 +78,11 @@ bool variables_find(struct variables *variables, const struct code_mapping *code
 {
 	struct map_entry *entry = map_insert(&variables->by_dso, dso_number(code->dso));
 	const struct table *table = entry->pointer = entry->pointer ?: read_table(code->dso);
-	size_t low = 0, high = table->list.count;
 
 	if (!to_file_address(table, code, &address))
 		return false;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->list.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct symtab_variable *last = low ? &table->list.items[low - 1] : NULL;
+	size_t count = vec_count_up_to(&table->list, start, address);
+	const struct symtab_variable *last = count ? &table->list.items[count - 1] : NULL;
 
 	*out = last && address - last->start < last->size
 		       ? (struct variable){ last->name, address - last->start }
