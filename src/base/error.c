@@ -69,6 +69,16 @@ struct error *error_remedy(struct error *err, const char *format, ...)
 	return err;
 }
 
+struct error *error_copy(const struct error *err)
+{
+	if (!err)
+		return NULL;
+	struct error *copy = error_new(err->code, "%s", err->message);
+
+	copy->remedy = err->remedy ? mem_string(err->remedy) : NULL;
+	return copy;
+}
+
 void error_print(const struct error *err)
 {
 	log_at(LOG_ERROR, "%s%s%s", err->message, err->remedy ? "\n" : "", err->remedy ?: "");

@@ -22,8 +22,9 @@ ALLOCATES PRINTF_LIKE(2, 3) struct error *error_system(int code, const char *for
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_prefix(struct error *err, const char *format, ...);
 /* Sets the remedy, which is printed on lines of its own. Passes NULL through. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_remedy(struct error *err, const char *format, ...);
-/* Frees the error and gives NULL if its code is `harmless`, as for a task that has gone since it was listed.
- */
+/* With its remedy. Passes NULL through. */
+MUST_CHECK struct error *error_copy(const struct error *err);
+/* Frees the error and gives NULL if its code is `harmless`, as for a task that has just gone. */
 MUST_CHECK struct error *error_unless(struct error *err, int harmless);
 /* The first of the two that is an error, or NULL. Frees the other. */
 MUST_CHECK struct error *error_first(struct error *first, struct error *second);

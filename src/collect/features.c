@@ -295,10 +295,7 @@ const struct error *feature_missing(enum feature feature)
 
 struct error *feature_error(enum feature feature)
 {
-	const struct error *missing = feature_missing(feature);
-	struct error *copy = missing ? error_new(missing->code, "%s", missing->message) : NULL;
-
-	return missing && missing->remedy ? error_remedy(copy, "%s", missing->remedy) : copy;
+	return error_copy(feature_missing(feature));
 }
 
 struct error *feature_find(const char *name, enum feature *out)

@@ -34,10 +34,8 @@ void top_start_counting(struct top *top, enum watch_part part)
 static struct error *cut(void *context)
 {
 	struct top *top = context;
-	const struct error *failure = watch_failure(top->watch, WATCH_SAMPLES);
 
-	if (failure)
-		return error_new(failure->code, "%s", failure->message);
+	TRY(error_copy(watch_failure(top->watch, WATCH_SAMPLES)));
 	if (!MOVE_LEAVING(top->is_cut, true))
 		watch_window_cut(top->window);
 	return NULL;
