@@ -42,9 +42,9 @@ static void *entry_at(const struct mapped_array *array, size_t index)
 static struct error *map_array(const struct bpf_map *map, struct mapped_array *array)
 {
 	size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	void *bytes = engine_map_array(bpf_map__fd(map), size);
 
-	if (bytes == MAP_FAILED)
+	if (!bytes)
 		return error_system(errno, "cannot map the BPF map %s", bpf_map__name(map));
 	*array = (struct mapped_array){ bytes, bpf_map__value_size(map), size };
 	return NULL;
@@ -135,10 +135,7 @@ static void configure(struct count_bpf *skeleton, const struct count_layout *lay
 /* Also tells the programs which PID namespace tally is in. */
 static struct error *find_event(struct count_kernel *kernel, int fd, u64 *address)
 {
-	u64 argument = fd;
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
-
-	if (bpf_prog_test_run_opts(bpf_program__fd(kernel->skeleton->progs.tally_find_event), &run))
+	if (!engine_run_program(kernel->skeleton->progs.tally_find_event, &(u64){ fd }, 1))
 		return engine_bpf_error(errno, "run the set-up program");
 	*address = kernel->skeleton->bss->found_event;
 	return NULL;

@@ -1,5 +1,6 @@
 #include "collect/engine.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
 
@@ -75,4 +76,11 @@ void *engine_map_array(int fd, size_t size)
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool engine_run_program(const struct bpf_program *program, const u64 *arguments, size_t count)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = count * sizeof(*arguments));
+
+	return bpf_prog_test_run_opts(bpf_program__fd(program), &run) == 0;
 }

@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 
+#define ENGINE_LICENCE "Dual MIT/GPL"
+
+struct bpf_program;
+
 enum engine {
 	ENGINE_AUTO,
 	ENGINE_BPF,
@@ -32,3 +36,5 @@ MUST_CHECK struct error *engine_check_room(u64 map_bytes, u64 room);
 bool engine_wants_smallest_tables(void);
 /* Maps the first `size` bytes of an array with BPF_F_MMAPABLE, for munmap(). NULL with errno set. */
 void *engine_map_array(int fd, size_t size);
+/* Runs a raw_tp program once, in the calling task. False with errno set. */
+bool engine_run_program(const struct bpf_program *program, const u64 *arguments, size_t count);

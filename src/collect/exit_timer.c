@@ -89,7 +89,6 @@ static struct error *load(struct exit_timer *timer, const struct target *target)
 {
 	bool launched = target->kind == TARGET_COMMAND;
 	size_t count = launched ? 1 : target->pids.count;
-	LIBBPF_OPTS(bpf_test_run_opts, run);
 
 	engine_prepare_libbpf();
 	struct exits_bpf *skeleton = timer->skeleton = exits_bpf__open();
@@ -103,8 +102,7 @@ static struct error *load(struct exit_timer *timer, const struct target *target)
 #ifndef __x86_64__
 	bpf_program__set_autoload(skeleton->progs.tally_kvm_pio, false);
 #endif
-	if (exits_bpf__load(skeleton) ||
-	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.tally_find_pids), &run))
+	if (exits_bpf__load(skeleton) || !engine_run_program(skeleton->progs.tally_find_pids, NULL, 0))
 		return engine_bpf_error(errno, "load the programs for KVM");
 	TRY(use_table(timer, false));
 	TRY(choose_processes(skeleton, launched ? &target->launch->pid : target->pids.items, count));

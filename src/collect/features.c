@@ -19,7 +19,6 @@
 	{                                  \
 		.code = BPF_JMP | BPF_EXIT \
 	}
-#define LICENCE "Dual MIT/GPL"
 #define PROBE_NAME "tally_probe"
 
 static const struct bpf_insn do_nothing[] = { SET_REGISTER(0, 0), EXIT };
@@ -66,7 +65,7 @@ static int load(enum bpf_prog_type type, const struct bpf_insn *code, size_t cou
 		struct bpf_prog_load_opts *opts)
 {
 	engine_prepare_libbpf();
-	return bpf_prog_load(type, PROBE_NAME, LICENCE, code, count, opts);
+	return bpf_prog_load(type, PROBE_NAME, ENGINE_LICENCE, code, count, opts);
 }
 
 /* Lockdown withholds this helper. securityfs would tell of it too, but may not be mounted. */

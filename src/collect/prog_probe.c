@@ -37,7 +37,7 @@ static int load_copy(const struct prog_probe_model *model, const struct bpf_prog
 		if (each->code == (BPF_LD | BPF_DW) && each->src_reg == BPF_PSEUDO_MAP_FD &&
 		    each->imm == model->totals)
 			each->imm = totals;
-	return bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(original), "Dual MIT/GPL", code, count,
+	return bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(original), ENGINE_LICENCE, code, count,
 			     &opts);
 }
 

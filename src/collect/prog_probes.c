@@ -32,9 +32,8 @@ DEFINE_AUTO(struct prog_probes, prog_probes_close)
 static u64 inspect(const struct prog_probes *probes, int fd, bool is_program)
 {
 	u64 arguments[] = { fd, is_program };
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = sizeof(arguments));
 
-	if (bpf_prog_test_run_opts(bpf_program__fd(probes->skeleton->progs.tally_inspect), &run))
+	if (!engine_run_program(probes->skeleton->progs.tally_inspect, arguments, ARRAY_SIZE(arguments)))
 		return 0;
 	return probes->skeleton->bss->found;
 }
