@@ -52,19 +52,9 @@ static void answers_free(struct answers *answers)
 /* `shift` turns the place's offsets into those of the frame. */
 static u32 function_of(struct answers *answers, const struct place *place, u64 shift)
 {
-	struct profile *profile = answers->profile;
-
-	if (!place->name)
-		return place->size ? profile_function(profile, NULL, NULL, place->start + shift) : 0;
-	struct map_entry *entry = map_insert(&answers->demangled, (uintptr_t)place->name);
-
-	if (!entry->number) {
-		AUTO_FREE char *readable = demangle(place->name);
-
-		entry->number = profile_string(profile, readable ?: place->name);
-	}
-	return profile_function(profile, profile_text(profile, entry->number), place->name,
-				place->start + shift);
+	if (!place->name && !place->size)
+		return 0;
+	return demangle_function(answers->profile, &answers->demangled, place->name, place->start + shift);
 }
 
 static u32 file_of(struct profile *profile, const char *path, const struct build_id *id, enum cpumode mode)

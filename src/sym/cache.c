@@ -25,6 +25,13 @@ char *cache_path(void)
 	return home && home[0] ? mem_format("%s/.debug", home) : NULL;
 }
 
+int cache_open_top(void)
+{
+	AUTO_FREE char *path = cache_path();
+
+	return open(path ?: "", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 static struct elf_file *open_checked(int folder, const char *path, const struct build_id *id)
 {
 	AUTO(elf_file_release) struct elf_file *file = elf_file_open(file_open_in_root(folder, path));
@@ -36,8 +43,7 @@ static struct elf_file *open_checked(int folder, const char *path, const struct 
 struct elf_file *cache_open(const struct build_id *id, const char *role)
 {
 	const struct build_id_text hex = build_id_format(id);
-	AUTO_FREE char *path = cache_path();
-	AUTO_CLOSE int folder = path && id->size ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	AUTO_CLOSE int folder = id->size ? cache_open_top() : -1;
 
 	if (folder < 0)
 		return NULL;
@@ -56,9 +62,8 @@ char *cache_kallsyms_path(const struct build_id *id)
 
 int cache_open_other(const struct build_id *id, const char *role)
 {
-	AUTO_FREE char *path = cache_path();
 	AUTO_FREE char *own = mem_format(OWN_FOLDER "/%s/%s", build_id_format(id).text, role);
-	AUTO_CLOSE int folder = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	AUTO_CLOSE int folder = cache_open_top();
 
 	return folder < 0 ? -1 : file_open_in_root(folder, own);
 }

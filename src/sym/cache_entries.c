@@ -6,13 +6,6 @@
 #include "sym/cache_private.h"
 #include "sym/kernel.h"
 
-static int open_top(void)
-{
-	AUTO_FREE char *path = cache_path();
-
-	return open(path ?: "", O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
 static char *link_path(const struct build_id *id)
 {
 	const struct build_id_text hex = build_id_format(id);
@@ -52,7 +45,7 @@ static void list_links(int top, const char *start, cache_entries *out)
 
 void cache_entries_list(cache_entries *out)
 {
-	AUTO_CLOSE int top = open_top();
+	AUTO_CLOSE int top = cache_open_top();
 	AUTO_STRVEC strvec starts = { 0 };
 
 	if (top >= 0)
@@ -82,7 +75,7 @@ bool cache_entry_is_current(const struct cache_entry *entry)
 
 bool cache_entry_exists(const struct build_id *id)
 {
-	AUTO_CLOSE int top = open_top();
+	AUTO_CLOSE int top = cache_open_top();
 	AUTO_FREE char *link = link_path(id);
 
 	return top >= 0 && !faccessat(top, link, F_OK, 0);
@@ -174,7 +167,7 @@ struct error *cache_entry_remove(const struct build_id *id)
 struct error *cache_entries_purge(const char *path)
 {
 	const char *folder = path + strspn(path, "/");
-	AUTO_CLOSE int top = open_top();
+	AUTO_CLOSE int top = cache_open_top();
 	AUTO_CLOSE int versions = top < 0 ? -1 : file_direct_folder(top, folder);
 	AUTO_STRVEC strvec names = { 0 };
 

@@ -18,6 +18,8 @@ static inline struct cache_source cache_source_of(const struct elf_file *file)
 
 /* For the caller to free; NULL without a HOME. */
 char *cache_path(void);
+/* For reading. */
+int cache_open_top(void);
 /* These two open a folder to write in. Under sudo, HOME can be another user's, and then they fail. */
 int cache_make_top(void);
 int cache_link_folder(int top, const char *hex);

@@ -61,3 +61,15 @@ char *demangle(const char *name)
 	strbuf_add(&output.text, name + length);
 	return strbuf_take(&output.text);
 }
+
+u32 demangle_function(struct profile *profile, struct map *known, const char *name, u64 start)
+{
+	struct map_entry *entry = map_insert(known, (uintptr_t)name);
+
+	if (name && !entry->number) {
+		AUTO_FREE char *readable = demangle(name);
+
+		entry->number = profile_string(profile, readable ?: name);
+	}
+	return profile_function(profile, profile_text(profile, entry->number), name, start);
+}

@@ -15,14 +15,7 @@ struct lookup {
 
 static u32 add_function(struct lookup *lookup, const char *name, u64 start)
 {
-	struct map_entry *entry = map_insert(&lookup->readable, (uintptr_t)name);
-
-	if (name && !entry->number) {
-		AUTO_FREE char *readable = demangle(name);
-
-		entry->number = profile_string(lookup->profile, readable ?: name);
-	}
-	return profile_function(lookup->profile, profile_text(lookup->profile, entry->number), name, start);
+	return demangle_function(lookup->profile, &lookup->readable, name, start);
 }
 
 static void name_frames(struct lookup *lookup, struct dso *dso, const frame_list *frames, bool again)

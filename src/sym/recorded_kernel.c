@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "sym/dso_private.h"
+#include "sym/thread.h"
 
 enum {
 	SMALLEST_PAGE = 4096,
@@ -116,7 +117,7 @@ void recorded_start_reading(struct dsos *dsos)
 
 	if (!recorded->is_read && recorded->end)
 		recorded->is_read = recorded->has_reader =
-			!pthread_create(&recorded->reader, NULL, find_symbols, dsos);
+			thread_start(&recorded->reader, find_symbols, dsos);
 }
 
 static void need_symbols(struct dsos *dsos)
