@@ -13,7 +13,7 @@
 #define LONGEST_GAP (5 * NS_PER_SECOND)
 
 /* One CPU's messages, each after its size, from `start` on. */
-struct backlog {
+struct cpu_queue {
 	struct strbuf bytes;
 	size_t start;
 };
@@ -25,16 +25,16 @@ struct stream_stacks {
 	struct sample_hits hits;
 	struct ring_buffer *ring;
 	s64 left_to_read;
-	VEC(struct backlog) cpus;
+	VEC(struct cpu_queue) cpus;
 };
 
 static int take_message(void *context, void *bytes, size_t size)
 {
 	struct stream_stacks *stacks = context;
-	struct strbuf *backlog = &stacks->cpus.items[((const struct sample_message *)bytes)->cpu].bytes;
+	struct strbuf *queue = &stacks->cpus.items[((const struct sample_message *)bytes)->cpu].bytes;
 
-	strbuf_add_bytes(backlog, &size, sizeof(size));
-	strbuf_add_bytes(backlog, bytes, size);
+	strbuf_add_bytes(queue, &size, sizeof(size));
+	strbuf_add_bytes(queue, bytes, size);
 	stacks->left_to_read -= (s64)size;
 	/* libbpf would go on for as long as messages come. */
 	return stacks->left_to_read < 0 ? -EAGAIN : 0;
@@ -43,30 +43,30 @@ static int take_message(void *context, void *bytes, size_t size)
 static void read_ring(struct stream_stacks *stacks)
 {
 	stacks->left_to_read = stacks->kernel.settings.ring_size;
-	vec_for_each(backlog, &stacks->cpus) {
-		size_t left = backlog->bytes.length - backlog->start;
+	vec_for_each(queue, &stacks->cpus) {
+		size_t left = queue->bytes.length - queue->start;
 
-		if (backlog->start <= left)
+		if (queue->start <= left)
 			continue;
-		memcpy(backlog->bytes.text, backlog->bytes.text + backlog->start, left);
-		strbuf_truncate(&backlog->bytes, left);
-		backlog->start = 0;
+		memcpy(queue->bytes.text, queue->bytes.text + queue->start, left);
+		strbuf_truncate(&queue->bytes, left);
+		queue->start = 0;
 	}
 	ring_buffer__consume(stacks->ring);
 }
 
 /* Drops the messages up to `time`. Returns the last if it is a stack, which holds until read_ring(). */
-static const struct sample_stack *pass(struct stream_stacks *stacks, struct backlog *backlog, u64 time)
+static const struct sample_stack *pass(struct stream_stacks *stacks, struct cpu_queue *queue, u64 time)
 {
 	const struct sample_stack *last = NULL;
 
-	while (backlog->start < backlog->bytes.length) {
-		const size_t *size = (const void *)(backlog->bytes.text + backlog->start);
+	while (queue->start < queue->bytes.length) {
+		const size_t *size = (const void *)(queue->bytes.text + queue->start);
 		const struct sample_stack *next = (const void *)(size + 1);
 
 		if (next->message.time > time)
 			break;
-		backlog->start += sizeof(*size) + *size;
+		queue->start += sizeof(*size) + *size;
 		last = next->message.kind == MESSAGE_PIECE ? NULL : next;
 		if (!last)
 			sample_stack_keep_piece(&stacks->finisher, (const void *)next);
@@ -84,17 +84,17 @@ static bool belongs_to(const struct sample_stack *stack, const struct record *sa
 
 static const struct sample_stack *find_message(struct stream_stacks *stacks, const struct record *sample)
 {
-	struct backlog *backlog = &stacks->cpus.items[sample->cpu];
-	struct backlog before = *backlog;
-	const struct sample_stack *stack = pass(stacks, backlog, sample->time);
+	struct cpu_queue *queue = &stacks->cpus.items[sample->cpu];
+	struct cpu_queue before = *queue;
+	const struct sample_stack *stack = pass(stacks, queue, sample->time);
 
-	if (backlog->start < backlog->bytes.length)
+	if (queue->start < queue->bytes.length)
 		return stack;
 	/* It may still be in the ring, and there lie behind one that another CPU has not finished. */
-	backlog->start = before.start;
+	queue->start = before.start;
 	sample_kernel_settle(&stacks->kernel);
 	read_ring(stacks);
-	return pass(stacks, backlog, sample->time);
+	return pass(stacks, queue, sample->time);
 }
 
 void stream_stacks_find(struct stream_stacks *stacks, const struct record *sample, struct sample_stacks *out)
@@ -120,11 +120,11 @@ static struct error *catch_up(void *context)
 
 	read_ring(stacks);
 	sampler_catch_up(stacks->finisher.host);
-	vec_for_each(backlog, &stacks->cpus) {
-		const struct sample_stack *last = pass(stacks, backlog, now);
+	vec_for_each(queue, &stacks->cpus) {
+		const struct sample_stack *last = pass(stacks, queue, now);
 
 		if (last)
-			backlog->start = (const char *)last - sizeof(size_t) - backlog->bytes.text;
+			queue->start = (const char *)last - sizeof(size_t) - queue->bytes.text;
 	}
 	return NULL;
 }
@@ -162,8 +162,8 @@ void stream_stacks_close(struct stream_stacks *stacks)
 	sample_hits_free(&stacks->hits);
 	sample_finisher_free(&stacks->finisher);
 	sample_kernel_close(&stacks->kernel);
-	vec_for_each(backlog, &stacks->cpus)
-		strbuf_free(&backlog->bytes);
+	vec_for_each(queue, &stacks->cpus)
+		strbuf_free(&queue->bytes);
 	vec_free(&stacks->cpus);
 	free(stacks);
 }

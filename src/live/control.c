@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -65,8 +66,9 @@ PRINTF_LIKE(1, 2) static void reply(const char *format, ...)
 
 	STRBUF_ADD_VARARGS(&message, format);
 	escape_terminal(&line, strbuf_text(&message));
+	strbuf_add_char(&line, '\n');
 	if (log_level >= LOG_NOTE)
-		fprintf(stderr, "%s\n", strbuf_text(&line));
+		file_write_all(fileno(stderr), line.text, line.length);
 }
 
 static struct error *switch_events(struct control *control, const char *name, bool enable)

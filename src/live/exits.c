@@ -32,12 +32,20 @@ static struct error *start(void *context)
 	return NULL;
 }
 
+static struct error *measure(struct timing *timing)
+{
+	TRY(run_open(&timing->run));
+	TRY(run_prepare(&timing->run));
+	TRY(run_until_end(&timing->run, start, timing));
+	TRY(exit_timer_drain(timing->timer, &timing->exits));
+	return timing->plan->deliver(timing->plan->context, &timing->exits, true);
+}
+
 struct error *exits_run(const struct exits_plan *plan, int *exit_status)
 {
 	struct timing timing = { .plan = plan, .run = { .target = plan->target, .command = plan->command } };
-	struct error *err = run_open(&timing.run) ?: run_prepare(&timing.run) ?: run_until_end(&timing.run, start, &timing);
+	struct error *err = measure(&timing);
 
-	err = err ?: exit_timer_drain(timing.timer, &timing.exits) ?: plan->deliver(plan->context, &timing.exits, true);
 	*exit_status = run_finish(&timing.run);
 	exit_timer_close(timing.timer);
 	exits_free(&timing.exits);

@@ -88,8 +88,7 @@ void record_stream_close(struct record_stream *stream)
 	record_series_free(&stream->series);
 	perfdata_output_close(&stream->output);
 	close_fd(&stream->signal_fd);
-	if (stream->kernel)
-		dso_release(stream->kernel);
+	dso_release(stream->kernel);
 	vec_for_each(jit, &stream->jits)
 		dso_release(*jit);
 	vec_free(&stream->jits);

@@ -31,13 +31,16 @@ struct error *run_open(struct run *run)
 	return NULL;
 }
 
-struct error *run_prepare(struct run *run)
+struct error *run_launch(const struct run *run, char **command, struct launch **out)
 {
-	if (!has_command(run))
-		return NULL;
 	/* An earlier round may have raised the limit, and the command must not inherit that. */
 	setrlimit(RLIMIT_NOFILE, &run->original_descriptors);
-	return launch_prepare(run->command, &run->original_mask, &run->target->launch);
+	return launch_prepare(command, &run->original_mask, out);
+}
+
+struct error *run_prepare(struct run *run)
+{
+	return has_command(run) ? run_launch(run, run->command, &run->target->launch) : NULL;
 }
 
 bool run_starts_on_exec(const struct run *run)

@@ -25,6 +25,8 @@ struct run {
 
 /* Takes over SIGINT, SIGTERM, SIGHUP and SIGPIPE, so call it before any thread is made. */
 MUST_CHECK struct error *run_open(struct run *run);
+/* As launch_prepare(), with the signal mask and the limits that tally was started with. */
+MUST_CHECK struct error *run_launch(const struct run *run, char **command, struct launch **out);
 /* Forks the command, if there is one, and holds it: `target->launch` is then set, and events can be opened.
  */
 MUST_CHECK struct error *run_prepare(struct run *run);

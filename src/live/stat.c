@@ -188,9 +188,7 @@ static struct error *run_shell(struct run *run, const char *script)
 
 	if (!script)
 		return NULL;
-	/* A round may have raised the limit. */
-	setrlimit(RLIMIT_NOFILE, &run->original_descriptors);
-	TRY(launch_prepare((char *[]){ "/bin/sh", "-c", (char *)script, NULL }, &run->original_mask, &shell));
+	TRY(run_launch(run, (char *[]){ "/bin/sh", "-c", (char *)script, NULL }, &shell));
 	TRY(launch_release(shell));
 	launch_reap(shell);
 	/* Ctrl-C ends the script too, and must not cost the runs so far. */

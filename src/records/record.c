@@ -214,7 +214,7 @@ static void read_sample(struct cursor *cursor, const struct perf_event_attr *att
 	sample->data_page_size = word_if(cursor, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = word_if(cursor, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
 	sample->aux_size = word_if(cursor, fields & PERF_SAMPLE_AUX);
-	sample->aux = cursor_take(cursor, sample->aux_size);
+	cursor_take(cursor, sample->aux_size);
 }
 
 /* Reads the sample_id at the end of `body`, and cuts it off. */

@@ -41,7 +41,6 @@ struct record_sample {
 	const u8 *stack;
 	size_t stack_size; /* of the part that was filled */
 	u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
-	const u8 *aux;
 	size_t aux_size;
 	u8 simd; /* of a sample that was decoded from a trace */
 };

@@ -267,8 +267,10 @@ static bool descend(Dwarf_Die *scope, u64 address)
 
 static const char *function_name(Dwarf_Die *die, struct intern *strings)
 {
-	return keep(strings, text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name) ?:
-									     text_attribute(die, DW_AT_name));
+	const char *mangled =
+		text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name);
+
+	return keep(strings, mangled ?: text_attribute(die, DW_AT_name));
 }
 
 static void note_call_site(Dwarf_Die *unit, Dwarf_Die *inlined, struct intern *strings,
