@@ -372,8 +372,7 @@ struct move {
 	int tgid; /* 0 if only one thread moves */
 };
 
-/* A task that moves itself is charged on the spot. The tracepoint has interrupts off, so no flush can come
- * between. */
+/* A task that moves itself is charged on the spot. Interrupts are off, so no flush can come between. */
 __noinline int move_here(u32 cpu, u64 owner)
 {
 	struct count_cpu *state = cpu_state(cpu);

@@ -175,8 +175,7 @@ static __always_inline void charge(u32 cpu, u32 reading)
 		charge_word(cached, base, end, word);
 }
 
-/* Reads all but the hardware events into one of a CPU's rows. Works from any CPU. `unchanged_word` is 0, or
- * one to skip. */
+/* Reads all but the hardware events into a CPU's row, from any CPU. Skips `unchanged_word`, unless 0. */
 static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word, u32 event_type)
 {
 	struct count_row *row = cpu_row(cpu, into), *events = cpu_row(cpu, COUNT_ROW_EVENTS);

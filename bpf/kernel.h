@@ -125,8 +125,7 @@ static __always_inline u32 task_last_cpu(struct task_struct *task)
 	return task->thread_info.cpu;
 }
 
-/* Whether cpu-migrations will count when this task, which is about to run, arrives. True if that cannot be
- * told. */
+/* Whether cpu-migrations will count when this task, which is about to run, arrives. True if unknown. */
 static __always_inline bool task_counts_migration_on_arrival(struct task_struct *task)
 {
 	return !bpf_core_field_exists(task->sched_migrated) || BPF_CORE_READ_BITFIELD(task, sched_migrated);

@@ -14,7 +14,6 @@ EMPTY(tally_empty, "socket", 0)
 EMPTY(tally_empty_raw, "raw_tp", 0)
 EMPTY(tally_empty_in, "fentry", 0)
 EMPTY(tally_empty_out, "fexit", 0)
-/* A probe is tally's own, and 0 spares it perf's handling. On a tracepoint, 0 would hide the hit from others.
- */
+/* A probe is ours, and 0 spares it perf's handling. On a tracepoint, 0 would hide the hit from others. */
 EMPTY(tally_empty_at, "kprobe", 0)
 EMPTY(tally_empty_tp, "tracepoint", 1)

@@ -1,5 +1,4 @@
-/* Measures each run of a BPF program. User space loads the two probes once for each target. See prog_maps.h.
- */
+/* Measures each run of a BPF program. The two probes are loaded once for each target. See prog_maps.h. */
 #include "bpf/kernel.h"
 
 #include "bpf/prog_maps.h"

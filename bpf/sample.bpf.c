@@ -59,8 +59,7 @@ static __always_inline void add_stacks(void *ctx, struct walk *walk, struct task
 		walk->frames[0] = address;
 		message->key = sample_mix(message->key, address);
 	}
-	/* Loaded and generated code comes and goes, and a row that spans two owners of an address gets no
-	 * name. */
+	/* Loaded and generated code comes and goes, and a row over two owners of an address gets no name. */
 	if (has_loaded_code || (message->user_depth && walk->unlisted_address))
 		message->key = sample_mix(message->key, message->time >> PASSING_CODE_TIME_BITS);
 }

@@ -59,8 +59,7 @@ struct sample_cpu {
 struct sample_books {
 	u64 ring_full;
 	u64 outside, outside_period; /* of the chosen cgroups */
-	u64 hits, wanted_hits; /* of a tracepoint, in a row or not: all, and the target's that pass its filter
-				*/
+	u64 hits, wanted_hits;	     /* of a tracepoint, in a row or not: all, and the target's, filtered */
 };
 
 /* There are two tables of these: the programs add to one while the other is drained. */

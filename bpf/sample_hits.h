@@ -1,5 +1,4 @@
-/* For --key: reads the fields of a tracepoint's record, applies its filter, and adds them to the row's key.
- */
+/* For --key: reads a tracepoint's fields, applies its filter, and adds them to the row's key. */
 #pragma once
 
 #include "bpf/sample_waits.h"

@@ -82,8 +82,7 @@ static __always_inline int find_file_rule(u32 file, u64 offset)
 	return find_entry_rule(run.first, run.first + run.count, offset % (1 << RANGE_BITS));
 }
 
-/* The rule's index, with the mapping's age above it. Outside every file, both are 0: follow the frame
- * pointer. */
+/* The rule's index, with the mapping's age above it. Outside every file both are 0: use the frame pointer. */
 __noinline int find_rule(struct walk *walk, u64 address)
 {
 	if (!walk)

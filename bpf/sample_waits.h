@@ -85,8 +85,7 @@ static __always_inline void become_runnable(struct wait *wait, struct task_struc
 
 static __always_inline void begin_wait(struct wait *wait, struct task_struct *task, u32 state, u64 time)
 {
-	/* Killable waits that are not for I/O, such as vfork()'s, and idle workers only look like disk waits.
-	 */
+	/* Killable waits without I/O, such as vfork()'s, and idle workers only look like disk waits. */
 	bool disk = state & TASK_UNINTERRUPTIBLE &&
 		    (BPF_CORE_READ_BITFIELD(task, in_iowait) || !(state & (TASK_WAKEKILL | TASK_NOLOAD)));
 

@@ -208,8 +208,7 @@ static long hash_kernel_frame(u32 index, struct kernel_hash *hash)
 	return 0;
 }
 
-/* Takes the `size` bytes that a helper has put in `walk->frames`. Returns whether any is outside the image.
- */
+/* Takes the `size` bytes that a helper has put in `walk->frames`. Tells if any is outside the image. */
 __noinline int take_kernel_frames(struct walk *walk, long size)
 {
 	if (!walk || size <= 0)

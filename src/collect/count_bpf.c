@@ -1,5 +1,4 @@
-/* The BPF engine for counting: each event is opened once on each CPU, and programs share it out among owners.
- */
+/* The BPF engine for counting: each event is opened once on each CPU, and shared out among owners. */
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
@@ -334,8 +333,7 @@ static struct error *open_all_events(struct bpf_counter *engine)
 	return NULL;
 }
 
-/* Someone who may not open events on whole CPUs can seldom load programs either, and that is the remedy to
- * give. */
+/* Someone who may not open events on whole CPUs can seldom load programs either, so give that remedy. */
 static struct error *blame_bpf_first(struct error *err)
 {
 	if (!err || (err->code != EACCES && err->code != EPERM) || !feature_missing(FEATURE_BPF))
@@ -356,8 +354,7 @@ struct error *count_bpf_open(const struct counter_request *request, struct count
 	engine->threads = (struct count_threads){ .rows = &engine->rows, .layout = &engine->layout };
 	TRY(choose_layout(engine));
 	engine->counter.other_engine_may_work = true;
-	/* Events first: a tracepoint calls its users in the order that they came, so sched_switch counts for
-	 * prev. */
+	/* Events first: a tracepoint calls its users in their order, so sched_switch counts for prev. */
 	TRY(blame_bpf_first(open_all_events(engine)));
 	TRY(engine_check_room(count_layout_map_bytes(&engine->layout), engine_room_for_maps()));
 	TRY(count_kernel_open(&engine->layout, request->starts_on_exec, request->loop, choose_sink(engine),

@@ -180,8 +180,7 @@ static void ask_for_names(struct count_cgroups *cgroups)
 	cgroups->asked_at = clock_now();
 }
 
-/* A runtime names a container soon after it makes the cgroup, so the asking thins out as the newest one ages.
- */
+/* A runtime names a container soon after it makes the cgroup, so the asking thins out as the newest ages. */
 bool count_cgroups_tend(void *context)
 {
 	struct count_cgroups *cgroups = context;

@@ -26,8 +26,7 @@ MUST_CHECK struct error *count_kernel_open(const struct count_layout *layout, bo
 					   struct count_kernel **out);
 void count_kernel_close(struct count_kernel *kernel);
 
-/* Makes the programs read `events` on a CPU that is stopped. They must stay open until it is stopped again.
- */
+/* Makes the programs read `events` on a stopped CPU. They must stay open until it is stopped again. */
 MUST_CHECK struct error *count_kernel_bind(struct count_kernel *kernel, int cpu, size_t place,
 					   const struct event_set *events);
 MUST_CHECK struct error *count_kernel_start_cpu(struct count_kernel *kernel, int cpu);

@@ -80,8 +80,7 @@ struct error *count_layout_assign(struct count_layout *layout, const enum count_
 
 void count_layout_size(struct count_layout *layout, u32 possible_cpus, size_t owners)
 {
-	/* A drain is asked for at half full, and itself brings in every CPU's cache: that must fit in a
-	 * quarter. */
+	/* A drain is asked for at half full, and brings in every CPU's cache: that must fit in a quarter. */
 	size_t cached = (size_t)possible_cpus << COUNT_CACHE_BITS;
 	size_t rows =
 		MAX(MIN(2 * owners, (size_t)MOST_TABLE_ROWS), MAX(4 * cached, (size_t)LEAST_TABLE_ROWS));

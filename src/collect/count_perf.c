@@ -1,5 +1,4 @@
-/* The perf engine for counting: the events are opened for each thread, each CPU, or each cgroup on each CPU.
- */
+/* The perf engine for counting: events are opened for each thread, each CPU, or each cgroup on each CPU. */
 #include <fcntl.h>
 
 #include "base/log.h"
@@ -174,8 +173,7 @@ static bool only_holds_others(const struct perf_counter *engine, const struct cg
 	return cgroup->children && cgroup_is_empty(engine->selections.tree, cgroup);
 }
 
-/* Lists the selections that need events and have none yet. Returns how many descriptors they take on a CPU.
- */
+/* Lists the selections that still lack their events. Returns how many descriptors they take on a CPU. */
 static size_t list_uncounted(const struct perf_counter *engine, selection_list *out)
 {
 	size_t descriptors = 0;
@@ -245,8 +243,7 @@ static struct counts_row *row_of(const struct selection *selection)
 	return selection->has_events && selection->group.rows.count ? selection->group.rows.items[0] : NULL;
 }
 
-/* The kernel counts a cgroup with all below it. Going down from the top, take each out of its nearest
- * ancestor. */
+/* The kernel counts a cgroup with all below it. From the top down, take each out of its nearest ancestor. */
 static void keep_own_tasks_only(struct perf_counter *engine)
 {
 	vec_for_each(selection, &engine->selections.all) {

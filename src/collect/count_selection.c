@@ -212,8 +212,7 @@ static bool same_container(const struct container *a, const struct container *b)
 	return a && b ? text_equal(a->name, b->name) && text_equal(a->id, b->id) : a == b;
 }
 
-/* The rows follow the newest member: a container is named a moment after it starts, and moves on a restart.
- */
+/* The rows follow the newest member: a container is named just after it starts, and moves on a restart. */
 static void update_owner(struct selections *selections, struct selection *selection)
 {
 	struct owner *owner = &selection->group.owner;

@@ -1,5 +1,4 @@
-/* What a run of `stat` asks of the code that counts: the perf engine, the BPF engine or the prober of BPF
- * programs. */
+/* What `stat` asks of the code that counts: the perf engine, the BPF engine or that for BPF programs. */
 #pragma once
 
 #include "base/loop.h"
@@ -25,8 +24,7 @@ struct counter_request {
 	int cache_level;       /* for PLACE_CACHE */
 	bool per_thread;
 	bool per_cgroup;
-	bool idle_cgroups; /* each that has tasks at the first read gets a row, hidden while it does not run
-			    */
+	bool idle_cgroups; /* each with tasks at the first read gets a row, hidden while it does not run */
 	const char *for_each_cgroup;	     /* or NULL */
 	const struct prog_request *programs; /* NULL unless BPF programs are what is counted */
 	bool intervals;	       /* read many times, so rows of owners that have gone may be dropped */
@@ -66,8 +64,10 @@ MUST_CHECK struct error *counter_open(const struct counter_request *request, enu
 void counter_close(struct counter *counter);
 DEFINE_AUTO(struct counter, counter_close)
 
-/* The two engines, and the counter of BPF programs. Each sets *out before anything can fail, and leaves
- * closing it to the caller. */
+/*
+ * The two engines, and the counter of BPF programs. Each sets *out before anything can fail, and leaves
+ * closing it to the caller.
+ */
 MUST_CHECK struct error *count_bpf_open(const struct counter_request *request, struct counter **out);
 MUST_CHECK struct error *count_perf_open(const struct counter_request *request, struct counter **out);
 MUST_CHECK struct error *prog_counter_open(const struct counter_request *request, struct counter **out);

@@ -1,5 +1,4 @@
-/* perf_event_open for both engines, with the fallbacks that perf's users expect and errors that name a
- * remedy. */
+/* perf_event_open for both engines, with perf's fallbacks, and errors that name a remedy. */
 #pragma once
 
 #include "event/event.h"

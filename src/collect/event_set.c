@@ -163,8 +163,9 @@ void event_set_read(struct event_set *set, struct count *values)
 		} else {
 			count->state = COUNT_NOT_COUNTED;
 		}
-		/* A task runs on one kind of core at a time, so its parts share one time enabled: scale their
-		 * sum. */
+		/*
+		 * A task is on one kind of core at a time, so its parts share a time enabled: scale the sum.
+		 */
 		if (!more_parts || !set->follows_task) {
 			count_add(count, sum);
 			sum = (struct reading){ 0 };

@@ -6,8 +6,7 @@
 
 struct exit_timer;
 
-/* Counts from now on: in every VM for a target of CPUs, else in the target's processes and their descendants.
- */
+/* Counts from now on: in every VM for a target of CPUs, else in its processes and their descendants. */
 MUST_CHECK struct error *exit_timer_open(const struct target *target, struct exit_timer **out);
 /* Adds what has been summed since the last call. */
 MUST_CHECK struct error *exit_timer_drain(struct exit_timer *timer, struct exits *exits);

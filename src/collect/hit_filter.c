@@ -228,8 +228,7 @@ static struct error *parse_term(struct parser *parser, struct exits *out)
 	return NULL;
 }
 
-/* Parts joined by && or by ||. One that is true, or false, leads to the next; the other result is the
- * chain's. */
+/* Parts joined by && or by ||. One result of a part leads to the next part; the other is the chain's. */
 static struct error *parse_chain(struct parser *parser, bool is_and, struct exits *out)
 {
 	*out = (struct exits){ 0 };

@@ -95,8 +95,7 @@ void prog_rows_clear(const struct prog_counter *counter, struct row_group *group
 			memset((*row)->values, 0, event_count(counter) * sizeof(struct count));
 }
 
-/* `share` is how much of the whole `amount` covers. `overhead` is the part of it that the measuring caused.
- */
+/* `share` is how much of the whole `amount` covers. `overhead` is the part of it that measuring caused. */
 static void set_count(const struct charge *charge, size_t place, size_t event, struct prog_amount amount,
 		      double overhead, double share)
 {
@@ -321,8 +320,7 @@ void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u
 	if (watch->probe)
 		take_from_probes(&charge);
 	charge_runs(&charge);
-	/* Runs and time of 0 are no answer for a program that is entered past the place where they are
-	 * counted. */
+	/* Runs and time of 0 are no answer for a program that is entered past where they are counted. */
 	bool enters_unseen = !watch->has_run && prog_is_tail_called(&counter->tail_calls, &watch->prog);
 
 	for (size_t event = 0; event < event_count(counter); event++)

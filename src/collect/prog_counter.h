@@ -10,8 +10,7 @@
 
 struct prog_watch {
 	struct prog prog;
-	/* One of these two keeps it loaded, so that its last counts can be read after its owner has let go.
-	 */
+	/* One of these two keeps it loaded, so its last counts can be read after its owner lets go. */
 	int fd;
 	struct prog_probe *probe;
 	bool released; /* and has been read for the last time by the end of the next read */
@@ -100,8 +99,7 @@ bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog
 /* The best that works. PROG_METHOD_NONE if nothing does, or if the event is not a program's to count. */
 enum prog_method prog_watch_method(const struct prog_counter *counter, const struct prog_watch *watch,
 				   size_t index);
-/* Fills the program's rows with what was measured from `watch->since` to `now`, and adds them to its totals.
- */
+/* Fills the program's rows with the counts from `watch->since` to `now`, and adds them to its totals. */
 void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u64 now);
 /* Drops what has been measured so far. */
 void prog_watch_discard(struct prog_counter *counter, struct prog_watch *watch, u64 now);

@@ -10,8 +10,7 @@ struct prog_empty {
 	struct bpf_program *program;
 };
 
-/* `name` is in bpf/prog_empty.bpf.c. `function` is the kernel's, for fentry and fexit. Close it even on
- * failure. */
+/* `name` is in bpf/prog_empty.bpf.c. `function` is the kernel's, for fentry and fexit. Always close it. */
 MUST_CHECK struct error *prog_empty_open(struct prog_empty *empty, const char *name, const char *function);
 void prog_empty_close(struct prog_empty *empty);
 
@@ -28,8 +27,7 @@ struct prog_overhead {
 	double mean, noise;
 };
 
-/* From each batch's sum, which it sorts. An interrupt or a cold cache spoils a batch, so it takes the median.
- */
+/* From each batch's sum, which it sorts. An interrupt or a cold cache spoils a batch, hence the median. */
 struct prog_overhead prog_overhead_of(double sums[PROG_BATCHES], bool is_time);
 /* What the kernel's statistics, which must be on, give as the time of "tally_empty". */
 struct prog_overhead prog_overhead_of_statistics(const struct prog_empty *empty);

@@ -1,5 +1,4 @@
-/* Events that stay open and enabled on each of the target's online CPUs, for probes to read or for sampling.
- */
+/* Events that stay open and enabled on each of the target's online CPUs, for probes or for sampling. */
 #pragma once
 
 #include "collect/counter.h"
@@ -16,8 +15,7 @@ struct prog_events {
 
 	VEC(struct event_set) sets; /* by CPU */
 	struct hotplug *hotplug;
-	/* By event: how much of the time between the last two reads it had a counter. Negative if it has
-	 * none. */
+	/* By event: its share of a counter between the last two reads. Negative if it has none. */
 	double *shares;
 };
 

@@ -101,8 +101,7 @@ static struct bpf_link *attach(const struct bpf_program *program, enum prog_hook
 	}
 }
 
-/* The kernel's statistics, if they are on, read the clock twice in a run, and see the time of one such read.
- */
+/* The kernel's statistics, if on, read the clock twice in a run, and see the time of one such read. */
 static double time_firing(void (*fire)(void), const struct prog_empty *empty)
 {
 	int fd = bpf_program__fd(empty->program);

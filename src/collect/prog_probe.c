@@ -22,8 +22,7 @@ static struct prog_totals *totals_of(const struct prog_probe *probe, const char 
 	return (void *)(array + (size_t)cpu * probe->model->totals_bytes);
 }
 
-/* The kernel ties a probe to its target when it is loaded, so each target gets a copy, with its own totals.
- */
+/* The kernel ties a probe to its target on loading, so each target gets a copy, with its own totals. */
 static int load_copy(const struct prog_probe_model *model, const struct bpf_program *original, int target,
 		     u32 function, int totals)
 {

@@ -65,8 +65,7 @@ void prog_probes_calibrate(struct prog_probes *probes)
 	}
 	for (u32 word = 0; word < probes->config.words; word++)
 		probes->overheads[word] = prog_overhead_of(sums[word], word == PROG_WORD_TIME);
-	/* Every program has the empty one's prologue and epilogue, which are its own and no cost of the
-	 * probes. */
+	/* Every program has the empty one's prologue and epilogue, which are no cost of the probes. */
 	for (size_t event = 0; event < list->events.count; event++) {
 		if (probes->words[event] == NO_WORD ||
 		    !event_is_named(&list->events.items[event], "instructions"))

@@ -119,8 +119,7 @@ static bool add_mappings(struct sample_cache *cache, const struct sample_message
 	if (message->missed || !run.word)
 		run.stamp = message->stamp;
 	if (!run.first || !update_in_place(cache, run, &list)) {
-		/* A run's place tells it from every other, so an empty one takes a place too, and none has 0.
-		 */
+		/* A run is known by its place, so an empty one takes a place too, and none has 0. */
 		run.first = cache->used_mappings + 1;
 		run.count = list.count;
 		cache->used_mappings += MAX(list.count, 1);
@@ -191,8 +190,7 @@ static struct mapping *file_mapping(const struct process *process, u64 address, 
 static bool add_ranges(struct sample_cache *cache, const struct sample_message *message,
 		       struct process *process, const u64 *frames)
 {
-	/* A range costs more than finishing a stack here, so it takes one at a time, for processes that last.
-	 */
+	/* A range costs more than finishing a stack here, so take one at a time, for lasting processes. */
 	bool saves = cache->is_thrifty && message->result == UNWIND_WHOLE;
 	size_t entries = cache->used_entries;
 

@@ -11,8 +11,7 @@
 
 #include <sample.skel.h>
 
-/* A field that is named like one of tally's own keys gets its tracepoint's name before it, as `report`
- * expects. */
+/* A field named like one of tally's own keys gets its tracepoint's name before it, as `report` expects. */
 static char *label_of(const struct trace_format *format, const char *key)
 {
 	bool is_taken = text_equal(sort_key_whole_name(key), key) || text_equal(key, "tid");
@@ -39,8 +38,7 @@ static struct error *plan_keys(const struct sampling_options *options, const str
 	return NULL;
 }
 
-/* The event stays disabled: it is only what the program is attached through, and has the kernel check the
- * filter. */
+/* The event stays disabled: the program is attached through it, and the kernel checks its filter. */
 static struct error *plan_event(struct sample_hits *hits, const struct tracefs *tracefs, size_t index,
 				bool *found)
 {

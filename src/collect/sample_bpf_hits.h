@@ -1,5 +1,4 @@
-/* The user-space half of --key: what the program is to read of each tracepoint, and the labels that come of
- * it. */
+/* The user-space half of --key: what the program is to read of each tracepoint, and the labels from that. */
 #pragma once
 
 #include "collect/sample_bpf_kernel.h"

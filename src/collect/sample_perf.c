@@ -1,5 +1,4 @@
-/* The perf engine for sampling: the kernel sends out each sample, and user space unwinds it and adds it up.
- */
+/* The perf engine for sampling: the kernel sends out each sample, and user space unwinds and adds it up. */
 #include "collect/sampler.h"
 #include "records/sample.h"
 

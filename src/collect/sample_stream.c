@@ -13,14 +13,12 @@
 #include "records/sample.h"
 
 #define SEND_PERIOD (100 * NS_PER_MS)
-/* Not at each record: each wakeup of ours is itself a hit of the scheduler's tracepoints, and would wake us.
- */
+/* Not at each record: each wakeup of ours is a hit of the scheduler's tracepoints, and would wake us. */
 #define UNBUFFERED_SEND_PERIOD NS_PER_MS
 
 enum {
 	PIECE_SIZE = 192 << 10, /* with one more record it still fits 256 KiB */
-	/* The writer may fall this far behind before samples are lost, and twice as far before the rest is.
-	 */
+	/* The writer may fall this far behind before samples are lost; twice as far, the rest too. */
 	BACKLOG_LIMIT = 64 << 20,
 	LEAST_TRACE_CHUNK = 32 << 10, /* between two sends */
 };
@@ -84,8 +82,7 @@ static void start_afresh(struct stream_sampler *engine)
 	engine->piece.prelude = engine->piece.records.length;
 }
 
-/* A reader lets records go at the end of the round after theirs, so the last round is followed by an empty
- * one. */
+/* A reader lets records go at the end of the round after theirs, so an empty round follows the last. */
 static void send_piece(struct stream_sampler *engine)
 {
 	sampler_take_traces(engine->base.host, 1, &engine->piece.trace);
@@ -307,8 +304,7 @@ static bool inherits_counters(const struct sampler_host *host)
 	vec_for_each(event, &request->events->events)
 		if (event->sample_read && !host->support.inherited_reads) {
 			log_note("this kernel cannot inherit a group with :S, so children and new threads "
-				 "are not "
-				 "followed; use -a or -G, or Linux 6.12");
+				 "are not followed; use -a or -G, or Linux 6.12");
 			break;
 		}
 	return host->support.inherited_reads;

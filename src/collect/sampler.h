@@ -43,8 +43,7 @@ struct sampler_host {
 
 /* Follows every side-band record written so far, so that `tasks` is right for any sample already taken. */
 void sampler_catch_up(struct sampler_host *host);
-/* Appends the hardware trace of each CPU that has at least `least` bytes of it, as records/auxtrace.h chunks.
- */
+/* Appends the hardware trace of each CPU that has `least` bytes or more, as records/auxtrace.h chunks. */
 void sampler_take_traces(struct sampler_host *host, u64 least, struct strbuf *out);
 /* Hands over a batch to be named. */
 void sampler_submit(struct sampler_host *host, struct batch *batch);
@@ -61,8 +60,7 @@ struct sampler_ops {
 	 * or a container restarts. The descriptor is borrowed.
 	 */
 	struct error *(*attach)(struct sampler *sampler, size_t event, int fd);
-	/* Optional. Called before the events are enabled or the command is let go, and when `enabled`
-	 * changes. */
+	/* Optional. Called before events are enabled or the command is let go, and when `enabled` changes. */
 	struct error *(*start)(struct sampler *sampler);
 	/* Optional. Takes each PERF_RECORD_SAMPLE, in order. An engine that has it gets rings for them. */
 	void (*sample)(struct sampler *sampler, const struct record *record);

@@ -7,8 +7,7 @@
 #include "collect/event_open.h"
 #include "event/stream_attr.h"
 
-/* An exec makes about 1 KiB of records. Users other than root share 512 KiB for each CPU between all rings.
- */
+/* An exec makes about 1 KiB of records. Users other than root have 512 KiB a CPU for all rings. */
 enum {
 	RING_SIZE = 512 << 10,
 	SMALL_RING_SIZE = 128 << 10,

@@ -111,8 +111,7 @@ void stream_stacks_find(struct stream_stacks *stacks, const struct record *sampl
 	out->unfinished = unwind_result_text(stack->message.result);
 }
 
-/* What is left afterwards is of hits that gave no sample, but for each CPU's last, whose sample may yet come.
- */
+/* What is left then is of hits that gave no sample, but for each CPU's last, whose sample may yet come. */
 static struct error *catch_up(void *context)
 {
 	struct stream_stacks *stacks = context;

@@ -17,6 +17,5 @@ DEFINE_AUTO(struct stream_stacks, stream_stacks_close)
 MUST_CHECK struct error *stream_stacks_start(struct stream_stacks *stacks);
 /* Sets `user` and `unfinished`. Each CPU's samples must come in order. */
 void stream_stacks_find(struct stream_stacks *stacks, const struct record *sample, struct sample_stacks *out);
-/* At each drain: follows changes of the target and of the enabled events, and adds the hits that were
- * skipped. */
+/* At each drain: follows changes of the target and of the enabled events, and adds the skipped hits. */
 MUST_CHECK struct error *stream_stacks_drain(struct stream_stacks *stacks, struct batch *batch);

@@ -19,8 +19,7 @@ static struct error *open_end(const char *name, bool is_fifo, int *fd)
 	u64 number;
 
 	if (!is_fifo) {
-		/* A copy, which closes like a FIFO's. The command keeps the original, so it can control its
-		 * own run. */
+		/* A copy, to close like a FIFO's. The command keeps the original, to control its run. */
 		*fd = text_to_u64(name, &number) && number <= INT32_MAX
 			      ? fcntl((int)number, F_DUPFD_CLOEXEC, 0)
 			      : -1;

@@ -1,5 +1,4 @@
-/* perf's --control protocol: commands that another program sends to a live run, one a line, each answered by
- * an ack. */
+/* perf's --control protocol: another program's commands to a live run, one a line, each with an ack. */
 #pragma once
 
 #include "base/strbuf.h"

@@ -1,5 +1,4 @@
-/* Keeps the daemon's sessions as the configuration wants them: starts, stops and restarts them. It never
- * waits. */
+/* Keeps the daemon's sessions as they are configured: starts, stops and restarts them. It never waits. */
 #pragma once
 
 #include "live/daemon_session.h"

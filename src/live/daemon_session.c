@@ -25,8 +25,7 @@ void session_plans_free(session_plans *plans)
 	vec_free(plans);
 }
 
-/* Ends with NULL. Blanks part the words, except within single quotes: the file's syntax has taken the double.
- */
+/* Ends with NULL. Blanks part the words, except in single quotes: the file's syntax has taken the double. */
 static struct error *command_line(const char *first_option, const char *run, strvec *words)
 {
 	AUTO_STRBUF struct strbuf word = { 0 };

@@ -30,8 +30,7 @@ struct recording {
 	struct dsos *dsos;
 	struct sampling *sampling;
 
-	/* Naming can take long, and the run must end on time all the same. So the rest has a thread of its
-	 * own. */
+	/* Naming can take long, and the run must still end on time. So the rest has its own thread. */
 	struct loop naming_loop;
 	struct loop_thread naming;
 	struct profile *profile;

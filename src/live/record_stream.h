@@ -41,8 +41,7 @@ MUST_CHECK struct error *record_stream_watch(struct record_stream *stream, struc
 MUST_CHECK struct error *record_stream_describe(struct record_stream *stream,
 						const struct sampler_request *request,
 						const struct sampling *sampling, struct dsos *dsos);
-/* Writes what the queue holds, and the losses in `books` that are new. One thread at a time may call these.
- */
+/* Writes what the queue holds, and the new losses in `books`. One thread at a time may call these. */
 MUST_CHECK struct error *record_stream_write(struct record_stream *stream, const struct profile *books);
 MUST_CHECK struct error *record_stream_finish(struct record_stream *stream, const struct profile *books);
 /* As in "1.2 MB to tally.data". */

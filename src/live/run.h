@@ -27,8 +27,7 @@ struct run {
 MUST_CHECK struct error *run_open(struct run *run);
 /* As launch_prepare(), with the signal mask and the limits that tally was started with. */
 MUST_CHECK struct error *run_launch(const struct run *run, char **command, struct launch **out);
-/* Forks the command, if there is one, and holds it: `target->launch` is then set, and events can be opened.
- */
+/* Forks the command, if any, and holds it: `target->launch` is then set, and events can be opened. */
 MUST_CHECK struct error *run_prepare(struct run *run);
 /* Whether measuring is left to the command's exec to start. */
 bool run_starts_on_exec(const struct run *run);

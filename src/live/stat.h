@@ -1,5 +1,4 @@
-/* One `stat`: opens a counter for each round of the command, reads it by the interval or at the end, and
- * sums. */
+/* One `stat`: opens a counter for each round of the command, reads it at intervals or the end, and sums. */
 #pragma once
 
 #include "collect/counter.h"

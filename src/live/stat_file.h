@@ -1,5 +1,7 @@
-/* `stat record` and `stat report`: a file on the way to the output. It has each CPU's counts, so that the
- * view can be chosen later. */
+/*
+ * `stat record` and `stat report`: a file on the way to the output. It has each CPU's counts, so that the
+ * view can be chosen later.
+ */
 #pragma once
 
 #include "live/stat.h"
@@ -14,7 +16,6 @@ struct stat_view {
 	bool summary;
 };
 
-/* Gives `output` each round of the file. `reader` is new, and its events and plan are known by the first
- * call. */
+/* Gives `output` each round of the file. `reader` is new; its events and plan are known by the first call. */
 MUST_CHECK struct error *stat_replay(struct counts_reader *reader, struct stat_view view,
 				     const struct stat_output *output);

@@ -1,5 +1,4 @@
-/* Bounds the batches that wait to be named, for a run that must outlast a file or a server that stalls
- * naming. */
+/* Bounds the batches that wait to be named, for a run that must outlast a file or server that stalls. */
 #pragma once
 
 #include "records/batch.h"

@@ -21,8 +21,7 @@ static const u8 *find_registers(const struct record_sample *sample)
 	return sample->raw ? sample->raw + sample->raw_size : end_of(sample->chain);
 }
 
-/* The registers' kind and values; the stack's room, and unless that is 0, as many bytes and how many are
- * used. */
+/* The registers' kind and values; the stack's room, and unless that is 0, its bytes and the number used. */
 static const u8 *skip_registers_and_stack(const struct record_sample *sample, const u8 *registers)
 {
 	const u8 *stack = registers + WORD + sample->user_registers.values.count * WORD;

@@ -1,5 +1,4 @@
-/* Puts an unwound stack into a sample as its call chain, in place of the copy of the stack that it came from.
- */
+/* Puts an unwound stack into a sample as its call chain, in place of the stack's copy that it came from. */
 #pragma once
 
 #include "base/strbuf.h"

@@ -22,6 +22,5 @@ struct data_place {
 
 /* For an address in user space. */
 struct data_place data_names_locate(struct data_names *names, s32 pid, u64 time, u64 address);
-/* Appends "[.] counter+0x8", or the address. Returns its object, such as "[heap]", which holds until the next
- * call. */
+/* Appends "[.] counter+0x8", or the address. Returns its object, as "[heap]", until the next call. */
 const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 address, struct strbuf *symbol);

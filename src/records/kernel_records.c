@@ -54,8 +54,7 @@ void kernel_records_make(struct dso *kernel, bool build_ids, record_sink *sink, 
 	kernel_bounds(kernel, &start, &end);
 	if (!start)
 		return;
-	/* The path ends in a symbol, whose address stands as the offset: so a reader can tell how far it
-	 * moved. */
+	/* The path ends in a symbol, whose address is the offset: so a reader can tell how far it moved. */
 	add_mapping(&maker,
 		    (struct record_mmap){ .start = start,
 					  .length = end - start,

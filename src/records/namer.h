@@ -15,7 +15,6 @@ struct namer {
 u32 *namer_name(struct namer *namer, const batch_list *batches);
 /* For a batch that batch_frames() fills: sets the numbers of its frames from `first` on. */
 void namer_name_from(struct namer *namer, const struct batch *batch, u32 first, u32 *numbers);
-/* Asks again about JIT code, whose runtime may have written names since. With `last`, gives up on the rest.
- */
+/* Asks again about JIT code, whose runtime may have written names since. `last` gives up on the rest. */
 void namer_retry(struct namer *namer, bool last);
 void namer_free(struct namer *namer);

@@ -82,8 +82,7 @@ static struct dso_mapping describe(const struct process *process, const struct m
 				     .time = mapping->born };
 }
 
-/* It is chosen at random at each exec, and a recording tells it too. An earlier program's may lie underneath.
- */
+/* It is random at each exec, and a recording tells it too. An earlier program's may lie underneath. */
 static u64 vdso_address(const struct process *process)
 {
 	const struct mapping *latest = NULL;

@@ -59,8 +59,7 @@ static bool may_be_in_exec_or_exit(enum unwind_arch arch, const struct unwind_fr
 	};
 	u64 call = frame->registers[X8];
 
-	/* x86 keeps no number of the system call where we can see it, but any call leaves its return in rcx.
-	 */
+	/* x86 keeps no system call number where we can see it, but any call leaves its return in rcx. */
 	if (arch == UNWIND_X86_64)
 		return frame->registers[RCX] == frame->pc;
 	return call == ARM64_EXIT || call == ARM64_EXIT_GROUP || call == ARM64_EXECVE ||

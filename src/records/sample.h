@@ -9,8 +9,7 @@ struct sample_stacks {
 	struct unwind_stack kernel, user;
 	enum cpumode foreign_mode;
 	const char *unfinished;
-	bool has_return_addresses; /* the user callers were recorded as such, and 1 has been taken from each
-				    */
+	bool has_return_addresses; /* the user callers were recorded so, and 1 was taken from each */
 };
 
 /* Finds its stacks, starts them at its address, and counts it. */

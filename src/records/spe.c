@@ -51,8 +51,7 @@ static bool read_packet(struct cursor *in, struct packet *out)
 	return !ahead.failed;
 }
 
-/* The top byte holds a tag or the exception level, and the bit below it chooses the half of the address
- * space. */
+/* The top byte holds a tag or the exception level, and the next bit chooses the half of the address space. */
 static u64 virtual_address(u64 payload)
 {
 	return payload & 1ULL << 55 ? payload | ~ADDRESS_BITS : payload & ADDRESS_BITS;

@@ -395,8 +395,7 @@ void tasks_forget(struct tasks *tasks, u64 time)
 	}
 }
 
-/* A task still runs for a moment after its EXIT record, so only the start of the next one ends an id's turn.
- */
+/* A task still runs briefly after its EXIT record, so only the start of the next one ends an id's turn. */
 struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time)
 {
 	struct process *process = latest_process(tasks, pid);

@@ -110,8 +110,7 @@ static bool is_same_code(const struct annotator *annotator, const struct machine
 		text_equal(place->name, profile_text(profile, recorded->system_name ?: recorded->name)));
 }
 
-/* `place` answers for the function's frame, which is at `address`. Returns why not, for the caller to free.
- */
+/* `place` answers for the function's frame, at `address`. Returns why not, for the caller to free. */
 static char *disassemble(struct annotator *annotator, const struct machine_code *code,
 			 struct annotation *function, const struct place *place, u64 address)
 {

@@ -1,5 +1,4 @@
-/* Asks the kernel for a loaded BPF program's functions: their addresses, names, machine code and source
- * lines. */
+/* Asks the kernel for a loaded BPF program's functions: their addresses, names, code and source lines. */
 #pragma once
 
 #include "base/cursor.h"

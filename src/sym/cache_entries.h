@@ -17,8 +17,7 @@ typedef VEC(struct cache_entry) cache_entries;
 /* Appends them in order of id. */
 void cache_entries_list(cache_entries *out);
 void cache_entries_free(cache_entries *entries);
-/* As in perf, whether its path still leads to such a file. One of tally's own has no path, and always passes.
- */
+/* As in perf, whether its path still leads to such a file. tally's own have no path, and always pass. */
 bool cache_entry_is_current(const struct cache_entry *entry);
 bool cache_entry_exists(const struct build_id *id);
 

@@ -1,5 +1,4 @@
-/* Wraps one generated function (JIT or BPF) in an ELF file, so that any tool can show its code and lines
- * later. */
+/* Wraps one generated function (JIT or BPF) in an ELF file, so that any tool can show its code and lines. */
 #pragma once
 
 #include "base/strbuf.h"

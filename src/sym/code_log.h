@@ -1,5 +1,4 @@
-/* Code that the kernel generates, BPF programs above all, with when each came and went. Any thread may call.
- */
+/* Code that the kernel generates, BPF programs above all, and when it came and went. Any thread may call. */
 #pragma once
 
 #include <pthread.h>

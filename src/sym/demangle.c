@@ -23,8 +23,7 @@ struct output {
 	jmp_buf too_long;
 };
 
-/* Back-references let a short name stand for an endless one. libiberty holds no heap memory while it prints.
- */
+/* Back-references let a short name stand for an endless one. libiberty holds no heap memory as it prints. */
 static void add_piece(const char *piece, size_t length, void *context)
 {
 	struct output *output = context;

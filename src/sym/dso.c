@@ -144,8 +144,7 @@ bool dso_path_is_anonymous(const char *path)
 						"[anon",  "[heap",     "[stack" };
 	const char *memfd = text_after(path, "/memfd:");
 
-	/* Programs are also run from a memfd, so only the names that .NET, asmjit and other JITs use count.
-	 */
+	/* Programs are also run from a memfd, so only the names of .NET, asmjit and other JITs count. */
 	if (memfd)
 		return text_after(memfd, "doublemapper") || text_after(memfd, "vmem") ||
 		       strcasestr(memfd, "jit");
@@ -166,8 +165,7 @@ bool dso_path_is_jitdump(const char *path)
 void dso_note_effort(const struct dso *dso, const char *outcome)
 {
 	log_note("the tables of %s are too large or too tangled to read within the limit, so %s; rebuild it, "
-		 "or "
-		 "restart its process",
+		 "or restart its process",
 		 dso->path, outcome);
 }
 

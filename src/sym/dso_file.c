@@ -61,8 +61,7 @@ static struct dso *least_needed(const struct dsos *dsos)
 	}
 }
 
-/* Events may have taken most descriptors. The lowest free one is given out, so a high one means few are left.
- */
+/* Events may have taken most descriptors. The lowest free is given out, so a high one means few are left. */
 static void fit_open_limit(struct dsos *dsos, const struct elf_file *newest)
 {
 	struct rlimit limit;

@@ -46,8 +46,7 @@ bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *
 		return false;
 	if (!elf_file_fits_libelf(file)) {
 		log_note("the sections of %s inflate past the limit of %d MiB plus %d times its size, so it "
-			 "has "
-			 "no source lines; `objcopy --decompress-debug-sections` lifts that",
+			 "has no source lines; `objcopy --decompress-debug-sections` lifts that",
 			 name, ELF_FREE_MIB, ELF_MAX_RATIO);
 		return false;
 	}

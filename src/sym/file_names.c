@@ -130,8 +130,7 @@ static struct elf_file *copy_at_own_path(const struct dso *dso, const struct elf
 	return is_as_good(dso, copy, file) && build_id_equal(&copy->id, &dso->id) ? MOVE(copy) : NULL;
 }
 
-/* Then it changes to a copy of our own where it can, since holding a container's file keeps its mounts busy.
- */
+/* Then it changes to our own copy where it can, since holding a container's file keeps its mounts busy. */
 static void keep_within_reach(struct dso *dso, const struct elf_file *file)
 {
 	struct dsos *dsos = dso->dsos;

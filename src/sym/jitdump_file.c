@@ -10,8 +10,7 @@ enum {
 	LOAD_BYTES = PREFIX_BYTES + 40, /* before the name */
 	MOVE_BYTES = PREFIX_BYTES + 48,
 	FLAG_CPU_CLOCK = 1,
-	/* V8 adds to the address of each line the size of the ELF header that perf once put before the code.
-	 */
+	/* V8 adds to each line's address the size of the ELF header that perf once put before the code. */
 	V8_LINE_SHIFT = 64,
 };
 

@@ -1,5 +1,4 @@
-/* A copy of the running kernel's code as it is in memory, patches and all, in the form that perf decodes
- * traces by. */
+/* A copy of the running kernel's code, patches and all, in the form that perf decodes traces by. */
 #pragma once
 
 #include "base/error.h"

@@ -25,8 +25,7 @@ void kernel_forget_before(struct dso *dso, u64 time);
 const char *kernel_advice(struct dso *dso);
 
 struct build_id kernel_running_id(void);
-/* From _stext to the end of the kernel's data, or zeros if its addresses are hidden. It waits for kallsyms.
- */
+/* From _stext to the end of the kernel's data, or zeros if its addresses are hidden. Waits for kallsyms. */
 void kernel_bounds(struct dso *dso, u64 *start, u64 *end);
 /* Gives the generated code that is loaded now. */
 void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context);

@@ -18,8 +18,9 @@ char *mapped_file_path(const char *path)
 	return mem_string_n(path, strlen(path) - (text_ends_with(path, mark) ? strlen(mark) : 0));
 }
 
-/* On overlayfs and btrfs, stat() and mappings give different numbers. So map the file and compare like with
- * like. */
+/*
+ * On overlayfs and btrfs, stat() and mappings give different numbers. So map it and compare like with like.
+ */
 static bool maps_alike(int fd, const struct dso_mapping *mapping)
 {
 	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
@@ -99,8 +100,7 @@ static bool try_other_root(const struct root *root, void *attempt)
 	return try_under(attempt, root, false);
 }
 
-/* map_files needs privileges and the mapping's present bounds. Without them, exe still reaches a deleted
- * program. */
+/* map_files needs privileges and the mapping's present bounds. Else exe still reaches a deleted program. */
 static bool try_process(struct attempt *attempt, pid_t tid)
 {
 	const struct dso_mapping *mapping = attempt->mapping;

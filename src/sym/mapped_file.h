@@ -1,5 +1,4 @@
-/* Opens the file behind a mapping by whichever way still leads to it, and checks that it is the one mapped.
- */
+/* Opens the file behind a mapping by any way that still leads to it, and checks that it is the one mapped. */
 #pragma once
 
 #include "sym/root.h"

@@ -81,8 +81,7 @@ static void look_in_file(struct lookup *lookup, const struct profile_file *file,
 	const char *path = profile_text(lookup->profile, file->path);
 	struct build_id id = build_id_parse(profile_text(lookup->profile, file->build_id));
 	AUTO(dso_release) struct dso *dso = dsos_find(lookup->dsos, path, &id);
-	/* Without an id, the file at that path here may be another, unless it gave the names or was pointed
-	 * at. */
+	/* Without an id, the file at that path may be another, unless it gave the names or was chosen. */
 	bool is_same_file = id.size || options->files.symfs || options->named;
 
 	if (!options->named && file->cpumode == CPUMODE_KERNEL && *path == '[' && options->files.kallsyms) {

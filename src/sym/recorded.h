@@ -10,8 +10,7 @@
 void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id *id, bool in_kernel);
 /* As uname() gives it, or "". It identifies a kernel that has no build-id. */
 void recorded_set_release(struct dsos *dsos, const char *release);
-/* A mapping of the kernel or of a module. For the kernel, `anchor` is the address of the symbol that ends its
- * path. */
+/* Of the kernel or a module. For the kernel, `anchor` is the address of the symbol that ends its path. */
 void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor);
 /* Reads the kernel's symbols on a thread of its own, so that naming need not wait for them. */
 void recorded_start_reading(struct dsos *dsos);
@@ -20,8 +19,7 @@ const char *recorded_module_path(const struct dsos *dsos, const char *name);
 
 /* The build-id of "[kernel.kallsyms]", "[vdso]" or a module, if the recording is of the running kernel. */
 struct build_id recorded_kernel_code_id(struct dsos *dsos, const char *path);
-/* The build-id of a mapping's file, if that very file is still to be found. *is_here is false in a container.
- */
+/* The build-id of a mapping's file, if that very file can be found. *is_here is false in a container. */
 struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *mapping, bool *is_here);
 /* Copies the file with this path and build-id to the cache. */
 void recorded_keep(struct dsos *dsos, struct dso_mapping found_by, const char *path,

@@ -1,5 +1,4 @@
-/* Generated code comes and goes, so one address can hold many functions. This picks the one that was sampled.
- */
+/* Generated code comes and goes, so one address can hold many functions. This picks the sampled one. */
 #pragma once
 
 #include "sym/inquiry.h"

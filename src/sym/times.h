@@ -21,8 +21,7 @@ static inline s64 time_from_wall_time(struct timespec time)
 		     clock_now());
 }
 
-/* A file's mtime can be set to anything, and its ctime also moves with chmod or rename. A write moves both.
- */
+/* A file's mtime can be set at will, and its ctime also moves with chmod or rename. A write moves both. */
 static inline bool file_written_after(const struct stat *status, u64 time)
 {
 	return MIN(time_from_wall_time(status->st_mtim), time_from_wall_time(status->st_ctim)) > (s64)time;

@@ -9,8 +9,7 @@ static struct unwind_rule rule_at_depth(enum unwind_arch arch, s32 depth)
 
 	if (!depth)
 		return rule;
-	/* On arm64 the caller's frame pointer is kept below the stack pointer, which only the chain reaches.
-	 */
+	/* On arm64 the caller's frame pointer lies below the stack pointer, which only the chain reaches. */
 	if (arch == UNWIND_ARM64 || depth < 0 || depth > INT32_MAX / 2)
 		return (struct unwind_rule){ .kind = UNWIND_FRAME_POINTER };
 	rule.cfa += depth;
