@@ -1,5 +1,6 @@
 #include <sys/ioctl.h>
 
+#include "base/file.h"
 #include "cli/csv_options.h"
 #include "cli/live_options.h"
 #include "cmd/commands.h"
@@ -59,7 +60,7 @@ static struct error *print_table(void *context, const struct counts *counts, u64
 	}
 	prog_table_add(&table, &text);
 	settings->has_printed |= text.length > 0;
-	if (fputs(strbuf_text(&text), stdout) < 0 || fflush(stdout))
+	if (!file_write_all(STDOUT_FILENO, text.text, text.length))
 		return error_system(errno, "cannot write the table");
 	return NULL;
 }

@@ -1,8 +1,9 @@
 #include "cmd/stat_display.h"
 
-#include <fcntl.h>
+#include <sys/stat.h>
 #include <time.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/csv_options.h"
@@ -65,10 +66,12 @@ struct error *stat_display_open(struct stat_display *display)
 	if (!display->path || text_equal(display->path, "-")) {
 		int fd = display->fd >= 0 ? display->fd : STDERR_FILENO;
 
-		display->file = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
+		display->file = file_write_stream(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 		return display->file ? NULL : error_system(errno, "cannot write to descriptor %d", fd);
 	}
-	display->file = fopen(display->path, display->append ? "ae" : "we");
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (display->append ? O_APPEND : O_TRUNC);
+
+	display->file = file_write_stream(open(display->path, flags, DEFFILEMODE));
 	if (!display->file)
 		return error_system(errno, "cannot write to %s", display->path);
 	/* perf's first lines, which its users' scripts skip. */

@@ -155,6 +155,45 @@ limit_cgroup() {
 	done
 }
 
+@test "a signal ends a run and its command, though the reader of its output has stopped reading" {
+	mkfifo pipe
+	exec {reader}<>pipe
+	run dd if=/dev/zero of=pipe oflag=nonblock
+	local runs=() signal=INT
+	for words in "stat -a -I 10" "stat -a -I 10 -o pipe" "stat" "stat record -a -I 10 -q -o -" "progs -I 10 -b $(id_of socket)" \
+		"top --stdio -d 0.1 -e page-faults" "record -e page-faults -c 1 -o -"; do
+		rm -f ready
+		# shellcheck disable=SC2086
+		background env --default-signal tally $words -- ./known_work join "$CGROUP_DIR/work" create ready await never &>pipe
+		eventually test -e ready
+		runs+=("$PID")
+	done
+	for pid in "${runs[@]}"; do
+		kill -"$signal" "$pid"
+		signal=$([ "$signal" = INT ] && echo TERM || echo INT)
+	done
+	has_ended() { ! kill -0 "$1" 2>/dev/null; }
+	for pid in "${runs[@]}"; do
+		eventually has_ended "$pid"
+		wait "$pid" && false
+	done
+	[ -z "$(<"$CGROUP_DIR/work/cgroup.procs")" ]
+	exec {reader}<&-
+}
+
+@test "under any limit on address space, source lines are all there or tally is out of memory" {
+	tally record -q --stream -e page-faults:u -c 1 -- ./tally list >/dev/null
+	tally report -s srcline >whole
+	grep -q '[.]c:[0-9]' whole
+	kilobytes=12000
+	until prlimit --as=$((kilobytes << 10)) tally report -s srcline >printed 2>said; do
+		is_refusal memory
+		((kilobytes += $(points 2000 100), kilobytes < 200000))
+	done
+	diff whole printed
+	((kilobytes > 12000))
+}
+
 @test "a burst of hits in new code has whole stacks, though tally is stopped all through it" {
 	for options in "-m 4M" "--key common_pid"; do
 		rm -f ready start burst
@@ -265,6 +304,17 @@ in_a_storm() {
 	prlimit --pid "$AGENT" --nofile="$(ulimit -Hn):"
 	scrape
 	[ "$(sample tally_part_up | xargs)" = "1 1 1" ]
+}
+
+@test "out of descriptors, serve lets a client wait without spinning" {
+	start_agent --no-history -F 0
+	ticks() { awk '{ print $14 + $15 }' "/proc/$AGENT/stat"; }
+	prlimit --pid "$AGENT" --nofile=3:
+	before=$(ticks)
+	run -28 get /healthz --max-time 2
+	(($(ticks) - before < 10))
+	prlimit --pid "$AGENT" --nofile="$(ulimit -Hn):"
+	get /healthz
 }
 
 @test "two serves do not keep a program loaded for each other" {
