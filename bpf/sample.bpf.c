@@ -113,8 +113,7 @@ static __always_inline void count_hit(void *ctx, struct walk *walk, struct task_
 		count_loss(walk->message.event);
 }
 
-/* Returning 0 would hide the hit from every other user.
- */
+/* Returning 0 would hide the hit from every other user. */
 SEC("tracepoint")
 int tally_hit(void *ctx)
 {

@@ -336,10 +336,7 @@ static struct error *open_all_events(struct bpf_counter *engine)
 /* Someone who may not open events on whole CPUs can seldom load programs either, so give that remedy. */
 static struct error *blame_bpf_first(struct error *err)
 {
-	if (!err || (err->code != EACCES && err->code != EPERM) || !feature_missing(FEATURE_BPF))
-		return err;
-	error_free(err);
-	return feature_error(FEATURE_BPF);
+	return err && (err->code == EACCES || err->code == EPERM) ? feature_blame_bpf(err) : err;
 }
 
 struct error *count_bpf_open(const struct counter_request *request, struct counter **out)

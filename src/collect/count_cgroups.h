@@ -1,6 +1,4 @@
-/*
- * The BPF engine's view of cgroups: follows their coming and going, and adds a leaf's charges up to its rows.
- */
+/* The BPF engine's cgroups: follows them as they come and go, and passes a leaf's charges up to its rows. */
 #pragma once
 
 #include "collect/count_layout.h"

@@ -163,9 +163,7 @@ void event_set_read(struct event_set *set, struct count *values)
 		} else {
 			count->state = COUNT_NOT_COUNTED;
 		}
-		/*
-		 * A task is on one kind of core at a time, so its parts share a time enabled: scale the sum.
-		 */
+		/* A task is on one kind of core at a time, so its parts share a time enabled: scale once. */
 		if (!more_parts || !set->follows_task) {
 			count_add(count, sum);
 			sum = (struct reading){ 0 };

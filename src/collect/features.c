@@ -133,8 +133,7 @@ static int load_counter_reader(int array)
 	return load(BPF_PROG_TYPE_RAW_TRACEPOINT, code, ARRAY_SIZE(code), NULL);
 }
 
-/* A later probe that is refused for want of BPF altogether gives that as its reason. */
-static struct error *unless_bpf_is_missing(struct error *err)
+struct error *feature_blame_bpf(struct error *err)
 {
 	if (!feature_missing(FEATURE_BPF))
 		return err;
@@ -150,7 +149,7 @@ static struct error *probe_read_value(void)
 
 	if (program >= 0)
 		return NULL;
-	return unless_bpf_is_missing(
+	return feature_blame_bpf(
 		error_remedy(error_new(-program, "this kernel refuses bpf_perf_event_read_value"),
 			     "Some stable 6.12 releases lack it: use another kernel, or --engine perf when "
 			     "there are more hardware events than counters."));
@@ -196,7 +195,7 @@ static struct error *probe_fentry(void)
 
 	if (link >= 0)
 		return NULL;
-	return unless_bpf_is_missing(error_remedy(
+	return feature_blame_bpf(error_remedy(
 		error_system(link, "this kernel refuses fentry on a BPF program"),
 		"It needs a kernel that permits BPF trampolines, with BTF and net.core.bpf_jit_enable=1. "
 		"`runs` and `run-time` work without."));

@@ -23,6 +23,8 @@ enum feature {
 const struct error *feature_missing(enum feature feature);
 /* The same as an error of the caller's own, to return. */
 MUST_CHECK struct error *feature_error(enum feature feature);
+/* Takes `err`, and gives the want of BPF altogether in its place, if that is so. */
+MUST_CHECK struct error *feature_blame_bpf(struct error *err);
 MUST_CHECK struct error *feature_find(const char *name, enum feature *out);
 /* For `tally check`: a short name, and what tally does with it. */
 const char *feature_name(enum feature feature);

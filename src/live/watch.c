@@ -72,11 +72,7 @@ static struct error *check_any_works(struct watch *watch)
 			return NULL;
 		last = watch->parts[kind].tried ? failure : last;
 	}
-	if (!last)
-		return NULL;
-	struct error *err = error_new(last->code, "%s", last->message);
-
-	return last->remedy ? error_remedy(err, "%s", last->remedy) : err;
+	return error_copy(last);
 }
 
 static struct error *give_memory_back(void *context)

@@ -22,8 +22,7 @@ void batch_free(struct batch *batch)
 	if (batch->backlog)
 		batch->backlog->bytes -= batch->backlog_bytes;
 	vec_for_each(code, &batch->codes)
-		if (code->dso)
-			dso_release(code->dso);
+		dso_release(code->dso);
 	intern_free(&batch->strings);
 	intern_free(&batch->stacks);
 	intern_free(&batch->label_sets);

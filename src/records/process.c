@@ -5,16 +5,14 @@
 static struct mapping mapping_copy(const struct mapping *mapping)
 {
 	image_hold(mapping->image);
-	if (mapping->dso)
-		dso_hold(mapping->dso);
+	dso_hold(mapping->dso);
 	return *mapping;
 }
 
 static void mapping_release(struct mapping *mapping)
 {
 	image_release(mapping->image);
-	if (mapping->dso)
-		dso_release(mapping->dso);
+	dso_release(mapping->dso);
 }
 
 struct process *process_new(struct dsos *dsos, s32 pid, u64 time, const struct process *parent)
@@ -40,8 +38,7 @@ void process_free(struct process *process)
 		mapping_release(mapping);
 	vec_free(&process->mappings);
 	vec_free(&process->replaced);
-	if (process->jit)
-		dso_release(process->jit);
+	dso_release(process->jit);
 	root_release(process->root);
 	free(process);
 }

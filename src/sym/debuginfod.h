@@ -1,5 +1,4 @@
-/* Fetches files from the servers in DEBUGINFOD_URLS, into libdebuginfod's own cache.
- */
+/* Fetches files from the servers in DEBUGINFOD_URLS, into libdebuginfod's own cache. */
 #pragma once
 
 #include "sym/elf_file.h"

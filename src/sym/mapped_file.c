@@ -18,9 +18,7 @@ char *mapped_file_path(const char *path)
 	return mem_string_n(path, strlen(path) - (text_ends_with(path, mark) ? strlen(mark) : 0));
 }
 
-/*
- * On overlayfs and btrfs, stat() and mappings give different numbers. So map it and compare like with like.
- */
+/* On overlayfs and btrfs, stat() and mappings give different numbers. So compare with a mapping of ours. */
 static bool maps_alike(int fd, const struct dso_mapping *mapping)
 {
 	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
