@@ -7,6 +7,7 @@
 #include "base/loop_thread.h"
 #include "event/describe.h"
 #include "live/control.h"
+#include "live/record_facts.h"
 #include "live/record_file.h"
 #include "live/record_status.h"
 #include "live/run.h"
@@ -184,8 +185,8 @@ static struct error *start(void *context)
 static struct error *prepare_naming(struct recording *recording)
 {
 	recording->profile = sampling_new_profile(recording->sampling);
-	record_status_describe(recording->profile, recording->plan->argv,
-			       engine_names[sampling_engine(recording->sampling)]);
+	record_facts_add(recording->profile, recording->plan->argv,
+			 engine_names[sampling_engine(recording->sampling)]);
 	recording->builder = builder_new(recording->profile, recording->dsos);
 	recording->naming = (struct loop_thread){ .loop = &recording->naming_loop, .name = "tally-names" };
 	loop_watch(&recording->naming_loop, sampling_ready_fd(recording->sampling), on_batches, recording);
@@ -245,7 +246,7 @@ static void note_lost_side_band(struct recording *recording)
 
 	if (!lost)
 		return;
-	record_status_lost_side_band(recording->profile, lost);
+	record_facts_add_lost_side_band(recording->profile, lost);
 	log_note("%llu records of tasks and mappings were lost: processes that ended soon after may lack "
 		 "names",
 		 lost);

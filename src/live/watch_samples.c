@@ -12,7 +12,7 @@
 #include "base/loop_thread.h"
 #include "collect/sampling.h"
 #include "live/locked.h"
-#include "live/record_status.h"
+#include "live/record_facts.h"
 #include "live/watch_names.h"
 #include "records/backlog.h"
 
@@ -101,7 +101,7 @@ static void deliver(struct watch_window *window, struct moment end)
 
 	profile->start_time = window->since.wall;
 	profile->duration = end.monotonic - window->since.monotonic;
-	record_status_lost_side_band(profile, end.lost_side_band - window->since.lost_side_band);
+	record_facts_add_lost_side_band(profile, end.lost_side_band - window->since.lost_side_band);
 	profile_shrink(profile);
 
 	LOCKED(&window->samples->lock);
@@ -206,7 +206,7 @@ static struct error *start_naming(struct watch_samples *samples, char **argv)
 {
 	struct profile *blank = sampling_new_profile(samples->sampling);
 
-	record_status_describe(blank, argv, engine_names[sampling_engine(samples->sampling)]);
+	record_facts_add(blank, argv, engine_names[sampling_engine(samples->sampling)]);
 	watch_names_open(&samples->names, blank, samples->dsos);
 	samples->backlog.limit = LEAST_BACKLOG_BYTES + samples->names.rate * BACKLOG_BYTES_A_HERTZ;
 	loop_watch(&samples->loop, samples->marks_fd, on_marks, samples);
