@@ -2,6 +2,8 @@
 
 #include <sys/eventfd.h>
 
+#include "base/locked.h"
+
 struct error *batch_queue_open(struct batch_queue *queue)
 {
 	*queue = (struct batch_queue){ .ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
@@ -22,11 +24,8 @@ batch_list batch_queue_take(struct batch_queue *queue)
 	eventfd_t wakeups;
 
 	eventfd_read(queue->ready_fd, &wakeups);
-	pthread_mutex_lock(&queue->lock);
-	batch_list batches = MOVE_LEAVING(queue->batches, (batch_list){ 0 });
-
-	pthread_mutex_unlock(&queue->lock);
-	return batches;
+	LOCKED(&queue->lock);
+	return MOVE_LEAVING(queue->batches, (batch_list){ 0 });
 }
 
 void batch_queue_close(struct batch_queue *queue)

@@ -2,6 +2,8 @@
 
 #include <sys/eventfd.h>
 
+#include "base/locked.h"
+
 /* Buffers are used again, since touching fresh memory costs more than copying the records does. */
 enum {
 	SPARE_BUFFERS = 16
@@ -59,11 +61,8 @@ stream_pieces stream_queue_take(struct stream_queue *queue)
 	eventfd_t wakeups;
 
 	eventfd_read(queue->ready_fd, &wakeups);
-	pthread_mutex_lock(&queue->lock);
-	stream_pieces pieces = MOVE_LEAVING(queue->pieces, (stream_pieces){ 0 });
-
-	pthread_mutex_unlock(&queue->lock);
-	return pieces;
+	LOCKED(&queue->lock);
+	return MOVE_LEAVING(queue->pieces, (stream_pieces){ 0 });
 }
 
 void stream_queue_release(struct stream_queue *queue, struct stream_piece *piece)

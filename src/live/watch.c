@@ -3,8 +3,8 @@
 #include <malloc.h>
 
 #include "base/clock.h"
+#include "base/locked.h"
 #include "base/log.h"
-#include "live/locked.h"
 #include "live/own_cost.h"
 #include "live/watch_counts.h"
 #include "live/watch_samples.h"

@@ -8,10 +8,10 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "base/locked.h"
 #include "base/log.h"
 #include "base/loop_thread.h"
 #include "collect/sampling.h"
-#include "live/locked.h"
 #include "live/record_facts.h"
 #include "live/watch_names.h"
 #include "records/backlog.h"

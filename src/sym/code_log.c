@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/locked.h"
 #include "base/text.h"
 #include "sym/bpf_code.h"
 #include "sym/tenancy.h"
@@ -44,17 +45,16 @@ static struct stay *find_or_add(struct code_log *log, u64 address, u32 size, con
 
 void code_log_add(struct code_log *log, u64 address, u32 size, const char *name, u64 time)
 {
-	pthread_mutex_lock(&log->lock);
+	LOCKED(&log->lock);
 	/* A listing knows only when the load began. */
 	find_or_add(log, address, size, name, time)->tenant.arrival = time;
-	pthread_mutex_unlock(&log->lock);
 }
 
 void code_log_remove(struct code_log *log, u64 address, u64 time)
 {
 	struct stay *oldest = NULL;
 
-	pthread_mutex_lock(&log->lock);
+	LOCKED(&log->lock);
 	for (struct stay *stay = map_get(&log->by_address, address); stay; stay = stay->next)
 		if (!stay->was_seen_to_leave && stay->tenant.arrival <= time &&
 		    (!stay->tenant.departure || stay->tenant.departure > time) &&
@@ -65,7 +65,6 @@ void code_log_remove(struct code_log *log, u64 address, u64 time)
 		oldest->was_seen_to_leave = true;
 		map_remove(&log->programs, oldest->program_id);
 	}
-	pthread_mutex_unlock(&log->lock);
 }
 
 void code_log_add_program(struct code_log *log, u32 program_id)
@@ -95,7 +94,7 @@ void code_log_add_program(struct code_log *log, u32 program_id)
 /* Events on single tasks tell nothing of other processes' programs. */
 static void notice_departures(struct code_log *log, const struct map *loaded, u64 listed_at)
 {
-	pthread_mutex_lock(&log->lock);
+	LOCKED(&log->lock);
 	map_for_each(entry, &log->by_address) {
 		stays_for_each(stay, entry) {
 			if (!stay->program_id || stay->tenant.departure ||
@@ -105,7 +104,6 @@ static void notice_departures(struct code_log *log, const struct map *loaded, u6
 			map_remove(&log->programs, stay->program_id);
 		}
 	}
-	pthread_mutex_unlock(&log->lock);
 }
 
 bool code_log_list_programs(struct code_log *log)
@@ -141,19 +139,18 @@ static void drop_stays(struct map_entry *entry, u64 before)
 
 void code_log_list_present(struct code_log *log, kernel_code_sink *sink, void *context)
 {
-	pthread_mutex_lock(&log->lock);
+	LOCKED(&log->lock);
 	map_for_each(entry, &log->by_address)
 		stays_for_each(stay, entry)
 			if (!stay->tenant.departure)
 				sink(context, stay->tenant.start, stay->tenant.size, stay->code.name);
-	pthread_mutex_unlock(&log->lock);
 }
 
 void code_log_forget_before(struct code_log *log, u64 time)
 {
 	AUTO_VEC VEC(u64) empty = { 0 };
 
-	pthread_mutex_lock(&log->lock);
+	LOCKED(&log->lock);
 	map_for_each(entry, &log->by_address) {
 		drop_stays(entry, MIN(time, UINT64_MAX - 1));
 		if (!entry->pointer)
@@ -161,7 +158,6 @@ void code_log_forget_before(struct code_log *log, u64 time)
 	}
 	vec_for_each(address, &empty)
 		map_remove(&log->by_address, *address);
-	pthread_mutex_unlock(&log->lock);
 }
 
 /* `to_cache` may be NULL. */

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
+#include "base/locked.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "sym/dso_private.h"
@@ -49,7 +50,7 @@ struct root *dsos_root(struct dsos *dsos, pid_t pid)
 struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char *path,
 		     const struct build_id *id, u32 variant)
 {
-	pthread_mutex_lock(&dsos->lock);
+	LOCKED(&dsos->lock);
 	struct dso *dso = key ? map_get(&dsos->by_key, key) : NULL;
 
 	if (!dso) {
@@ -67,7 +68,6 @@ struct dso *dsos_get(struct dsos *dsos, u64 key, enum dso_kind kind, const char 
 			map_put(&dsos->by_key, key, dso);
 	}
 	dso_hold(dso);
-	pthread_mutex_unlock(&dsos->lock);
 	return dso;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
+#include "base/locked.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "sym/dso_private.h"
@@ -111,11 +112,8 @@ void dso_set_file(struct dso *dso, struct elf_file *file, struct root *root)
 
 struct root *dso_root(struct dso *dso)
 {
-	pthread_mutex_lock(&dso->dsos->lock);
-	struct root *root = root_hold(dso->root);
-
-	pthread_mutex_unlock(&dso->dsos->lock);
-	return root;
+	LOCKED(&dso->dsos->lock);
+	return root_hold(dso->root);
 }
 
 /* The file, if it is open and has not been written to since. */
@@ -232,14 +230,13 @@ static void remember(struct dso *dso, const struct dso_mapping *mapping, const s
 	const bool has_id = mapping->build_id.size;
 	const u64 alias = alias_of(mapping);
 
-	pthread_mutex_lock(&dso->dsos->lock);
+	LOCKED(&dso->dsos->lock);
 	if (dso->file && (!dso->aliases[has_id] || dso->aliases[has_id] == alias) &&
 	    (has_id || (dso->file->status.st_dev == file->status.st_dev &&
 			dso->file->status.st_ino == file->status.st_ino))) {
 		dso->aliases[has_id] = alias;
 		map_put(&dso->dsos->by_alias, alias, dso);
 	}
-	pthread_mutex_unlock(&dso->dsos->lock);
 }
 
 static struct dso *adopt(struct dsos *dsos, const struct dso_mapping *mapping, struct elf_file *file,

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 
+#include "base/locked.h"
 #include "sym/thread.h"
 #include "sym/times.h"
 
@@ -52,12 +53,11 @@ static void look_at_changed(struct growth_watcher *watcher, bool was_idle)
 	struct inotify_event events[256];
 	ssize_t got = read(watcher->events_fd, events, sizeof(events));
 
-	pthread_mutex_lock(&watcher->lock);
+	LOCKED(&watcher->lock);
 	for (ssize_t i = 0; i < got / (ssize_t)sizeof(*events); i++)
 		vec_for_each(growth, &watcher->files)
 			if ((*growth)->watch == events[i].wd)
 				look(*growth, was_idle);
-	pthread_mutex_unlock(&watcher->lock);
 }
 
 static void *watch_files(void *context)
@@ -93,7 +93,7 @@ struct growth *growth_watch(struct growth_watcher *watcher, int fd)
 	AUTO_FREE char *path = mem_format("/proc/self/fd/%d", fd);
 	struct growth *growth = NEW(struct growth);
 
-	pthread_mutex_lock(&watcher->lock);
+	LOCKED(&watcher->lock);
 	if (!watcher->is_running)
 		start(watcher);
 	*growth = (struct growth){ .watcher = watcher,
@@ -101,7 +101,6 @@ struct growth *growth_watch(struct growth_watcher *watcher, int fd)
 				   .watch = inotify_add_watch(watcher->events_fd, path, IN_MODIFY) };
 	look(growth, false);
 	vec_push(&watcher->files, growth);
-	pthread_mutex_unlock(&watcher->lock);
 	return growth;
 }
 
@@ -109,11 +108,10 @@ growth_marks growth_history(struct growth *growth)
 {
 	growth_marks copy = { 0 };
 
-	pthread_mutex_lock(&growth->watcher->lock);
+	LOCKED(&growth->watcher->lock);
 	look(growth, false);
 	vec_for_each(mark, &growth->marks)
 		vec_push(&copy, *mark);
-	pthread_mutex_unlock(&growth->watcher->lock);
 	return copy;
 }
 

@@ -1,5 +1,6 @@
 /* One process's JIT code: finds its perf map and jitdump as the process itself sees them, and holds them. */
 #include "base/file.h"
+#include "base/locked.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "sym/dso_private.h"
@@ -208,22 +209,18 @@ void dso_add_jitdump(struct dso *dso, const struct dso_mapping *mapping)
 	bool is_here;
 	AUTO_CLOSE int fd = dsos_open_jitdump(dso->dsos, mapping, &is_here);
 
-	pthread_mutex_lock(&dso->dsos->lock);
+	LOCKED(&dso->dsos->lock);
 	if (dso->jit->dump_fd < 0) {
 		dso->jit->dump_fd = MOVE_FD(fd);
 		dso->jit->dump_id = kept_id(mapping);
 		dso->jit->dump_is_foreign = !is_here;
 	}
-	pthread_mutex_unlock(&dso->dsos->lock);
 }
 
 static int held_dump(struct dso *dso)
 {
-	pthread_mutex_lock(&dso->dsos->lock);
-	int fd = dso->jit->dump_fd;
-
-	pthread_mutex_unlock(&dso->dsos->lock);
-	return fd;
+	LOCKED(&dso->dsos->lock);
+	return dso->jit->dump_fd;
 }
 
 static void keep(struct dso *dso, const struct build_id *id, const char *role, int fd, bool is_foreign)

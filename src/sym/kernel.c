@@ -1,6 +1,7 @@
 #include "sym/kernel.h"
 
 #include "base/file.h"
+#include "base/locked.h"
 #include "sym/dso_private.h"
 #include "sym/kallsyms.h"
 #include "sym/code_log.h"
@@ -100,10 +101,9 @@ static void *read_ahead(void *context)
 
 	pthread_setname_np(pthread_self(), "tally-names");
 	code_log_list_programs(&kernel->log);
-	pthread_mutex_lock(&kernel->table_lock);
+	LOCKED(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);
-	pthread_mutex_unlock(&kernel->table_lock);
 	return NULL;
 }
 
@@ -139,12 +139,11 @@ void kernel_bounds(struct dso *dso, u64 *start, u64 *end)
 {
 	struct kernel *kernel = dso->kernel;
 
-	pthread_mutex_lock(&kernel->table_lock);
+	LOCKED(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);
 	*start = kernel->table.text_start;
 	*end = MAX(kernel->table.text_end, kernel->table.data_end);
-	pthread_mutex_unlock(&kernel->table_lock);
 }
 
 void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context)
@@ -198,7 +197,7 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 		recorded_name_kernel(dsos, inquiry);
 		return;
 	}
-	pthread_mutex_lock(&kernel->table_lock);
+	LOCKED(&kernel->table_lock);
 	if (!kernel->is_read)
 		read_table(kernel);
 	if (kernel->saved_path)
@@ -211,5 +210,4 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 	code_log_name(&kernel->log, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
 	kallsyms_name(&kernel->table, inquiry, !knows_programs);
 	__atomic_store_n(&kernel->lacks_symbols, !kernel->table.symbols.count, __ATOMIC_RELAXED);
-	pthread_mutex_unlock(&kernel->table_lock);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/locked.h"
 
 /* Searching /proc may take a fiftieth of the time, once a first allowance is spent. */
 #define SEARCH_SHARE 50
@@ -64,7 +65,7 @@ struct root *roots_of_process(struct roots *roots, pid_t pid)
 
 	if (!tid || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
 		return NULL;
-	pthread_mutex_lock(&roots->lock);
+	LOCKED(&roots->lock);
 	vec_for_each(held, &roots->held)
 		if ((*held)->mount == status.stx_mnt_id && (*held)->inode == status.stx_ino)
 			root = *held;
@@ -78,7 +79,6 @@ struct root *roots_of_process(struct roots *roots, pid_t pid)
 		vec_push(&roots->held, root);
 	}
 	root_hold(root);
-	pthread_mutex_unlock(&roots->lock);
 	return root;
 }
 
