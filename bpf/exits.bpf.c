@@ -35,6 +35,15 @@ struct vcpu_thread {
 	struct open_exit exit, access;
 };
 
+/* A thread has the seat of its id, which takes no call to find, unless another came first. Then it is in
+ * `threads`. */
+struct seat {
+	u64 tid;
+	struct vcpu_thread thread;
+};
+
+static struct seat seats[EXIT_SEATS];
+
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__type(key, u32);
@@ -144,7 +153,8 @@ static __always_inline struct vcpu_thread *known_thread(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 tid = task->pid;
-	struct vcpu_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+	struct seat *seat = &seats[tid % EXIT_SEATS];
+	struct vcpu_thread *thread = seat->tid == tid ? &seat->thread : bpf_map_lookup_elem(&threads, &tid);
 
 	return thread && thread->start_time == task->start_time ? thread : NULL;
 }
@@ -159,7 +169,12 @@ static __always_inline struct vcpu_thread *add_thread(void)
 	thread.exit.key.pid = task_tid_in(task->group_leader, &pid_view);
 	/* arm64's tracepoint has no vCPU number, so there the thread stands for it. */
 	thread.exit.key.vcpu = task_tid_in(task, &pid_view);
-	bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
+	struct seat *seat = &seats[tid % EXIT_SEATS];
+
+	if ((__sync_val_compare_and_swap(&seat->tid, 0, tid) ?: tid) == tid)
+		seat->thread = thread;
+	else
+		bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY);
 	return known_thread();
 }
 

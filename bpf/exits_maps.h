@@ -43,5 +43,6 @@ struct exit_table_row {
 
 enum {
 	EXIT_PROBES = 64,
+	EXIT_SEATS = 4096,
 	EXIT_THREADS = 16384,
 };
