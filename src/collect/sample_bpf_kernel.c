@@ -176,11 +176,7 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 static void *map_array(const struct bpf_map *map, size_t *count)
 {
 	*count = bpf_map__max_entries(map);
-
-	void *items = mmap(NULL, *count * bpf_map__value_size(map), PROT_READ | PROT_WRITE, MAP_SHARED,
-			   bpf_map__fd(map), 0);
-
-	return items == MAP_FAILED ? NULL : items;
+	return engine_map_array(bpf_map__fd(map), *count * bpf_map__value_size(map));
 }
 
 #define MAP_ARRAY(kernel, name) \
@@ -214,9 +210,8 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 		return engine_bpf_error(errno, "map the sampling tables");
 
 	struct bpf_program *prepare = kernel->skeleton->progs.tally_prepare;
-	LIBBPF_OPTS(bpf_test_run_opts, run);
 
-	if (bpf_program__autoload(prepare) && bpf_prog_test_run_opts(bpf_program__fd(prepare), &run))
+	if (bpf_program__autoload(prepare) && !engine_run_program(prepare, NULL, 0))
 		return engine_bpf_error(errno, "prepare the sampling programs");
 	return NULL;
 }

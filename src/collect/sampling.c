@@ -211,7 +211,7 @@ static struct error *choose_engine(struct sampling *sampling, enum engine asked)
 	return engine_fall_back(asked, MOVE(bpf_failure));
 }
 
-static bool samples_kernel(const struct sampler_request *request)
+bool sampling_takes_kernel(const struct sampler_request *request)
 {
 	vec_for_each(event, &request->events->events)
 		if (!event->parts.items[0].attr.exclude_kernel)
@@ -246,13 +246,12 @@ static struct error *follow_target(struct sampling *sampling)
 			"the code of other users' running processes has no names; that takes CAP_SYS_PTRACE");
 	TRY(scope_open(&sampling->scope, target, sampling->host.request->events->events.count));
 	show_scope_to_engine(sampling);
-	if (samples_kernel(sampling->host.request))
+	if (sampling_takes_kernel(sampling->host.request))
 		kernel_start_reading(sampling->host.machine->kernel);
 	return NULL;
 }
 
-/* From CLOCK_MONOTONIC. The kernel's own clock starts with that one, so it is near it where it cannot be
- * read. */
+/* From CLOCK_MONOTONIC. The kernel's own clock starts with that one, so 0 is near if it cannot be read. */
 static u64 offset_of(clockid_t clock)
 {
 	if (clock != PERF_CLOCK)

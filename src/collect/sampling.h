@@ -24,6 +24,8 @@ MUST_CHECK struct error *sampling_open(const struct sampler_request *request, en
 void sampling_close(struct sampling *sampling);
 DEFINE_AUTO(struct sampling, sampling_close)
 
+/* Whether any of its samples can be in the kernel. */
+bool sampling_takes_kernel(const struct sampler_request *request);
 enum engine sampling_engine(const struct sampling *sampling);
 /* An empty profile with the events that are sampled. */
 struct profile *sampling_new_profile(const struct sampling *sampling);

@@ -2,10 +2,9 @@
 
 #include <sys/ioctl.h>
 
-#include "base/file.h"
-#include "base/text.h"
 #include "collect/event_open.h"
 #include "event/stream_attr.h"
+#include "target/proc.h"
 
 /* An exec makes about 1 KiB of records. Users other than root have 512 KiB a CPU for all rings. */
 enum {
@@ -78,23 +77,11 @@ struct error *side_band_add_thread(struct side_band *side_band, pid_t tid, const
 	return NULL;
 }
 
-/* Appends the numbers among a folder's entries. */
-static void list_ids(const char *folder, thread_list *out)
-{
-	AUTO_STRVEC strvec names = { 0 };
-	u64 id;
-
-	file_list(&names, "%s", folder);
-	vec_for_each(name, &names)
-		if (text_to_u64(*name, &id))
-			vec_push(out, (struct thread){ .tid = (pid_t)id });
-}
-
 /* Any thread of a process can map code for the others, so with -t all of them are followed. */
 static struct error *open_threads(struct side_band *side_band, const struct cpuset *cpus)
 {
 	AUTO_VEC thread_list watched = { 0 };
-	AUTO_VEC thread_list threads = { 0 };
+	AUTO_VEC id_list threads = { 0 };
 	AUTO_MAP struct map seen = { 0 };
 
 	target_threads(side_band->target, &watched);
@@ -104,29 +91,25 @@ static struct error *open_threads(struct side_band *side_band, const struct cpus
 		AUTO_FREE char *folder = mem_format("/proc/%d/task", thread->pid);
 
 		if (side_band->target->kind == TARGET_COMMAND) {
-			vec_push(&threads, *thread);
+			vec_push(&threads, thread->tid);
 			continue;
 		}
-		list_ids(folder, &threads);
+		proc_list_ids(folder, &threads);
 		vec_push(&side_band->processes, thread->pid);
 	}
 	TRY(event_open_reserve(threads.count * cpuset_count(cpus)));
-	vec_for_each(thread, &threads)
-		TRY(side_band_add_thread(side_band, thread->tid, cpus));
+	vec_for_each(tid, &threads)
+		TRY(side_band_add_thread(side_band, *tid, cpus));
 	return NULL;
 }
 
 /* On every CPU and in every cgroup, whichever are sampled: tasks move. */
 static struct error *open_cpus(struct side_band *side_band, const struct cpuset *cpus)
 {
-	AUTO_VEC thread_list leaders = { 0 };
-
 	TRY(target_check_proc());
 	cpuset_for_each(cpu, cpus)
 		TRY(open_one(side_band, -1, cpu));
-	list_ids("/proc", &leaders);
-	vec_for_each(leader, &leaders)
-		vec_push(&side_band->processes, leader->tid);
+	proc_list_ids("/proc", &side_band->processes);
 	return NULL;
 }
 

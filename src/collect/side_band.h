@@ -20,7 +20,7 @@ struct side_band {
 
 	size_t format;
 	VEC(struct side_band_event) events;
-	VEC(pid_t) processes; /* that ran before the events did */
+	id_list processes; /* that ran before the events did */
 };
 
 /* Which of the newer attr fields this kernel takes. */

@@ -143,23 +143,21 @@ struct error *record_stream_describe(struct record_stream *stream, const struct 
 				     const struct sampling *sampling, struct dsos *dsos)
 {
 	const struct event_list *list = request->events;
-	bool samples_kernel = false, reads_values = false;
+	bool reads_values = false;
 	struct cpuset possible;
 
 	TRY(cpuset_of_machine("possible", &possible));
 	stream->request = request;
 	stream->lost = NEW_ARRAY(u64, list->events.count);
-	vec_for_each(event, &list->events) {
+	vec_for_each(event, &list->events)
 		reads_values |= event->sample_read;
-		samples_kernel |= !event->parts.items[0].attr.exclude_kernel;
-	}
 	for (size_t event = 0; event < list->events.count; event++)
 		add_event(stream, sampling, event, reads_values ? cpuset_end(&possible) : 1);
 	if (request->options.stream.overwrite)
 		stream->flight.capacity =
 			(request->options.ring_bytes ?: FLIGHT_BYTES_A_CPU) *
 			MIN(cpuset_count(&request->target->cpus), sysconf(_SC_NPROCESSORS_ONLN));
-	stream->kernel = samples_kernel ? dsos_kernel(dsos) : NULL;
+	stream->kernel = sampling_takes_kernel(request) ? dsos_kernel(dsos) : NULL;
 	perfdata_add_machine(&stream->header, stream->plan.argv);
 	if (sampling_clock(&request->options) != PERF_CLOCK)
 		perfdata_add_clock(&stream->header, sampling_clock(&request->options));

@@ -8,12 +8,14 @@
 #include "sym/mapped_file.h"
 #include "sym/perf_map.h"
 #include "sym/times.h"
+#include "target/proc.h"
 
 /* File times come from a clock that is only as fine as the tick. */
 #define FILE_TIME_SLACK (20 * NS_PER_MS)
 #define MAP_ROLE "perf-map"
 #define DUMP_ROLE "jitdump"
 #define ANY_OWNER ((uid_t)-1)
+#define STAT_START_TIME 19 /* among the fields after the name */
 
 struct jit {
 	struct root *root;
@@ -77,14 +79,12 @@ static s64 last_number(const char *status, const char *label, s64 fallback)
 /* By CLOCK_MONOTONIC, which unlike /proc's clock stops during a suspend. */
 static u64 start_time(pid_t pid)
 {
-	AUTO_FREE char *stat = file_read("/proc/%d/stat", pid);
-	const char *field = stat ? strrchr(stat, ')') : NULL;
+	AUTO_STRVEC strvec fields = { 0 };
+	u64 ticks = 0;
 
-	for (int number = 2; field && number < 22; number++)
-		field = strchr(field + 1, ' ');
-	u64 since_boot = field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)) : 0;
-
-	return time_from_boot_time(since_boot);
+	if (proc_read_stat(pid, true, &fields) && fields.count > STAT_START_TIME)
+		text_to_u64(fields.items[STAT_START_TIME], &ticks);
+	return time_from_boot_time(ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)));
 }
 
 static bool learn_from_process(struct jit *jit, struct dsos *dsos, const struct dso_mapping *mapping)

@@ -109,22 +109,6 @@ void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop)
 	sort_symbols(table);
 }
 
-/* The number of symbols at or before `address`. */
-static size_t count_up_to(const struct kallsyms *table, u64 address)
-{
-	size_t low = 0, high = table->symbols.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static const struct kernel_symbol *best_alias(const struct kallsyms *table, size_t count)
 {
 	const struct kernel_symbol *best = &table->symbols.items[count - 1];
@@ -158,7 +142,7 @@ static u64 symbol_end(const struct kernel_symbol *symbol, const struct kernel_sy
 static void name_question(const struct kallsyms *table, const struct inquiry *inquiry,
 			  const struct question *question, bool with_bpf)
 {
-	size_t count = count_up_to(table, question->address);
+	size_t count = vec_count_up_to(&table->symbols, address, question->address);
 	struct place *place = question->place;
 
 	if (!count)

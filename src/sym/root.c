@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/locked.h"
+#include "target/proc.h"
 
 /* Searching /proc may take a fiftieth of the time, once a first allowance is spent. */
 #define SEARCH_SHARE 50
@@ -133,17 +134,15 @@ static void try_root(struct search *search, struct root *root)
 
 static void search_processes(struct roots *roots, struct search *search)
 {
-	AUTO_STRVEC strvec names = { 0 };
+	AUTO_VEC id_list pids = { 0 };
 	u64 start = clock_now(), next = __atomic_load_n(&roots->next_search, __ATOMIC_RELAXED);
 
-	if (start + SEARCH_ALLOWANCE < next || !file_list(&names, "/proc"))
+	if (start + SEARCH_ALLOWANCE < next)
 		return;
-	vec_for_each(name, &names) {
-		pid_t pid = (pid_t)strtol(*name, NULL, 10);
-
-		if (pid > 0 && !search->found)
-			try_root(search, roots_of_process(roots, pid));
-	}
+	proc_list_ids("/proc", &pids);
+	vec_for_each(pid, &pids)
+		if (!search->found)
+			try_root(search, roots_of_process(roots, *pid));
 	next = MAX(next, start) + (clock_now() - start) * SEARCH_SHARE;
 	__atomic_store_n(&roots->next_search, next, __ATOMIC_RELAXED);
 }
