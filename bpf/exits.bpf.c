@@ -35,8 +35,10 @@ struct vcpu_thread {
 	struct open_exit exit, access;
 };
 
-/* A thread has the seat of its id, which takes no call to find, unless another came first. Then it is in
- * `threads`. */
+/*
+ * A thread has the seat of its id, which takes no call to find, unless another came first. Then it is in
+ * `threads`.
+ */
 struct seat {
 	u64 tid;
 	struct vcpu_thread thread;
@@ -178,8 +180,7 @@ static __always_inline struct vcpu_thread *add_thread(void)
 	return known_thread();
 }
 
-/* A classic tracepoint, whose record has the reason whatever the vendor. Returning 1 leaves the hit to others
- * too. */
+/* A classic tracepoint, whose record has any vendor's reason. Returning 1 leaves the hit to others too. */
 SEC("tracepoint")
 int tally_kvm_exit(struct trace_event_raw_kvm_exit *record)
 {
