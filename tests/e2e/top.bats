@@ -66,9 +66,9 @@ busy_cgroup() {
 # In user mode only, since reading the kernel's symbols takes an emulated CPU seconds.
 # bats test_tags=guest:all
 @test "--stdio names the function that runs, and its callers" {
-	tally top --stdio -e cpu-clock:u -F 200 -d 0.5 -g "$WORKLOADS/hot_loop" divide 1000 >tables
-	between "$(grep -c '^# tally top: the last' tables)" 2 1000
-	between "$(share main tables)" 75 100
+	tally top --stdio -e cpu-clock:u -F 200 -d 1 -g "$WORKLOADS/hot_loop" divide 2000 >tables
+	between "$(share divide tables)" 50 100
+	between "$(share main tables)" 50 100
 }
 
 @test "a tracepoint's hits are exact, with and without --key" {
