@@ -294,6 +294,13 @@ static struct dso *open_vdso(struct dsos *dsos, const struct dso_mapping *mappin
 	return file ? adopt(dsos, &bare, file, NULL) : out_of_reach(dsos, &bare);
 }
 
+static bool holds_mapped_file(struct dso *dso, const struct dso_mapping *mapping)
+{
+	AUTO(elf_file_release) struct elf_file *file = held_file(dso, NULL);
+
+	return file && mapped_file_is(mapping, &file->status);
+}
+
 struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	AUTO_FREE char *path = mapped_file_path(mapping->path);
@@ -307,7 +314,7 @@ struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping)
 	AUTO(dso_release) struct dso *known = find_known(dsos, &bare);
 
 	/* A build-id does not vouch for a symbol table, so such a file is looked at again if it can be. */
-	if (known && (!bare.build_id.size || !known->variant))
+	if (known && (!bare.build_id.size || !known->variant || holds_mapped_file(known, &bare)))
 		return MOVE(known);
 	AUTO(root_release) struct root *root = NULL;
 	AUTO(elf_file_release)

@@ -11,6 +11,9 @@
 #include "base/text.h"
 #include "sym/times.h"
 
+/* Files are stamped by a clock that moves once a tick. */
+#define CTIME_LAG ((s64)(20 * NS_PER_MS))
+
 char *mapped_file_path(const char *path)
 {
 	static const char mark[] = " (deleted)";
@@ -107,6 +110,17 @@ static bool try_process(struct attempt *attempt, pid_t tid)
 	AUTO_FREE char *program = mem_format("/proc/%d/exe", tid);
 
 	return try_proc_link(attempt, by_range) || try_proc_link(attempt, program);
+}
+
+bool mapped_file_is(const struct dso_mapping *mapping, const struct stat *held)
+{
+	AUTO_CLOSE int fd =
+		mapping->root && mapping->time ? file_open_in_root(mapping->root->fd, mapping->path) : -1;
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) && status.st_dev == held->st_dev &&
+	       status.st_ino == held->st_ino &&
+	       time_from_wall_time(status.st_ctim) + CTIME_LAG < (s64)mapping->time;
 }
 
 int mapped_file_open(struct roots *roots, const struct dso_mapping *mapping, struct root **root)

@@ -10,3 +10,6 @@
 int mapped_file_open(struct roots *roots, const struct dso_mapping *mapping, struct root **root);
 /* The caller frees it. */
 char *mapped_file_path(const char *path_in_mapping);
+/* Whether the mapping's path leads to this inode, and has since it was mapped. Far cheaper than opening it.
+ */
+bool mapped_file_is(const struct dso_mapping *mapping, const struct stat *held);

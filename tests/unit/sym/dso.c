@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "sym/cache.h"
+#include "sym/root.h"
 #include "tests/unit/sym/fixture.h"
 
 #define NO_ID "-Wl,--build-id=none"
@@ -59,11 +60,15 @@ static void test_one_build_id_with_two_sets_of_names(void **state)
 	struct dso *held[2];
 
 	fixture_restart(fixture, (struct dsos_options){ .fill_cache = true });
+	AUTO(root_release) struct root *root = dsos_root(fixture->dsos, getpid());
+
 	for (size_t i = 0; i < 2; i++) {
 		build_spinner("spin", names[i], "-g0 -Wl,--build-id=0x1234");
 		struct dso_mapping mapping = mapping_of(fixture, "spin");
 
 		mapping.build_id = build_id_parse("1234");
+		mapping.root = root;
+		mapping.time += NS_PER_SECOND; /* so that the file's age is no reason to look at it again */
 		held[i] = dsos_open(fixture->dsos, &mapping);
 	}
 	u64 offset = offset_by_nm("spin", "work_b");
