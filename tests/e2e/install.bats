@@ -82,7 +82,7 @@ in_bare_root() {
 	need_root
 	install -D "$BUILD/static/tally" root/tally
 	for workload in known_work spinner; do
-		gcc -static "$WORKLOADS/$workload.o" "$BUILD/libtally.a" -o root/$workload
+		gcc -static -Wl,--gc-sections "$WORKLOADS/$workload.o" "$BUILD/libtally.a" -o root/$workload
 	done
 	INSIDE=. counts_and_samples in_bare_root /tally
 	run -0 in_bare_root /tally annotate work
