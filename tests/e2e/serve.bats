@@ -174,6 +174,26 @@ query() {
 	near "$(awk '/;work/ { sum += $NF } END { print sum }' stacks)" 600 15
 }
 
+@test "each minute goes to the history as it ends, and a window adds them up across a restart" {
+	need_command gcc
+	began=$EPOCHSECONDS
+	gcc -shared -fPIC -DSTART="$began" -o short_minutes.so "$ROOT/tests/programs/short_minutes.c"
+	AGENT_WRAPPER=(env LD_PRELOAD="$PWD/short_minutes.so")
+	has_stored() {
+		tally report --base base --until "@$((began + 86400))" --cgroup "$CGROUP" --format folded >stacks
+		near "$(awk '/;work/ { sum += $NF } END { print sum }' stacks)" "$1" 10
+	}
+	start_agent -F 999
+	for total in 300 600; do
+		(in_cgroup "$CGROUP_DIR" "$WORKLOADS/spinner" work 300)
+		eventually has_stored $total
+	done
+	stop_agent
+	start_agent -F 999
+	(in_cgroup "$CGROUP_DIR" "$WORKLOADS/spinner" work 300)
+	eventually has_stored 900
+}
+
 @test "a dead container and a volume are let go of, though others run copies of their programs" {
 	has_sampled() { get "/flame?$1" | grep -c "^\"$2\""; }
 	has_let_go() { get /flame >/dev/null && [ -z "$(find "/proc/$AGENT/fd" -lname "mnt:?$namespace?" -o -lname /spinner -o -lname "$PWD/volume/*")" ]; }
