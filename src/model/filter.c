@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/branches.h"
 #include "model/rewrite.h"
+#include "target/container.h"
 
 static bool takes_text(const strvec *list, const struct profile *profile, u32 labels, u32 key)
 {
@@ -40,10 +41,19 @@ static bool takes_cgroup(const strvec *list, const char *path)
 	return !list->count;
 }
 
+static bool takes_container(const strvec *list, const struct profile *profile, u32 labels)
+{
+	vec_for_each(selector, list)
+		if (container_title_matches(profile_label_text(profile, labels, LABEL_CONTAINER),
+					    profile_label_text(profile, labels, LABEL_CGROUP), *selector))
+			return true;
+	return !list->count;
+}
+
 bool filter_takes_labels(const struct filter *filter, const struct profile *profile, u32 labels)
 {
 	return takes_text(&filter->comms, profile, labels, LABEL_COMM) &&
-	       takes_text(&filter->containers, profile, labels, LABEL_CONTAINER) &&
+	       takes_container(&filter->containers, profile, labels) &&
 	       takes_number(&filter->pids, profile, labels, LABEL_PID) &&
 	       takes_number(&filter->tids, profile, labels, LABEL_TID) &&
 	       takes_number(&filter->cpus, profile, labels, LABEL_CPU) &&

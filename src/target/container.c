@@ -2,6 +2,7 @@
 
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "base/vec.h"
 
 /* A shorter prefix of an id could as well be the name of a container that is yet to start, such as "db". */
 enum {
@@ -69,6 +70,24 @@ bool container_matches(const struct container *container, const char *selector)
 	if (!container_id_is_hex(container->id))
 		return text_equal(selector, container->id);
 	return length >= SHORTEST_ID_PREFIX && text_after(container->id, selector);
+}
+
+bool container_title_matches(const char *title, const char *path, const char *selector)
+{
+	const char *slash = strrchr(title, '/');
+	AUTO_STRVEC strvec names = { 0 };
+	AUTO_FREE char *id = NULL;
+
+	if (text_equal(selector, title))
+		return true;
+	strvec_split(&names, path, "/");
+	while (!id && names.count) {
+		AUTO_FREE char *name = names.items[--names.count];
+
+		id = container_id_in_name(name);
+	}
+	return container_matches(&(struct container){ .name = (char *)(slash ? slash + 1 : title), .id = id },
+				 selector);
 }
 
 bool container_id_is_hex(const char *id)

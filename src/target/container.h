@@ -33,10 +33,14 @@ char *container_title(const struct container *container);
 char *cgroup_title(const char *path, const struct container *container);
 /* Whether `--container selector` means this one: by name, title, whole id or a prefix of its id. */
 bool container_matches(const struct container *container, const char *selector);
+/* The same for one that is known by its title and the path of a cgroup in it, as in a recording. */
+bool container_title_matches(const char *title, const char *path, const char *selector);
 /* The error for a selector that matches no container. */
 MUST_CHECK struct error *container_not_found(const char *selector);
 /* Whether it is an id as engines make them: 64 hexadecimal digits. */
 bool container_id_is_hex(const char *id);
+/* The id that ends one name of a cgroup's path, or NULL. The caller frees it. */
+char *container_id_in_name(const char *name);
 
 /* What has been read of the runtimes' files. */
 struct container_index;

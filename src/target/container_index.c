@@ -102,7 +102,7 @@ static struct container *find_runc(struct container_index *index, const char *pa
 /*
  * The id in a name such as ID, docker-ID.scope or pod.slice:cri-containerd:ID, or NULL. The caller frees it.
  */
-static char *id_in(const char *name)
+char *container_id_in_name(const char *name)
 {
 	size_t length = strlen(name) - (text_ends_with(name, ".scope") ? strlen(".scope") : 0);
 
@@ -118,7 +118,7 @@ static char *id_in(const char *name)
 struct container *container_index_find(struct container_index *index, const char *path, bool *settled)
 {
 	const char *slash = strrchr(path, '/');
-	AUTO_FREE char *id = id_in(slash ? slash + 1 : path);
+	AUTO_FREE char *id = container_id_in_name(slash ? slash + 1 : path);
 	struct container *container = id ? container_engines_find(&index->host, index->engine_cache, path, id)
 					 : find_runc(index, path);
 
