@@ -49,7 +49,7 @@ function describeSide(series, amounts, total, side) {
 function describeTotal(series, total, side) {
 	let text = `${series.estimated ? "about " : ""}${formatValue(total[AMOUNT.value + side], series.unit)}`;
 	if (series.sampled) text += ` in ${formatCount(total[AMOUNT.samples + side], "sample")}`;
-	return text + (series.lost ? ` (about ${series.lost.toLocaleString("en-US")} more were lost)` : "");
+	return text + (series.lost ? ` (the whole recording lost about ${series.lost.toLocaleString("en-US")})` : "");
 }
 
 // For each kind of code: the least hue, the range of hues, and how much of the theme's saturation it takes.
@@ -186,7 +186,8 @@ class Comparison {
 
 	summary() {
 		const [before, after] = this.series;
-		const per = before.units ? ` for each unit of work (${before.units} and ${after.units})` : "";
+		const work = before.units ? ` for each unit of work (${before.units} and ${after.units})` : "";
+		const per = before.bySecond ? " for each second" : work;
 		const totals = [0, 1].map(side => describeTotal(this.series[side], this.total, side));
 		return `${visible(after.event)}${per}: ${totals.join(" → ")} · ${this.brief(this.total)}`;
 	}

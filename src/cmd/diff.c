@@ -24,6 +24,7 @@ struct diff_settings {
 	const char *output;
 	const char *event;
 	double units[DIFF_SIDES];
+	bool by_the_second;
 	bool children;
 	bool force;
 	struct filter filter;
@@ -175,6 +176,7 @@ static void compare_by_the_second(struct diff_settings *settings, const struct h
 		return;
 	settings->units[DIFF_BEFORE] = before;
 	settings->units[DIFF_AFTER] = after;
+	settings->by_the_second = true;
 	log_note("the windows differ in length, so values are for each second that was recorded");
 }
 
@@ -214,9 +216,13 @@ static struct error *apply_filter(const struct filter *filter, const struct hist
 	return NULL;
 }
 
-static struct diff_side side_of(const struct history_sum *side, double units)
+static struct diff_side side_of(const struct diff_settings *settings, const struct history_sum *side,
+				size_t which)
 {
-	return (struct diff_side){ .path = side->title, .profile = side->profile, .units = units };
+	return (struct diff_side){ .path = side->title,
+				   .profile = side->profile,
+				   .units = settings->units[which],
+				   .by_the_second = settings->by_the_second };
 }
 
 static struct error *compare(struct diff_settings *settings, struct invocation *call, side_list *sides)
@@ -231,9 +237,9 @@ static struct error *compare(struct diff_settings *settings, struct invocation *
 	}
 	vec_push(&inputs, NULL);
 	for (size_t after = DIFF_AFTER; after < sides->count; after++) {
-		AUTO_DIFF struct diff diff = { .sides = { side_of(sides->items, settings->units[DIFF_BEFORE]),
-							  side_of(&sides->items[after],
-								  settings->units[DIFF_AFTER]) } };
+		AUTO_DIFF struct diff diff = { .sides = { side_of(settings, sides->items, DIFF_BEFORE),
+							  side_of(settings, &sides->items[after],
+								  DIFF_AFTER) } };
 
 		TRY(diff_match(&diff, settings->event));
 		if (after == DIFF_AFTER)

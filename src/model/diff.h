@@ -22,7 +22,8 @@ struct diff_side {
 	/* Given, and borrowed. */
 	const char *path;
 	const struct profile *profile;
-	double units; /* of work, by which its values are divided; 0 for none */
+	double units;	    /* of work, by which its values are divided; 0 for none */
+	bool by_the_second; /* the units are its seconds */
 
 	u32 event;
 	double scale;	/* a period times this is a value */

@@ -174,8 +174,9 @@ static void add_books(struct profile_event *into, const struct profile_event *fr
 	into->has_stacks |= from->has_stacks;
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		into->lost[reason] += from->lost[reason];
+	into->left_out += from->left_out;
 	if (into->due || from->due)
-		into->due = into->samples + profile_event_lost(into);
+		into->due = profile_event_whole(into);
 }
 
 static void add_header(struct merge *merge)

@@ -304,3 +304,18 @@ u64 profile_event_lost(const struct profile_event *event)
 		lost += event->lost[reason];
 	return lost;
 }
+
+u64 profile_event_whole(const struct profile_event *event)
+{
+	return event->samples + event->left_out + profile_event_lost(event);
+}
+
+u64 profile_left_out(const struct profile *profile, u32 event)
+{
+	const struct profile_event *books = &profile->events.items[event];
+	u64 kept = 0;
+
+	vec_for_each(row, &profile->rows)
+		kept += row->event == event ? row->samples : 0;
+	return books->left_out + books->samples - MIN(kept, books->samples);
+}

@@ -146,6 +146,7 @@ struct profile_event {
 	/* The books. Whoever records sets these two... */
 	u64 due; /* the event's count over its period; 0 if not measured */
 	u64 lost[LOSS_REASON_COUNT];
+	u64 left_out; /* in a part of a recording, the other samples: those two are still of the whole */
 	/* ...and profile_add() keeps these. A filter leaves them, so that shares stay shares of the whole. */
 	u64 samples;
 	u64 period;
@@ -261,3 +262,7 @@ void profile_frame_name(const struct profile *profile, u32 frame, struct strbuf 
 /* Whether the file stands for generated code, whose addresses mean nothing without a name. */
 bool profile_file_is_jit(const struct profile *profile, u32 file);
 u64 profile_event_lost(const struct profile_event *event);
+/* The samples of the whole recording, taken or lost. */
+u64 profile_event_whole(const struct profile_event *event);
+/* The samples of the whole recording that filters have kept out of the event's rows, now or before. */
+u64 profile_left_out(const struct profile *profile, u32 event);

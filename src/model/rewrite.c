@@ -21,7 +21,7 @@ void rewrite_clear_rows(struct profile *profile)
 	vec_free(&profile->rows);
 	id_table_free(&profile->row_ids);
 	vec_for_each(event, &profile->events) {
-		event->due = event->samples + profile_event_lost(event);
+		event->due = profile_event_whole(event);
 		event->samples = event->period = event->unfinished = 0;
 	}
 }

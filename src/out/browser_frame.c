@@ -61,7 +61,8 @@ static void draw_books(const struct browser *browser, struct pen *pen)
 	if (profile->duration)
 		pen_format(pen, INK_PLAIN, " in %.1f s", (double)profile->duration / NS_PER_SECOND);
 	if (!profile->foreign)
-		draw_shortfall(pen, "lost", lost, event->samples + lost, estimated);
+		draw_shortfall(pen, event->left_out ? "lost in all" : "lost", lost,
+			       profile_event_whole(event), estimated);
 	if (!profile->foreign && event->has_stacks)
 		draw_shortfall(pen, "unfinished", event->unfinished, event->samples, false);
 }

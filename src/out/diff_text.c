@@ -88,7 +88,9 @@ static void add_side(struct table *table, int index, const struct diff_change *t
 	struct strbuf *out = &table->text;
 
 	add_total(table, index == DIFF_BEFORE ? "Before:" : "After:", total->value[index], false);
-	if (side->units)
+	if (side->by_the_second)
+		strbuf_add(out, " a second");
+	else if (side->units)
 		strbuf_format(out, " for each of %.15g units", side->units);
 	strbuf_add(out, side->estimated ? ", estimated from " : " of ");
 	escape_terminal(out, profile_text(side->profile, event->name));
@@ -97,7 +99,7 @@ static void add_side(struct table *table, int index, const struct diff_change *t
 	if (side->sampled)
 		strbuf_format(out, ", %llu samples", table->diff->total.samples[index]);
 	if (profile_event_lost(event))
-		strbuf_format(out, ", about %llu more lost", profile_event_lost(event));
+		strbuf_format(out, " (the whole recording lost about %llu)", profile_event_lost(event));
 	if (side->profile->duration)
 		strbuf_format(out, ", over %.2f s", (double)side->profile->duration / 1e9);
 	strbuf_add_char(out, '\n');

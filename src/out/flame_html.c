@@ -123,8 +123,9 @@ void flame_html_write_diff(struct diff *diff, FILE *out)
 		const struct diff_side *side = &diff->sides[i];
 
 		add_series(&description, side->profile, side->event, diff->unit, side->scale);
-		strbuf_format(&description, ",\"units\":%.17g,\"estimated\":%d}%s", side->units,
-			      side->estimated, i == DIFF_BEFORE ? "," : "],");
+		strbuf_format(&description, ",\"units\":%.17g,\"bySecond\":%d,\"estimated\":%d}%s",
+			      side->units, side->by_the_second, side->estimated,
+			      i == DIFF_BEFORE ? "," : "],");
 	}
 	flame_sort(&diff->flame);
 	write_page(description.text, &diff->flame, out);

@@ -81,6 +81,8 @@ static void add_event(struct document *document, u32 index)
 	json_number_if_known(out, "samples", event->samples, !event->uncounted);
 	json_number(out, "period", event->period);
 	json_number_if_known(out, "due", event->due, event->due);
+	if (event->left_out)
+		json_number(out, "left_out", event->left_out);
 	json_number(out, "unfinished", event->unfinished);
 	json_open(out, "lost", '{');
 	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)

@@ -32,6 +32,27 @@ char *report_books_window(const struct profile *profile)
 		       : NULL;
 }
 
+/* A lost sample has no labels, so no filter can tell whose it was. */
+static void add_lost(const struct profile *profile, u32 index, strvec *out)
+{
+	const struct profile_event *event = &profile->events.items[index];
+	bool is_part = profile_event_lost(event) && profile_left_out(profile, index);
+
+	for (int reason = 0; reason < LOSS_REASON_COUNT; reason++) {
+		const struct loss_kind *kind = &loss_kinds[reason];
+		u64 lost = event->lost[reason];
+
+		if (lost)
+			vec_push(out,
+				 mem_format("Lost%s: %s%llu samples of '%s' (%.2f%%), %s%s%s",
+					    is_part ? " in the whole recording, of which this is a part" : "",
+					    kind->estimated ? "about " : "", lost,
+					    profile_text(profile, event->name),
+					    number_percent(lost, event->due ?: profile_event_whole(event)),
+					    kind->name, kind->remedy ? "; " : "", kind->remedy ?: ""));
+	}
+}
+
 void report_books_gaps(const struct profile *profile, strvec *out)
 {
 	const char *covered = find_fact(profile, COVERED_FACT), *gaps = find_fact(profile, GAPS_FACT);
@@ -43,20 +64,7 @@ void report_books_gaps(const struct profile *profile, strvec *out)
 	vec_for_each(event, &profile->events) {
 		const char *name = profile_text(profile, event->name);
 
-		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++) {
-			const struct loss_kind *kind = &loss_kinds[reason];
-
-			if (event->lost[reason])
-				vec_push(out,
-					 mem_format(
-						 "Lost: %s%llu samples of '%s' (%.2f%%), %s%s%s",
-						 kind->estimated ? "about " : "", event->lost[reason], name,
-						 number_percent(event->lost[reason],
-								event->due
-									?: event->samples +
-										   profile_event_lost(event)),
-						 kind->name, kind->remedy ? "; " : "", kind->remedy ?: ""));
-		}
+		add_lost(profile, event - profile->events.items, out);
 		if (event->unfinished)
 			vec_push(out, mem_format("Unfinished stacks: %llu of %llu samples of '%s' (%.2f%%); "
 						 "--sort unfinished says why",
@@ -145,6 +153,8 @@ static void add_event_stats(const struct profile *profile, const struct profile_
 		strbuf_format(out, "%20s events: <not counted>\n", "SAMPLE");
 	else
 		add_count(out, "SAMPLE", event->samples);
+	if (event->left_out)
+		add_count(out, "LEFT_OUT", event->left_out);
 	if (profile->foreign)
 		return;
 	add_count(out, "LOST_SAMPLES", profile_event_lost(event));
@@ -159,15 +169,16 @@ static void add_event_stats(const struct profile *profile, const struct profile_
 void report_books_write_stats(const struct profile *profile, FILE *out)
 {
 	AUTO_STRBUF struct strbuf text = { 0 };
-	u64 samples = 0, lost = 0;
+	u64 whole = 0, samples = 0, lost = 0;
 
 	vec_for_each(event, &profile->events) {
+		whole += profile_event_whole(event);
 		samples += event->samples;
 		lost += profile_event_lost(event);
 	}
 	if (!profile->foreign) {
 		strbuf_add(&text, "\nAggregated stats:\n");
-		add_count(&text, "TOTAL", samples + lost);
+		add_count(&text, "TOTAL", whole);
 		add_count(&text, "SAMPLE", samples);
 		add_count(&text, "LOST_SAMPLES", lost);
 	}

@@ -35,6 +35,10 @@ struct profile *export_profile(struct profile *whole, const struct filter *filte
 
 	filter_rows_by_labels(filter, whole);
 	profile_merge(part, whole);
+	for (u32 event = 0; event < part->events.count; event++) {
+		part->events.items[event].left_out = profile_left_out(whole, event);
+		part->events.items[event].due = whole->events.items[event].due;
+	}
 	hide_addresses(part);
 	return part;
 }

@@ -15,14 +15,16 @@ static void format_attr(const struct perf_event_attr *attr, struct strbuf *out)
 		strbuf_format(out, "%02x", bytes[i]);
 }
 
-static void format_event(const struct profile *profile, u32 index, u64 kept, strvec *out)
+static void format_event(const struct profile *profile, u32 index, strvec *out)
 {
 	const struct profile_event *event = &profile->events.items[index];
+	u64 left_out = profile_left_out(profile, index);
 	AUTO_STRBUF struct strbuf line = { 0 };
 
-	/* What was due is known only for the whole, not for the part that a filter has kept. */
 	strbuf_format(&line, "# event %u leader=%u stacks=%d uncounted=%d due=%llu", index, event->leader,
-		      event->has_stacks, event->uncounted, kept == event->samples ? event->due : 0);
+		      event->has_stacks, event->uncounted, event->due);
+	if (left_out)
+		strbuf_format(&line, " left_out=%llu", left_out);
 	if (event->attr.size) {
 		strbuf_add(&line, " attr=");
 		format_attr(&event->attr, &line);
@@ -41,17 +43,13 @@ static void format_event(const struct profile *profile, u32 index, u64 kept, str
 
 void pprof_comments_format(const struct profile *profile, strvec *out)
 {
-	AUTO_FREE u64 *kept = NEW_ARRAY(u64, profile->events.count);
-
-	vec_for_each(row, &profile->rows)
-		kept[row->event] += row->samples;
 	vec_for_each(fact, &profile->header)
 		vec_push(out, mem_format("# header %s : %s", profile_text(profile, fact->name),
 					 profile_text(profile, fact->value)));
 	if (profile->foreign)
 		vec_push(out, mem_string(FOREIGN_COMMENT));
 	for (u32 i = 0; i < profile->events.count; i++)
-		format_event(profile, i, kept[i], out);
+		format_event(profile, i, out);
 }
 
 static void parse_attr(const char *hex, struct perf_event_attr *attr)
@@ -79,6 +77,8 @@ static void parse_event(struct profile *profile, struct profile_event *event, co
 			event->uncounted = *value == '1';
 		else if ((value = text_after(*word, "due=")))
 			event->due = strtoull(value, NULL, 10);
+		else if ((value = text_after(*word, "left_out=")))
+			event->left_out = strtoull(value, NULL, 10);
 		else if ((value = text_after(*word, "attr=")))
 			parse_attr(value, &event->attr);
 	}

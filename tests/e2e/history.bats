@@ -56,6 +56,28 @@ window() {
 	contains "$output" "It runs from 2026-01-01 12:00:00 to 12:10:00 +0000."
 }
 
+@test "a container is chosen as it is live: by its name, its title or its id" {
+	id=3f9c$(printf %060d 7)
+	printf 'cpu-clock\t%s\t1\tmain\tcontainer=%s\tcgroup=%s\n' 1 prod/shop-1/web "/kubepods/cri-containerd-$id.scope/inner" \
+		2 prod/shop-2/web /b 4 web2 /c 8 prod/web/db /d | "$WORKLOADS/make_profile" >pods
+	minutes 0 0 pods | write
+	for chosen in web=3 prod/shop-2/web=2 3f9c=1 "$id=1" db,web2=12 3f9=0 shop-1=0; do
+		[ "$(window 12:00 12:01 --container "${chosen%=*}" --format json | jq '[.events[0].stacks[].samples] | add + 0')" = "${chosen#*=}" ]
+	done
+}
+
+@test "a container's part, saved or not, gives the losses as those of the whole" {
+	printf 'cpu-clock\t10\t10\tmain\tcontainer=web\ncpu-clock\t170\t170\tmain\tcontainer=db\nlost\tcpu-clock\t20\n' |
+		"$WORKLOADS/make_profile" >lossy
+	minutes 0 1 lossy | write
+	figures="40 samples of 'cpu-clock' (10.00%)"
+	contains "$(window 12:00 12:02)" "Lost: $figures"
+	window 12:00 12:02 --container web --format pprof -o part
+	for report in "$(window 12:00 12:02 --container web)" "$(tally report -i part)"; do
+		contains "$report" "Lost in the whole recording, of which this is a part: $figures"
+	done
+}
+
 @test "a long window, which several threads read, has each minute once" {
 	{ minutes 0 49 quiet && minutes 50 69 busy; } | write
 	[ "$(window 12:00 14:00 --format folded | xargs)" = "app;main;idle 500 app;main;parse 600 sql;main;query 700" ]
@@ -105,6 +127,7 @@ window() {
 	[ "$output" = 0.00,0.00,75.00,500000.00,500000.00,nanoseconds,0,web,parse ]
 	contains "$stderr" "12:00:00 to 12:04:00"
 	contains "$stderr" "for each second"
+	contains "$(tally diff --base base --since '2026-01-01 12:04' --until 12:06 --baseline-since '2026-01-01 12:00' --baseline-until 12:04)" " a second of cpu-clock"
 	contains "$(compare busy)" 75.00,30000000.00,75.00,60000000.00
 	run -1 compare --baseline-since '2025-12-31 12:04'
 	contains "$output" "no baseline"

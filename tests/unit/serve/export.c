@@ -31,6 +31,7 @@ static void addresses_are_hidden_and_offsets_in_files_kept(void **state)
 	AUTO(profile_free) struct profile *part = export_profile(whole, &filter);
 
 	assert_int_equal(part->rows.count, ARRAY_SIZE(starts));
+	assert_int_equal(part->events.items[0].left_out, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 		const struct profile_frame *frame =
 			&part->frames.items[part->stacks.items[part->rows.items[i].stack].frame];
