@@ -1,9 +1,14 @@
 #include "live/watch_names.h"
 
+#include "base/clock.h"
 #include "event/sampling.h"
 #include "model/branches.h"
 #include "model/merge.h"
 #include "model/rewrite.h"
+
+/* Stacks and the labels of dead tasks pile up beside the names. At 19 Hz they take long to reach a size
+ * limit. */
+#define NAMES_LIFETIME (60 * NS_PER_SECOND)
 
 enum {
 	NAMES_BYTES = 3 << 20,
@@ -39,6 +44,7 @@ void watch_names_open(struct watch_names *names, struct profile *blank, struct d
 
 	names->blank = blank;
 	names->named = watch_names_new_profile(names);
+	names->renewed_at = clock_now();
 	names->builder = builder_new(names->named, dsos);
 	names->rate = cpus * rate_of_a_cpu(blank);
 	names->window_limit =
@@ -104,8 +110,9 @@ void watch_names_add(struct watch_names *names, batch_list *batches)
 {
 	builder_add(names->builder, batches);
 	note_losses(names);
-	if (profile_bytes(names->named) < NAMES_BYTES)
+	if (profile_bytes(names->named) < NAMES_BYTES && clock_now() - names->renewed_at < NAMES_LIFETIME)
 		return;
+	names->renewed_at = clock_now();
 	watch_names_hand_out(names);
 	AUTO(profile_free) struct profile *full = MOVE_LEAVING(names->named, watch_names_new_profile(names));
 

@@ -1,6 +1,6 @@
 /*
- * Names batches once, for any number of windows. It keeps the frames that it has named, within a limit, since
- * each new one costs a pass over its file's symbols. For one thread at a time.
+ * Names batches once, for any number of windows. It keeps the frames that it has named, within limits of size
+ * and age, since each new one costs a pass over its file's symbols. For one thread at a time.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ typedef VEC(struct profile *) profile_list;
 struct watch_names {
 	struct profile *blank; /* has the events and the header */
 	struct profile *named; /* its rows are those that the windows have yet to get */
+	u64 renewed_at;
 	struct builder *builder;
 	u64 rate;	     /* the most samples that a second should bring */
 	size_t window_limit; /* bytes */

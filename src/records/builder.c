@@ -211,8 +211,10 @@ void builder_move(struct builder *builder, struct profile *profile)
 		event->period = old->period;
 		event->unfinished = old++->unfinished;
 	}
+	strvec advice = MOVE_LEAVING(builder->namer.advice, (strvec){ 0 });
+
 	namer_free(&builder->namer);
-	builder->namer = (struct namer){ .profile = profile };
+	builder->namer = (struct namer){ .profile = profile, .advice = advice };
 	builder->profile = profile;
 }
 

@@ -1,5 +1,6 @@
 #include "live/watch_names.h"
 
+#include "base/clock.h"
 #include "model/merge.h"
 #include "records/machine.h"
 #include "tests/unit/random.h"
@@ -44,6 +45,26 @@ static void assert_books(const struct profile *window, u64 batches)
 	assert_int_equal(event->due, batches * (SAMPLES + 1 + SKIPPED));
 }
 
+static void a_slow_run_does_not_pile_stacks_up(void **state)
+{
+	AUTO(dsos_free) struct dsos *dsos = dsos_new(&(struct dsos_options){ 0 });
+	AUTO(machine_free) struct machine *machine = machine_new(dsos, false);
+	AUTO_VALUE(watch_names_close) struct watch_names names = { 0 };
+	struct profile *blank = profile_new();
+
+	profile_add_event(blank, "event", NULL);
+	watch_names_open(&names, blank, dsos);
+	AUTO(profile_free) struct profile *whole = watch_names_new_profile(&names);
+
+	vec_push(&names.windows, whole);
+	for (int minute = 0; minute < 3; minute++) {
+		names.renewed_at -= 60 * NS_PER_SECOND;
+		add_batch(&names, machine);
+		assert_int_equal(profile_bytes(names.named), profile_bytes(blank));
+	}
+	assert_books(whole, 3);
+}
+
 static void distinct_stacks_are_bounded_and_each_window_has_its_own_books(void **state)
 {
 	AUTO(dsos_free) struct dsos *dsos = dsos_new(&(struct dsos_options){ 0 });
@@ -80,6 +101,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(distinct_stacks_are_bounded_and_each_window_has_its_own_books),
+		cmocka_unit_test(a_slow_run_does_not_pile_stacks_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
