@@ -59,6 +59,7 @@ struct watch_samples {
 	struct sampling *sampling;
 	bool started;
 	struct error *failure;
+	struct moment failed_at;
 	mark_list marks;
 	int marks_fd;
 	struct profile_event totals;
@@ -71,20 +72,28 @@ struct watch_samples {
 	strvec advised;
 };
 
+/* Under the lock. Time stands still from a failure on, so that no profile claims what was not sampled. */
+static struct moment present(const struct watch_samples *samples)
+{
+	return samples->failure
+		       ? samples->failed_at
+		       : (struct moment){ .wall = clock_read(CLOCK_REALTIME), .monotonic = clock_now() };
+}
+
 /* Under the lock. */
 static void fail(struct watch_samples *samples, struct error *err)
 {
-	if (err && !samples->failure)
+	if (err && !samples->failure) {
 		log_note("sampling has stopped: %s", err->message);
+		samples->failed_at = present(samples);
+	}
 	samples->failure = error_first(samples->failure, err);
 }
 
 static void add_mark(struct watch_samples *samples, struct watch_window *window, bool closes)
 {
 	LOCKED(&samples->lock);
-	struct mark mark = { .window = window,
-			     .closes = closes,
-			     .moment = { clock_read(CLOCK_REALTIME), clock_now() } };
+	struct mark mark = { .window = window, .closes = closes, .moment = present(samples) };
 
 	if (window && !closes && samples->started && !samples->failure)
 		fail(samples, sampling_flush(samples->sampling));

@@ -41,8 +41,10 @@ static void end_minute(struct minutes *minutes)
 	minutes->last = MOVE(minutes->begun);
 	profile_shrink(minutes->last);
 	pthread_mutex_unlock(&minutes->lock);
-	AUTO(error_free)
-	struct error *err = minutes->history ? history_writer_add(minutes->history, minutes->last) : NULL;
+	/* Once sampling has broken down, the history must show a gap and not an idle machine. */
+	if (!minutes->history || !minutes->last->duration)
+		return;
+	AUTO(error_free) struct error *err = history_writer_add(minutes->history, minutes->last);
 
 	if (err) {
 		minutes->lost++;
