@@ -128,8 +128,8 @@ static void windows_leave_no_descriptors(void **state)
 	}
 	watch_window_cut(last);
 	assert_takes(last, 0);
-	/* The files that it has had to name since. */
-	assert_in_range(watch_cost(watch).descriptors, before, before + 10);
+	/* It may have had files to name since, or have been reading one then. */
+	assert_in_range(watch_cost(watch).descriptors, 1, before + 10);
 }
 
 static void a_refused_part_leaves_the_others(void **state)
