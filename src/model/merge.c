@@ -20,7 +20,7 @@ struct merge {
 	enum detail detail;
 	struct measured measured[2];
 	/* By a number in `from`, the one in `into`; 0 until it is needed. */
-	u32 *functions, *frames, *stacks, *labels, *events;
+	u32 *files, *functions, *frames, *stacks, *labels, *events;
 	VEC(u32) path;
 };
 
@@ -33,10 +33,12 @@ static u32 copy_file(struct merge *merge, u32 number)
 {
 	const struct profile_file *file = &merge->from->files.items[number];
 
-	return profile_file(merge->into,
-			    &(struct profile_file){ .path = copy_string(merge, file->path),
-						    .build_id = copy_string(merge, file->build_id),
-						    .cpumode = file->cpumode });
+	if (!merge->files[number])
+		merge->files[number] = profile_file(
+			merge->into, &(struct profile_file){ .path = copy_string(merge, file->path),
+							     .build_id = copy_string(merge, file->build_id),
+							     .cpumode = file->cpumode });
+	return merge->files[number];
 }
 
 static const char *text_if_any(const struct profile *profile, u32 string)
@@ -227,7 +229,7 @@ size_t profile_bytes(const struct profile *profile)
 
 static void choose_detail(struct merge *merge, size_t limit)
 {
-	size_t bytes = measure(merge->into, merge->measured);
+	size_t bytes = limit == SIZE_MAX ? 0 : measure(merge->into, merge->measured);
 	enum detail detail = bytes >= limit	      ? DETAIL_NONE
 			     : bytes >= limit / 4 * 3 ? DETAIL_LEAF
 						      : DETAIL_WHOLE;
@@ -248,6 +250,7 @@ static void add_branch(struct merge *merge, struct profile_branch branch)
 
 static void merge_free(struct merge *merge)
 {
+	free(merge->files);
 	free(merge->functions);
 	free(merge->frames);
 	free(merge->stacks);
@@ -261,6 +264,7 @@ void profile_merge_within(struct profile *into, const struct profile *from, size
 	AUTO_VALUE(merge_free)
 	struct merge merge = { .into = into,
 			       .from = from,
+			       .files = NEW_ARRAY(u32, from->files.count),
 			       .functions = NEW_ARRAY(u32, from->functions.count),
 			       .frames = NEW_ARRAY(u32, from->frames.count),
 			       .stacks = NEW_ARRAY(u32, from->stacks.count),
