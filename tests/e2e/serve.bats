@@ -177,8 +177,8 @@ query() {
 @test "each minute goes to the history as it ends, and a window adds them up across a restart" {
 	need_command gcc
 	began=$EPOCHSECONDS
-	gcc -shared -fPIC -DSTART="$began" -o short_minutes.so "$ROOT/tests/programs/short_minutes.c"
-	AGENT_WRAPPER=(env LD_PRELOAD="$PWD/short_minutes.so")
+	gcc -shared -fPIC -o short_minutes.so "$ROOT/tests/programs/short_minutes.c"
+	AGENT_WRAPPER=(env START="$began" LD_PRELOAD="$PWD/short_minutes.so")
 	has_stored() {
 		tally report --base base --until "@$((began + 86400))" --cgroup "$CGROUP" --format folded >stacks
 		near "$(awk '/;work/ { sum += $NF } END { print sum }' stacks)" "$1" 10
@@ -223,6 +223,7 @@ query() {
 	kill -CONT "$AGENT"
 	scrape
 	logged=$(awk '/in no owner/ { sum += $3 / 1000 } END { print sum }' log)
+	between "$logged" 0.001 1000
 	near "$(sample tally_unplaced_cpu_seconds_total)" "$logged" 5
 	[ "$(sample tally_late_moves_total)" = "$(awk '/moves between/ { sum += $3 } END { print sum + 0 }' log)" ]
 }
