@@ -10,6 +10,7 @@ samples() {
 
 # bats test_tags=guest:x86
 @test "every exit is counted, for its VM and vCPU, and the last one too" {
+	modprobe -r kvm_amd kvm
 	run -1 tally kvm stat live true
 	contains "$output" modprobe
 	modprobe kvm_amd
