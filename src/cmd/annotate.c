@@ -127,7 +127,7 @@ static struct error *load(struct annotate_settings *settings, struct stored *sto
 	const struct profile_wishes wishes = { .replay = { .symfs = code->files.symfs,
 							   .kallsyms = code->files.kallsyms,
 							   .times = settings->times,
-							   .cpus = &settings->filter.cpus,
+							   .filter = &settings->filter,
 							   .keeps_code = true },
 					       .keys = &no_keys,
 					       .branches = true };

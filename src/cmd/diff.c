@@ -150,7 +150,7 @@ static struct error *load_file(const struct diff_settings *settings, const char 
 			       struct history_sum *side)
 {
 	side->title = mem_string(path);
-	return load_profile(path, settings->force, &side->profile);
+	return load_profile(path, settings->force, &settings->filter, &side->profile);
 }
 
 static struct error *load_files(const struct diff_settings *settings, char **paths, side_list *sides)

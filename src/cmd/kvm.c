@@ -146,7 +146,7 @@ static struct error *report(const struct kvm_settings *settings, struct invocati
 
 	if (settings->view.pids && settings->view.pids[strspn(settings->view.pids, "0123456789, ")])
 		return error_new(EINVAL, "--pid: '%s' is not a list of process ids", settings->view.pids);
-	struct error *err = load_profile(settings->path, settings->force, &profile);
+	struct error *err = load_profile(settings->path, settings->force, NULL, &profile);
 
 	if (err)
 		return err->code == ENOENT ? error_remedy(err, "Make one with `tally kvm stat record`.")

@@ -230,7 +230,7 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	wishes.no_blocks = settings->format != REPORT_PPROF && !settings->browses;
 	wishes.replay.keeps_code = settings->browses;
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
-	wishes.replay.cpus = &style->filter.cpus;
+	wishes.replay.filter = &style->filter;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
 	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;
 	settings->report.lookup.named = true;

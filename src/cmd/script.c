@@ -158,7 +158,7 @@ static struct error *script(struct script_settings *settings, struct invocation 
 				 stored.stream->name));
 	if (stored.stream && perfdata_holds_counts(stored.stream))
 		return write_counts(settings, stored.stream);
-	settings->style.replay.cpus = &settings->style.filter.cpus;
+	settings->style.replay.filter = &settings->style.filter;
 	return stored.stream ? script_write_stream(stored.stream, &settings->style, stdout)
 			     : script_write_rows(stored.profile, &settings->style, stdout);
 }

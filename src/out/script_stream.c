@@ -400,9 +400,6 @@ struct error *script_write_stream(struct perfdata *file, const struct script_sty
 		.needs_lines = style->inlines || script_fields_named(&style->fields) & FIELD_SRCLINE,
 	};
 
-	if (filter->containers.count)
-		return error_remedy(error_new(EINVAL, "a perf.data does not name containers"),
-				    "Choose the container's cgroup with --cgroup.");
 	start_naming(&script);
 	TRY(replay_new(file, &style->replay, &script.replay));
 	script.page.recorded = script.replay->dsos;

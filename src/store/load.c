@@ -123,13 +123,15 @@ struct error *load_description(struct stored *stored)
 	return NULL;
 }
 
-struct error *load_profile(const char *path, bool force, struct profile **out)
+struct error *load_profile(const char *path, bool force, const struct filter *filter, struct profile **out)
 {
 	AUTO_VALUE(stored_free) struct stored stored = { 0 };
 
 	TRY(load_stored(path, force, &stored));
 	if (stored.stream)
-		return perfdata_profile(stored.stream, &(struct profile_wishes){ .branches = true }, out);
+		return perfdata_profile(stored.stream,
+					&(struct profile_wishes){ .replay.filter = filter, .branches = true },
+					out);
 	*out = MOVE(stored.profile);
 	return NULL;
 }

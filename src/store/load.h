@@ -1,6 +1,7 @@
 /* Opens a recording of either kind, which it tells apart by content. */
 #pragma once
 
+#include "model/filter.h"
 #include "store/perfdata.h"
 #include "sym/machine_code.h"
 
@@ -25,8 +26,9 @@ MUST_CHECK struct error *load_stored(const char *path, bool force, struct stored
 MUST_CHECK struct error *load_description(struct stored *stored);
 /* Adds the code that a stream has brought, once its records have been read. */
 void load_code_search(const struct stored *stored, struct code_search *search);
-/* As load_stored(), and adds a stream up. */
-MUST_CHECK struct error *load_profile(const char *path, bool force, struct profile **out);
+/* As load_stored(), and adds a stream up. `filter`, or NULL, is as in struct replay_options. */
+MUST_CHECK struct error *load_profile(const char *path, bool force, const struct filter *filter,
+				      struct profile **out);
 
 /* Two parts of load_stored(), for files that are found another way. Their errors do not name the file. */
 MUST_CHECK struct error *load_check_owner(uid_t owner);

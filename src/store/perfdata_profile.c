@@ -86,7 +86,7 @@ static struct error *follow(void *context, const struct record *record, struct c
 
 static bool needs_cpus(const struct profile_wishes *wishes)
 {
-	return !wishes->keys || (wishes->replay.cpus && wishes->replay.cpus->count) ||
+	return !wishes->keys || (wishes->replay.filter && wishes->replay.filter->cpus.count) ||
 	       sort_keys_read(wishes->keys, "cpu");
 }
 

@@ -55,6 +55,11 @@ static void learn_from_header(struct replay *replay)
 
 struct error *replay_new(struct perfdata *file, const struct replay_options *options, struct replay **out)
 {
+	const struct filter *filter = options->filter;
+
+	if (filter && filter->containers.count)
+		return error_remedy(error_new(EINVAL, "a perf.data does not name containers"),
+				    "Choose the container's cgroup with --cgroup.");
 	AUTO(replay_free) struct replay *replay = NEW(struct replay);
 	struct cursor span = perfdata_feature(&file->header, FEATURE_SAMPLE_TIME);
 	u64 first = cursor_u64(&span), last = cursor_u64(&span);
@@ -70,9 +75,9 @@ struct error *replay_new(struct perfdata *file, const struct replay_options *opt
 	replay->machine = machine_new(replay->dsos, false);
 	replay->state->spe = spe_samples_new(file, replay->machine->tasks, &replay->state->options.itrace);
 	learn_from_header(replay);
-	if (options->cpus && options->cpus->count) {
+	if (filter && filter->cpus.count) {
 		replay->cpus = NEW(struct cpuset);
-		vec_for_each(cpu, options->cpus)
+		vec_for_each(cpu, &filter->cpus)
 			cpuset_add(replay->cpus, (int)strtol(*cpu, NULL, 10));
 	}
 	if (options->times)

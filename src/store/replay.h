@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpuset.h"
+#include "model/filter.h"
 #include "records/machine.h"
 #include "store/perfdata.h"
 #include "store/spe_samples.h"
@@ -10,9 +11,9 @@
 /* Zero means the default. All is borrowed. */
 struct replay_options {
 	const char *symfs, *kallsyms;
-	const char *times;  /* --time */
-	const strvec *cpus; /* --cpu, as numbers below CPUSET_LIMIT */
-	bool is_quiet;	    /* no notes on what only concerns the numbers */
+	const char *times;	     /* --time */
+	const struct filter *filter; /* or NULL; only its CPUs are applied here */
+	bool is_quiet;		     /* no notes on what only concerns the numbers */
 	struct itrace_options itrace;
 	bool keeps_code;    /* functions of jitdumps go to the build-id cache, as when recording */
 	bool in_file_order; /* for counting and dumping: no task or mapping is followed */

@@ -45,11 +45,14 @@ collapse() {
 	contains "$output" "--stream"
 }
 
-@test "a stream, which names no containers, is not printed whole for --container" {
+@test "a stream, which names no containers, refuses --container in every reader" {
 	need_root
 	tally record -q --stream -- true
-	run -1 tally script --container web
-	contains "$output" "--cgroup"
+	for reader in script report annotate "diff tally.data tally.data"; do
+		# shellcheck disable=SC2086
+		run -1 tally $reader --container web
+		contains "$output" "--cgroup"
+	done
 }
 
 @test "JSON has an object a line, and names stay text" {

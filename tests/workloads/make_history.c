@@ -60,7 +60,7 @@ static struct error *add(struct history_writer *writer, struct source *source, c
 	if (!source->path || !text_equal(source->path, words->items[2])) {
 		free(MOVE_LEAVING(source->path, mem_string(words->items[2])));
 		profile_free(MOVE(source->profile));
-		TRY(load_profile(source->path, true, &source->profile));
+		TRY(load_profile(source->path, true, NULL, &source->profile));
 	}
 	if (words->count > 3)
 		draw(profile, source->profile, strtoull(words->items[3], NULL, 10));
