@@ -3,5 +3,5 @@
 .PHONY: demo
 demo:
 	@scripts/packages install build libraries demo
-	@$(SUBMAKE) all $(addprefix $(BUILD)/tests/workloads/,known_work spinner bpf_load bpf_load.bpf.o)
+	+@$(SUBMAKE) all $(addprefix $(BUILD)/tests/workloads/,known_work spinner bpf_load bpf_load.bpf.o)
 	@scripts/demo $(BUILD)

@@ -14,7 +14,7 @@ $(BUILD)/tests/fuzz/entry: %: %.o $(FUZZ_OBJECTS) $(BUILD)/libtally.a
 .PHONY: fuzz fuzzer $(TARGETS:%=fuzz-%)
 fuzz:
 	@scripts/packages install build libraries fuzz
-	@$(SUBMAKE) -k $(TARGETS:%=fuzz-%)
+	+@$(SUBMAKE) -k $(TARGETS:%=fuzz-%)
 
 # The warnings are chosen for gcc.
 fuzzer: $(GENERATED)

@@ -11,7 +11,7 @@ TIDIED := $(patsubst %,$(BUILD)/lint/%.passed,$(filter-out %.bpf.c,$(filter %.c,
 .PHONY: lint format lint-all lint-format lint-includes lint-shell
 lint:
 	@scripts/packages install build libraries test lint
-	@$(SUBMAKE) -k lint-all
+	+@$(SUBMAKE) -k lint-all
 
 lint-all: lint-format lint-includes lint-shell $(TIDIED)
 

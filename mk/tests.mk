@@ -36,7 +36,7 @@ RUN_TESTS = BUILD=$(abspath $(BUILD)) FILTER='$(FILTER)' tests/run $(@:test-%=%)
 test:
 	@scripts/packages install build libraries deb test $(if $(filter $(GUESTS),$(PARTS)),guest)
 	@rm -rf $(RESULTS) && mkdir -p $(RESULTS)
-	@$(SUBMAKE) -k $(addprefix test-,$(PARTS)) $(ALSO); tests/summary $$? $(PARTS:%=$(RESULTS)/%.tap)
+	+@$(SUBMAKE) -k $(addprefix test-,$(PARTS)) $(ALSO); tests/summary $$? $(PARTS:%=$(RESULTS)/%.tap)
 
 # Both builds share skel/ with this one, which therefore fills it first.
 asan: $(GENERATED)
@@ -64,5 +64,5 @@ test-arm64: arm64
 .PHONY: bench
 bench:
 	@scripts/packages install build libraries test bench
-	@$(SUBMAKE) all workloads
+	+@$(SUBMAKE) all workloads
 	@BUILD=$(abspath $(BUILD)) tests/bench/run $(FILES)
