@@ -321,13 +321,13 @@ setup() {
 		rm -f go touched
 		background "$WORK" usurper go nap 3 touch 1000 create touched await never
 		eventually has_heir
-		count --engine "$engine" -e page-faults "$@" "$PID" -- "$WORK" create go await touched
+		count -e page-faults "$@" "$PID" -- "$WORK" create go await touched
 	}
 	for engine in perf bpf; do
-		usurp --per-thread -p
+		usurp --engine $engine --per-thread -p
 		between "$(value page-faults "(.thread | endswith(\"-$heir\"))")" 1000 1300
 		between "$(value page-faults)" 1000 1300
-		usurp -t
+		usurp --engine $engine -t
 		between "$(value page-faults)" 0 10
 	done
 }
