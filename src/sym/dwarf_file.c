@@ -91,6 +91,21 @@ char *dwarf_file_shared_path(const struct dwarf_file *file, struct build_id *id)
 	return beside(file, path);
 }
 
+/* libdw 0.188 lets an indexed string start at the very end of its table. */
+const char *dwarf_file_string(Dwarf_Attribute *attribute)
+{
+	const char *text = dwarf_formstring(attribute);
+	unsigned int form = dwarf_whatform(attribute);
+
+	if (!text || !(form == DW_FORM_strx || form == DW_FORM_GNU_str_index ||
+		       (form >= DW_FORM_strx1 && form <= DW_FORM_strx4)))
+		return text;
+	Dwarf *dwarf = dwarf_cu_getdwarf(attribute->cu);
+	const char *table = dwarf_getstring(dwarf, 0, NULL);
+
+	return table ? dwarf_getstring(dwarf, text - table, NULL) : NULL;
+}
+
 static bool is_absent_or_harmless(const struct dwarf_file *file, const char *folder, const char *name)
 {
 	AUTO_FREE char *joined = *name == '/' ? mem_string(name) : mem_format("%s/%s", folder, name);
@@ -108,9 +123,9 @@ static bool is_absent_or_harmless(const struct dwarf_file *file, const char *fol
 bool dwarf_file_split_unit(const struct dwarf_file *file, Dwarf_Die *unit, Dwarf_Die *out)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
-						    ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *name = dwarf_file_string(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+						     ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+	const char *folder = dwarf_file_string(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	u8 type;
 
 	return name && is_absent_or_harmless(file, ".", name) &&
