@@ -86,6 +86,7 @@ limit_cgroup() {
 		ends_as right count cgroup program sample sample_cgroup stream top
 		ends_as 'right|memory.max' threads keys waits
 	done
+	echo 48M >"$LIMIT"
 	ends_as right threads keys waits serve
 }
 
