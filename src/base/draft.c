@@ -23,15 +23,25 @@ bool draft_open(struct draft *draft, int parent, const char *folder)
 
 bool draft_finish(struct draft *draft)
 {
+	return !draft->named || close(MOVE_FD(draft->fd)) == 0;
+}
+
+static bool link_as(const struct draft *draft, const char *path)
+{
 	AUTO_FREE char *link = mem_format("/proc/self/fd/%d", draft->fd);
 
-	draft->named =
-		draft->named || linkat(AT_FDCWD, link, draft->parent, draft->path, AT_SYMLINK_FOLLOW) == 0;
-	return draft->named && close(MOVE_FD(draft->fd)) == 0;
+	return linkat(AT_FDCWD, link, draft->parent, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 bool draft_rename(struct draft *draft, const char *path)
 {
+	if (!draft->named) {
+		if (link_as(draft, path))
+			return true;
+		/* A link cannot replace a file, so for the time of one call it needs a name of its own. */
+		if (errno != EEXIST || !link_as(draft, draft->path))
+			return false;
+	}
 	draft->named = renameat(draft->parent, draft->path, draft->parent, path) != 0;
 	return !draft->named;
 }

@@ -15,7 +15,7 @@ struct draft {
 };
 
 bool draft_open(struct draft *draft, int parent, const char *folder);
-/* Names and closes it. Network file systems report a full disk only now. */
+/* Ends the writing. Network file systems, where it has had a name all along, report a full disk only now. */
 bool draft_finish(struct draft *draft);
 /* After draft_finish(). */
 bool draft_rename(struct draft *draft, const char *path);
