@@ -1,10 +1,10 @@
 /* The scheduler benchmarks: two tasks that take turns over pipes, and groups of tasks that all send to each
  * other. */
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "bench/bench.h"
 #include "bench/crew.h"
 #include "target/cgroup.h"
@@ -63,6 +63,12 @@ static void close_channels(channel_list *channels)
 	vec_free(channels);
 }
 
+/* One call and nothing around it, since that is what is timed. A message this small is never split. */
+static bool send_message(int fd, const void *message, size_t size)
+{
+	return write(fd, message, size) == (ssize_t)size;
+}
+
 static bool receive(int fd, size_t size)
 {
 	char message[MESSAGE_BYTES];
@@ -81,7 +87,7 @@ static int take_turns(void *argument)
 
 	for (int turn = 0; turn < player->turns; turn++)
 		if ((!player->starts && !receive(player->from, sizeof(turn))) ||
-		    !file_write_all(player->to, &turn, sizeof(turn)) ||
+		    !send_message(player->to, &turn, sizeof(turn)) ||
 		    (player->starts && !receive(player->from, sizeof(turn))))
 			return errno;
 	return failure;
@@ -157,7 +163,7 @@ static int send_messages(void *argument)
 
 	for (int i = 0; i < sender->messages; i++)
 		for (int receiver = 0; receiver < GROUP_SIZE; receiver++)
-			if (!file_write_all(sender->channels[receiver].ends[1], message, sizeof(message)))
+			if (!send_message(sender->channels[receiver].ends[1], message, sizeof(message)))
 				return errno;
 	return 0;
 }
