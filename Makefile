@@ -21,7 +21,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-param
 # millisecond at every start, and an archive's pages cost nothing until they are touched. So libraries are
 # linked from their archives, and one that brings a network stack (libdebuginfod) or tables full of pointers
 # to relocate (libpfm4, capstone) is opened on first use, with base/library.h.
-ARCHIVES := bpf dw elf traceevent iberty jansson ncursesw tinfo zstd lzma bz2 z
+ARCHIVES := bpf dw elf traceevent iberty jansson ncursesw tinfo deflate zstd lzma bz2 z
 # src/base/mem.c says why allocations are wrapped.
 LINK_FLAGS := -Wl,--gc-sections,-z,relro,-z,now,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=tsearch
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(LINK_FLAGS) -o $@ $(filter %.o %.a,$^) \

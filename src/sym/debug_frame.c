@@ -2,6 +2,8 @@
 
 #include <elfutils/libdw.h>
 
+#include "sym/elf_inflate.h"
+
 enum {
 	SECTION_LIMIT = 64 << 20
 };
@@ -15,16 +17,17 @@ struct debug_frame {
 	const struct elf_file *file;
 	Elf *elf;
 	Elf_Data *data;
+	void *inflated;
 	VEC(struct function) functions; /* sorted */
 };
 
-static Elf_Data *read_section(Elf *elf, size_t index)
+static Elf_Data *read_section(struct debug_frame *frame, size_t index)
 {
-	Elf_Scn *section = elf_getscn(elf, index);
+	Elf_Scn *section = elf_getscn(frame->elf, index);
 	GElf_Chdr compression;
 
 	if (gelf_getchdr(section, &compression) &&
-	    (compression.ch_size > SECTION_LIMIT || elf_compress(section, 0, 0) < 0))
+	    (compression.ch_size > SECTION_LIMIT || !(frame->inflated = elf_inflate(frame->elf, section))))
 		return NULL;
 	return elf_getdata(section, NULL);
 }
@@ -81,7 +84,7 @@ struct debug_frame *debug_frame_open(const struct elf_file *file)
 
 	frame->file = file;
 	frame->elf = elf_file_begin(file);
-	frame->data = frame->elf ? read_section(frame->elf, index) : NULL;
+	frame->data = frame->elf ? read_section(frame, index) : NULL;
 	if (frame->data)
 		index_functions(frame);
 	return frame;
@@ -92,6 +95,7 @@ void debug_frame_close(struct debug_frame *frame)
 	if (!frame)
 		return;
 	elf_end(frame->elf);
+	free(frame->inflated);
 	vec_free(&frame->functions);
 	free(frame);
 }

@@ -5,23 +5,39 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "sym/elf_inflate.h"
 #include "sym/window.h"
 
 #define SHARED_LINK ".gnu_debugaltlink"
 
+/* libdw reads each section that it knows, whole, and would follow the link to the shared file by itself. */
+static bool is_for_libdw(const char *name)
+{
+	static const char *const used[] = { "info",	   "abbrev", "line",   "line_str", "str",
+					    "str_offsets", "addr",   "ranges", "rnglists" };
+	const char *kind = text_after(name, ".debug_") ?: text_after(name, ".zdebug_");
+
+	for (size_t i = 0; kind && i < ARRAY_SIZE(used); i++)
+		if (text_equal(kind, used[i]))
+			return true;
+	return false;
+}
+
 /* Only libelf's copy of the headers changes. */
-static void hide_shared_link(const struct dwarf_file *file)
+static void prepare_sections(struct dwarf_file *file)
 {
 	GElf_Shdr header;
 
 	for (size_t i = 0; i < file->file->sections.count; i++) {
+		const char *name = file->file->sections.items[i].name;
 		Elf_Scn *section = elf_getscn(file->elf, i);
 
-		if (!text_ends_with(file->file->sections.items[i].name, "debugaltlink") ||
-		    !gelf_getshdr(section, &header))
-			continue;
-		header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section, &header);
+		if (is_for_libdw(name)) {
+			vec_push(&file->inflated, elf_inflate(file->elf, section));
+		} else if (strstr(name, "debug") && gelf_getshdr(section, &header)) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
 	}
 }
 
@@ -30,7 +46,7 @@ static void end_strings(const struct dwarf_file *file)
 {
 	for (size_t i = 0; i < file->file->sections.count; i++) {
 		const char *name = file->file->sections.items[i].name;
-		Elf_Data *data = text_ends_with(name, "_str") || text_ends_with(name, "_str.dwo")
+		Elf_Data *data = is_for_libdw(name) && text_ends_with(name, "_str")
 					 ? elf_getdata(elf_getscn(file->elf, i), NULL)
 					 : NULL;
 
@@ -53,7 +69,7 @@ bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *
 	out->elf = elf_file_begin(file);
 	if (!out->elf)
 		return false;
-	hide_shared_link(out);
+	prepare_sections(out);
 	out->dwarf = dwarf_begin_elf(out->elf, DWARF_C_READ, NULL);
 	end_strings(out);
 	return out->dwarf;
@@ -63,6 +79,9 @@ void dwarf_file_close(struct dwarf_file *file)
 {
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
+	vec_for_each(contents, &file->inflated)
+		free(*contents);
+	vec_free(&file->inflated);
 	elf_file_release(file->file);
 }
 

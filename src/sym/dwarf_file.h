@@ -13,6 +13,7 @@ struct dwarf_file {
 	struct elf_file *file;
 	Elf *elf;
 	Dwarf *dwarf;
+	VEC(void *) inflated;
 };
 
 /* Takes `file` over, and accepts NULL. Close it either way. `name` is for a note. */

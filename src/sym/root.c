@@ -57,6 +57,11 @@ pid_t live_thread_of(pid_t pid)
 	return find_live_thread(pid, &fd);
 }
 
+static bool identify(int fd, const char *path, struct statx *out)
+{
+	return !statx(fd, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, out);
+}
+
 struct root *roots_of_process(struct roots *roots, pid_t pid)
 {
 	AUTO_CLOSE int fd = -1;
@@ -64,7 +69,7 @@ struct root *roots_of_process(struct roots *roots, pid_t pid)
 	struct root *root = NULL;
 	struct statx status;
 
-	if (!tid || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
+	if (!tid || !identify(fd, "", &status))
 		return NULL;
 	LOCKED(&roots->lock);
 	vec_for_each(held, &roots->held)
@@ -121,15 +126,31 @@ struct search {
 	struct root *found;
 };
 
+static u64 *tries_of(struct search *search, u64 mount, u64 inode)
+{
+	return &map_insert(&search->tried, mount << 40 ^ inode)->number;
+}
+
 /* Takes the reference over. */
 static void try_root(struct search *search, struct root *root)
 {
-	if (root && !search->found &&
-	    !map_insert(&search->tried, root->mount << 40 ^ root->inode)->number++ &&
+	if (root && !search->found && !(*tries_of(search, root->mount, root->inode))++ &&
 	    search->test(root, search->context))
 		search->found = root;
 	else
 		root_release(root);
+}
+
+/* Nearly all processes share a few roots, and one call tells that. */
+static bool may_have_new_root(struct search *search, int proc, pid_t pid)
+{
+	char path[32];
+	struct statx status;
+
+	snprintf(path, sizeof(path), "%d/root", pid);
+	if (!identify(proc, path, &status))
+		return errno == ENOENT; /* only its first thread may have gone */
+	return !*tries_of(search, status.stx_mnt_id, status.stx_ino);
 }
 
 static void search_processes(struct roots *roots, struct search *search)
@@ -139,9 +160,11 @@ static void search_processes(struct roots *roots, struct search *search)
 
 	if (start + SEARCH_ALLOWANCE < next)
 		return;
+	AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
+
 	proc_list_ids("/proc", &pids);
 	vec_for_each(pid, &pids)
-		if (!search->found)
+		if (!search->found && may_have_new_root(search, proc, *pid))
 			try_root(search, roots_of_process(roots, *pid));
 	next = MAX(next, start) + (clock_now() - start) * SEARCH_SHARE;
 	__atomic_store_n(&roots->next_search, next, __ATOMIC_RELAXED);

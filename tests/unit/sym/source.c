@@ -33,7 +33,8 @@ static void assert_agrees(struct fixture *fixture, const char *path)
 
 static void test_gcc(void **state)
 {
-	static const char *const ways[] = { "", "-gdwarf-4 -no-pie", "-gz" };
+	static const char *const ways[] = { "", "-gdwarf-4 -no-pie", "-gz", "-gz=zlib-gnu",
+					    "-Wl,--compress-debug-sections=zstd" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
 		build_spinner("spin", "work", ways[i]);
