@@ -45,15 +45,10 @@ static struct error *command_line(const char *first_option, const char *run, str
 	return quoted ? error_new(EINVAL, "a single quote is not closed") : NULL;
 }
 
-/* SIGUSR2 is blocked from the start, so that one that comes early waits for `record` to be ready. */
 static _Noreturn void become(const char *program, char **words, int folder_fd, int output_fd, pid_t parent)
 {
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	sigset_t blocked;
 
-	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGUSR2);
-	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(nothing, STDIN_FILENO);
@@ -65,10 +60,17 @@ static _Noreturn void become(const char *program, char **words, int folder_fd, i
 	_exit(CANNOT_RUN);
 }
 
+/* The child is born with SIGUSR2 blocked, so that one that comes early waits for `record` to be ready. */
 static struct error *spawn(const char *program, char **words, int folder_fd, int output_fd, pid_t *out)
 {
+	sigset_t early, own;
+
+	sigemptyset(&early);
+	sigaddset(&early, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &early, &own);
 	pid_t parent = getpid(), child = fork();
 
+	sigprocmask(SIG_SETMASK, child ? &own : &early, NULL);
 	if (child < 0)
 		return error_system(errno, "cannot start a process");
 	if (!child)

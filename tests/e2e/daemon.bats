@@ -96,6 +96,16 @@ has_files() {
 	has_files 5 'base/session-*/tally.data*'
 }
 
+@test "a signal that comes as a session is born does not kill it" {
+	configuration "one=--switch-output $IDLE" >config
+	for _ in {1..8}; do
+		tally daemon start --config config
+		tally daemon signal --base base
+		tally daemon stop --base base
+	done
+	run -1 grep 'signal 12' base/output
+}
+
 @test "it follows its file however that is saved, and touches only what has changed" {
 	configuration "same=$IDLE" "changed=$IDLE" "dropped=$IDLE" >first
 	ln -s first .perfconfig
