@@ -12,7 +12,8 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "spe", fuzz_spe },	       { "jitdump", fuzz_jitdump },
 	{ "perf_map", fuzz_perf_map }, { "elf", fuzz_elf },
 	{ "dwarf", fuzz_dwarf },       { "pclntab", fuzz_pclntab },
-	{ "cfi", fuzz_cfi },	       { 0 },
+	{ "cfi", fuzz_cfi },	       { "request", fuzz_request },
+	{ "history", fuzz_history },   { 0 },
 };
 
 /* libtraceevent leaks a few bytes of a format that it rejects. NOLINTNEXTLINE(bugprone-reserved-identifier)

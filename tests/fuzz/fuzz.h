@@ -57,3 +57,7 @@ void fuzz_elf(const struct fuzz_input *input);
 void fuzz_dwarf(const struct fuzz_input *input);
 void fuzz_pclntab(const struct fuzz_input *input);
 void fuzz_cfi(const struct fuzz_input *input);
+
+/* served.c */
+void fuzz_request(const struct fuzz_input *input);
+void fuzz_history(const struct fuzz_input *input);
