@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "base/library.h"
 #include "base/text.h"
 #include "cmd/commands.h"
@@ -72,9 +73,17 @@ static void hold_standard_descriptors(void)
 			open("/", O_PATH | O_CLOEXEC);
 }
 
+/* So that no message, not even a library's, can keep a signal from ending a run. */
+static void guard_messages(void)
+{
+	stderr = file_write_stream(STDERR_FILENO);
+	setbuf(stderr, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	hold_standard_descriptors();
+	guard_messages();
 	/* Parsing rearranges the words, and the original command line goes into recordings. */
 	AUTO_FREE char **words = mem_copy(argv, (argc + 1UL) * sizeof(char *));
 	struct invocation call = { .argv = argv, .words = words + MIN(argc, 1) };

@@ -1,61 +1,21 @@
-/*
- * A live run blocks SIGINT and SIGTERM, and cannot read them while it waits for a pipe's reader. The pipe is
- * shared, so it cannot be made non-blocking. Instead a timer interrupts the write each second.
- */
-#include <signal.h>
-#include <sys/stat.h>
-#include <time.h>
-
+/* Writes that a signal can end, though their reader has stalled. */
 #include "base/file.h"
-#include "base/signals.h"
-
-enum {
-	GRACE_SECONDS = 3 /* for a reader to take anything, once tally has been asked to end */
-};
-
-static void on_tick(int number)
-{
-}
-
-static bool start_ticking(timer_t *timer)
-{
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGRTMIN };
-
-	event._sigev_un._tid = gettid();
-	sigaction(SIGRTMIN, &(struct sigaction){ .sa_handler = on_tick }, NULL);
-	if (timer_create(CLOCK_MONOTONIC, &event, timer))
-		return false;
-	timer_settime(*timer, 0, &(struct itimerspec){ .it_value.tv_sec = 1, .it_interval.tv_sec = 1 }, NULL);
-	return true;
-}
-
-static bool write_until_stalled(int fd, const char *bytes, size_t size)
-{
-	int idle_seconds = 0;
-
-	for (size_t done = 0; done < size;) {
-		ssize_t written = write(fd, bytes + done, size - done);
-
-		if (written >= 0) {
-			done += written;
-			idle_seconds = 0;
-		} else if (errno != EINTR || (signals_end_was_asked() && ++idle_seconds == GRACE_SECONDS)) {
-			return false;
-		}
-	}
-	return true;
-}
+#include "base/stall.h"
 
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
-	struct stat status;
-	timer_t timer;
-	bool ticks = !fstat(fd, &status) && !S_ISREG(status.st_mode) && start_ticking(&timer);
-	bool is_written = write_until_stalled(fd, bytes, size);
+	STALL_GUARD(guard, fd);
 
-	if (ticks)
-		timer_delete(timer);
-	return is_written;
+	for (size_t done = 0; done < size; guard.idle_seconds = 0) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0) {
+			errno = guard.gave_up ? EINTR : errno;
+			return false;
+		}
+		done += written;
+	}
+	return true;
 }
 
 static ssize_t write_stream(void *fd, const char *bytes, size_t size)

@@ -1,10 +1,10 @@
 #include "base/log.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/file.h"
 
 int log_level = LOG_NOTE;
 static bool has_timestamps;
@@ -41,5 +41,5 @@ void log_at(enum log_level level, const char *format, ...)
 		escape_terminal(&out, line);
 		strbuf_add_char(&out, '\n');
 	}
-	file_write_all(fileno(stderr), out.text, out.length);
+	fwrite(out.text, 1, out.length, stderr);
 }

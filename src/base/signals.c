@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 static _Atomic bool has_taken_end;
+static bool hangup_ends = true;
 
 static sigset_t set_of(const int *numbers)
 {
@@ -32,9 +33,11 @@ int signals_take(int fd)
 
 	if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
 		return 0;
-	if (signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM)
+	int number = (int)signal.ssi_signo;
+
+	if (number == SIGINT || number == SIGTERM || (hangup_ends && number == SIGHUP))
 		has_taken_end = true;
-	return (int)signal.ssi_signo;
+	return number;
 }
 
 void signals_spare_writes(void)
@@ -44,11 +47,18 @@ void signals_spare_writes(void)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
+void signals_outlive_hangup(void)
+{
+	hangup_ends = false;
+}
+
 bool signals_end_is_waiting(void)
 {
 	sigset_t pending;
 
-	return !sigpending(&pending) && (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       (hangup_ends && sigismember(&pending, SIGHUP));
 }
 
 bool signals_end_was_asked(void)

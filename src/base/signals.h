@@ -11,7 +11,9 @@ int signals_take(int fd);
 /* A closed pipe, or a file that passes `ulimit -f`, then fails the write and does not end tally. */
 void signals_spare_writes(void);
 
-/* Whether SIGINT or SIGTERM is blocked and has yet to be taken. */
+/* For a command to which SIGHUP means something other than the end. */
+void signals_outlive_hangup(void);
+/* Whether SIGINT, SIGTERM or SIGHUP is blocked and has yet to be taken. */
 bool signals_end_is_waiting(void);
 /* Whether one of those has come at all. */
 bool signals_end_was_asked(void);

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -67,7 +67,7 @@ PRINTF_LIKE(1, 2) static void reply(const char *format, ...)
 	escape_terminal(&line, strbuf_text(&message));
 	strbuf_add_char(&line, '\n');
 	if (log_level >= LOG_NOTE)
-		file_write_all(fileno(stderr), line.text, line.length);
+		fputs(line.text, stderr);
 }
 
 static struct error *switch_events(struct control *control, const char *name, bool enable)

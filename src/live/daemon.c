@@ -196,6 +196,7 @@ static struct error *catch_signals(struct daemon *daemon)
 	/* If our parent ignored it, the kernel would reap the sessions. */
 	signal(SIGCHLD, SIG_DFL);
 	signals_spare_writes();
+	signals_outlive_hangup();
 	return signals_open((int[]){ SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 }, &daemon->signal_fd);
 }
 

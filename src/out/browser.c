@@ -164,7 +164,7 @@ void browser_draw(struct browser *browser)
 	/* The frame tells of what is loaded. */
 	view_load(browser_front(browser));
 	view_draw(browser_front(browser), browser_draw_frame(browser, screen_clear()));
-	screen_show();
+	terminal_show();
 }
 
 static struct error *on_idle(void *browser)

@@ -74,11 +74,6 @@ struct area screen_clear(void)
 	return (struct area){ 0, LINES, COLS };
 }
 
-void screen_show(void)
-{
-	refresh();
-}
-
 struct pen area_take_top(struct area *area)
 {
 	if (!area->height)

@@ -41,9 +41,8 @@ struct pen {
 
 /* Call once the terminal is open. Honours NO_COLOR. */
 void screen_choose_inks(void);
-/* Starts a new drawing, which screen_show() sends. */
+/* Starts a new drawing, which terminal_show() sends. */
 struct area screen_clear(void);
-void screen_show(void);
 
 /* Takes the first line off the area. With none left, the pen draws nothing. */
 struct pen area_take_top(struct area *area);

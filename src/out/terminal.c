@@ -10,6 +10,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/signals.h"
+#include "base/stall.h"
 #include "out/held_output.h"
 
 enum {
@@ -64,6 +66,13 @@ bool terminal_is_usable(void)
 	return usable;
 }
 
+/* By way of the input, since the output may have stalled and been given up. */
+static void restore_modes(void)
+{
+	tcflush(fileno(terminal.in), TCIFLUSH);
+	tcsetattr(fileno(terminal.in), TCSANOW, &terminal.modes);
+}
+
 static void restore_in_haste(void)
 {
 	if (terminal.owner != getpid())
@@ -71,16 +80,17 @@ static void restore_in_haste(void)
 	terminal.owner = 0;
 	if (is_in_foreground(terminal.out_fd)) {
 		file_write_all(terminal.out_fd, terminal.leaving.text, terminal.leaving.length);
-		tcsetattr(terminal.out_fd, TCSAFLUSH, &terminal.modes);
+		restore_modes();
 	}
 	held_output_release(&terminal.held);
 }
 
 static void on_ending_signal(int number)
 {
-	restore_in_haste();
+	/* It waits for this handler's return, and tells a stalled write to give up. */
 	signal(number, SIG_DFL);
 	raise(number);
+	restore_in_haste();
 }
 
 static void on_passing_signal(int number)
@@ -120,26 +130,17 @@ static void suspend(void)
 	sigaction(SIGTSTP, &own, NULL);
 }
 
-/* A live run blocks these, and takes them from its loop. */
-static bool is_told_to_end(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) ||
-	       sigismember(&pending, SIGINT);
-}
-
 static struct error *on_signals(void *context)
 {
 	struct winsize size;
 	int number;
+	STALL_GUARD(guard, terminal.out_fd);
 
 	while (read(terminal.signal_pipe[0], &number, sizeof(number)) == sizeof(number))
 		if (number == SIGTSTP)
 			suspend();
 	/* `kill %1` continues it in the background, where touching the terminal would stop it again. */
-	if (!is_in_foreground(terminal.out_fd) && is_told_to_end()) {
+	if (!is_in_foreground(terminal.out_fd) && signals_end_is_waiting()) {
 		loop_stop(terminal.loop);
 		return NULL;
 	}
@@ -182,6 +183,8 @@ static void prepare_leaving(void)
 
 static struct error *start_curses(void)
 {
+	STALL_GUARD(guard, terminal.out_fd);
+
 	/* For this thread only, and only the character set. Without the user's locale, it is ASCII. */
 	terminal.locale = newlocale(LC_CTYPE_MASK, "", NULL);
 	if (terminal.locale)
@@ -229,10 +232,14 @@ void terminal_close(void)
 	if (!terminal.owner)
 		return;
 	if (terminal.screen && is_in_foreground(terminal.out_fd)) {
+		STALL_GUARD(guard, terminal.out_fd);
+
 		/* A terminal with only one screen would keep the drawing under the shell's prompt. */
 		erase();
 		refresh();
 		endwin();
+		if (!isatty(terminal.out_fd))
+			restore_modes();
 	}
 	if (terminal.screen)
 		delscreen(terminal.screen);
@@ -248,6 +255,13 @@ void terminal_close(void)
 	close(terminal.signal_pipe[1]);
 	fclose(terminal.in);
 	fclose(terminal.out);
+}
+
+void terminal_show(void)
+{
+	STALL_GUARD(guard, terminal.out_fd);
+
+	refresh();
 }
 
 void terminal_messages(struct strbuf *out)

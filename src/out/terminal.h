@@ -24,5 +24,7 @@ bool terminal_is_usable(void);
 MUST_CHECK struct error *terminal_open(struct loop *loop, void (*on_key)(void *context, int key),
 				       loop_handler *on_idle, void *context);
 void terminal_close(void);
+/* Sends what has been drawn. */
+void terminal_show(void);
 /* Appends what has been written to the terminal's standard descriptors since it was opened. */
 void terminal_messages(struct strbuf *out);

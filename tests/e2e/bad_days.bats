@@ -7,6 +7,7 @@ load helpers
 load progs
 load serve
 load stat
+load terminal
 load bad_days
 
 setup() {
@@ -14,6 +15,7 @@ setup() {
 }
 
 teardown() {
+	close_terminal
 	clear_jobs
 	[ -z "${LIMITED:-}" ] || eventually rmdir "$LIMITED"
 }
@@ -21,6 +23,10 @@ teardown() {
 # is_gone prog|map|link ID
 is_gone() {
 	! bpftool "$1" show id "$2" &>/dev/null
+}
+
+has_ended() {
+	! kill -0 "$1" 2>/dev/null
 }
 
 # points SOME ALL
@@ -157,29 +163,55 @@ limit_cgroup() {
 }
 
 @test "a signal ends a run and its command, though the reader of its output has stopped reading" {
-	mkfifo pipe
-	exec {reader}<>pipe
+	mkfifo pipe commands
+	exec {reader}<>pipe {sender}<>commands
 	run dd if=/dev/zero of=pipe oflag=nonblock
-	local runs=() signal=INT
+	local runs=() signals=(INT TERM HUP) work=(./known_work join "$CGROUP_DIR/work" create ready await never)
 	for words in "stat -a -I 10" "stat -a -I 10 -o pipe" "stat" "stat record -a -I 10 -q -o -" "progs -I 10 -b $(id_of socket)" \
-		"top --stdio -d 0.1 -e page-faults" "record -e page-faults -c 1 -o -"; do
+		"top --stdio -d 0.1 -e page-faults" "record -e page-faults -c 1 -o -" "record -e page-faults --control fifo:commands"; do
 		rm -f ready
 		# shellcheck disable=SC2086
-		background env --default-signal tally $words -- ./known_work join "$CGROUP_DIR/work" create ready await never &>pipe
+		background env --default-signal tally $words -- "${work[@]}" &>pipe
 		eventually test -e ready
 		runs+=("$PID")
 	done
-	for pid in "${runs[@]}"; do
-		kill -"$signal" "$pid"
-		signal=$([ "$signal" = INT ] && echo TERM || echo INT)
-	done
-	has_ended() { ! kill -0 "$1" 2>/dev/null; }
-	for pid in "${runs[@]}"; do
+	echo "evlist -v" >&"$sender"
+	eventually grep -q pipe_write "/proc/$PID/wchan"
+	background tally record -vv -e page-faults -o verbose.data -- "${work[@]}" &>pipe
+	eventually grep -q pipe_write "/proc/$PID/wchan"
+	kill "$PID"
+	for i in "${!runs[@]}"; do kill -"${signals[i % 3]}" "${runs[i]}"; done
+	for pid in "${runs[@]}" "$PID"; do
 		eventually has_ended "$pid"
 		wait "$pid" && false
 	done
 	[ -z "$(<"$CGROUP_DIR/work/cgroup.procs")" ]
-	exec {reader}<&-
+	tally report --stdio >/dev/null
+	exec {reader}<&- {sender}<&-
+}
+
+@test "a signal ends record, top and the browser on a terminal whose output is stopped" {
+	local -A texts=([record]='samples, 0 lost' [top]=Functions [report]=Functions) pids
+	ends_as right sample
+	for PANE in "${!texts[@]}"; do
+		mkdir "$PANE"
+		options=(-e page-faults -c 1 ../known_work touch 10 await never)
+		[ "$PANE" != report ] || options=(-i ../tally.data)
+		launch "cd $PANE; stty -g >modes; tally $PANE ${options[*]}"
+		shows "${texts[$PANE]}"
+		pids[$PANE]=$(program)
+		press C-s C-l
+	done
+	for PANE in "${!texts[@]}"; do
+		eventually grep -q wait_woken "/proc/${pids[$PANE]}"/task/*/wchan
+		kill "${pids[$PANE]}"
+	done
+	for PANE in "${!texts[@]}"; do
+		eventually has_ended "${pids[$PANE]}"
+		press C-q
+		eventually cmp "$PANE"/modes{,.after}
+	done
+	tally report -i record/tally.data --stdio | grep touch
 }
 
 @test "under any limit on address space, source lines are all there or tally is out of memory" {
