@@ -25,6 +25,11 @@ is_gone() {
 	! bpftool "$1" show id "$2" &>/dev/null
 }
 
+# serve opens everybody's programs for a moment: those that are older than the test, or that others hold.
+is_gone_or_foreign() {
+	is_gone "$@" || [[ $1 == prog && $2 -le $(id_of socket) ]] || grep -rqsx "$1_id:.$2" /proc/[0-9]*/fdinfo
+}
+
 has_ended() {
 	! kill -0 "$1" 2>/dev/null
 }
@@ -130,9 +135,9 @@ limit_cgroup() {
 			kill -STOP "$PID" 2>/dev/null || continue
 			held=$(bpf_objects_of "$PID")
 			kill -KILL "$PID"
-			wait "$PID" || true
+			wait "$PID" 2>/dev/null || true
 			while read -r kind id; do
-				[ -z "$kind" ] || eventually is_gone "$kind" "$id"
+				[ -z "$kind" ] || eventually is_gone_or_foreign "$kind" "$id"
 			done <<<"$held"
 			eventually no_tally
 			[ ! -e tally.data ] || tally report --stdio >/dev/null

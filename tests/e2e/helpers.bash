@@ -38,17 +38,30 @@ need_peer_perf() {
 	PERF=$("$SHARED/tools/peer-perf" 2>/dev/null) || skip "needs the peer perf, which did not build"
 }
 
+# Sets $BIRTH to when a process started, or to nothing if it has gone.
+read_birth() {
+	local fields=
+	{ read -r fields <"/proc/$1/stat"; } 2>/dev/null || true
+	# shellcheck disable=SC2086
+	set -- ${fields##*)}
+	BIRTH=${20:-}
+}
+
 # Starts a command that teardown ends, and leaves its process id in $PID.
 background() {
 	"$@" 3>&- &
 	PID=$!
-	echo "$PID" >>"$BATS_TEST_TMPDIR/background"
+	read_birth "$PID"
+	echo "$PID ${BIRTH:-gone}" >>"$BATS_TEST_TMPDIR/background"
 }
 
+# In a long test, the id of a command that has ended can pass to a stranger.
 stop_background() {
-	local pid
+	local pid birth
 	[ -e "$BATS_TEST_TMPDIR/background" ] || return 0
-	while read -r pid; do
+	while read -r pid birth; do
+		read_birth "$pid"
+		[ "$BIRTH" = "$birth" ] || continue
 		kill -KILL "$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
 	done <"$BATS_TEST_TMPDIR/background"
