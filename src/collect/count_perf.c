@@ -5,12 +5,14 @@
 #include "collect/count_selection.h"
 #include "collect/event_set.h"
 #include "collect/hotplug.h"
+#include "collect/newborn.h"
 
 typedef VEC(struct cgroup *) cgroup_list;
 
 struct site {
 	struct event_set set;
 	struct row_group *group;
+	pid_t pid;
 	int cpu; /* -1 for a thread */
 	size_t place;
 };
@@ -23,7 +25,7 @@ struct perf_counter {
 	VEC(struct row_group *) threads;
 	struct selections selections;
 	struct hotplug *hotplug;
-	bool started;
+	bool enabled;
 	bool short_of_descriptors; /* at the last look for new cgroups */
 };
 
@@ -48,14 +50,14 @@ static struct event_set_plan plan_for(const struct perf_counter *engine, const s
 
 static struct error *add_site(struct perf_counter *engine, struct row_group *group, struct event_site where)
 {
-	struct site site = { .group = group, .cpu = where.cpu };
+	struct site site = { .group = group, .pid = where.pid, .cpu = where.cpu };
 	struct event_set_plan plan = plan_for(engine, group);
 
 	TRY(event_set_open(&site.set, &plan, where));
 	if (where.cpu >= 0)
 		site.place = count_rows_place(&engine->rows, where.cpu);
 	vec_push(&engine->sites, site);
-	return engine->started ? event_set_enable(&site.set) : NULL;
+	return engine->enabled ? event_set_enable(&site.set) : NULL;
 }
 
 static struct row_group *group_of_thread(struct perf_counter *engine, pid_t tid)
@@ -74,19 +76,38 @@ static struct row_group *group_of_thread(struct perf_counter *engine, pid_t tid)
 	return group;
 }
 
+static struct error *open_thread(void *context, pid_t tid, int cpu)
+{
+	struct perf_counter *engine = context;
+
+	return add_site(engine, group_of_thread(engine, tid), (struct event_site){ .pid = tid, .cpu = -1 });
+}
+
+static void close_thread(void *context, pid_t tid, int cpu)
+{
+	struct perf_counter *engine = context;
+
+	for (size_t i = engine->sites.count; i--;) {
+		if (engine->sites.items[i].pid != tid)
+			continue;
+		event_set_close(&engine->sites.items[i].set);
+		engine->sites.items[i] = engine->sites.items[--engine->sites.count];
+		return;
+	}
+}
+
 static struct error *open_threads(struct perf_counter *engine)
 {
-	struct event_set_plan plan = plan_for(engine, &engine->whole);
-	AUTO_VEC thread_list threads = { 0 };
+	const struct target *target = engine->counter.request->target;
+	struct event_set_plan events = plan_for(engine, &engine->whole);
+	struct newborn_plan plan = { open_thread, close_thread, engine,
+				     .descriptors = event_set_descriptors(&events) };
 
-	target_threads(engine->counter.request->target, &threads);
-	TRY(event_open_reserve(threads.count * event_set_descriptors(&plan)));
-	vec_for_each(thread, &threads) {
-		struct event_site where = { .pid = thread->tid, .cpu = -1 };
-
-		TRY(error_unless(add_site(engine, group_of_thread(engine, thread->tid), where), ESRCH));
-	}
-	return NULL;
+	cpuset_add(&plan.cpus, 0); /* one site a thread, which counts on all */
+	/* A thread that was born as its events were enabled could miss that, so they are before it can
+	 * inherit them. */
+	engine->enabled = target->kind == TARGET_TASKS;
+	return newborn_attach(target, &plan);
 }
 
 /* The kernel gives the same code for a cgroup that it cannot count in as for an event that it lacks. */
@@ -231,8 +252,10 @@ static struct error *start(struct counter *counter)
 
 	if (engine->selections.tree)
 		selections_start(&engine->selections);
-	engine->started = true;
-	if (!counter->request->starts_on_exec)
+	if (MOVE_LEAVING(engine->enabled, true))
+		vec_for_each(site, &engine->sites)
+			event_set_skip(&site->set);
+	else if (!counter->request->starts_on_exec)
 		vec_for_each(site, &engine->sites)
 			TRY(event_set_enable(&site->set));
 	return NULL;

@@ -146,6 +146,14 @@ static bool read_change(struct open_event *open, struct reading *change)
 	return true;
 }
 
+void event_set_skip(struct event_set *set)
+{
+	struct reading change;
+
+	vec_for_each(open, &set->events)
+		read_change(open, &change);
+}
+
 void event_set_read(struct event_set *set, struct count *values)
 {
 	struct reading sum = { 0 }, change;

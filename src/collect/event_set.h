@@ -40,6 +40,8 @@ MUST_CHECK struct error *event_set_open(struct event_set *set, const struct even
  */
 void event_set_split_weak_groups(struct event_list *list);
 MUST_CHECK struct error *event_set_enable(const struct event_set *set);
+/* Drops what was counted since the last read. */
+void event_set_skip(struct event_set *set);
 /* Adds what was counted since the last read to `values`, which has a count for each event of the list. */
 void event_set_read(struct event_set *set, struct count *values);
 void event_set_close(struct event_set *set);

@@ -23,6 +23,7 @@ void sample_sites_follow(struct sample_sites *sites, enum ring_kind ring, const 
 {
 	size_t events = sites->scope->event_count;
 
+	sites->saw_birth |= record->type == PERF_RECORD_FORK;
 	if (record->type == PERF_RECORD_FORK && sites->scope->target->kind != TARGET_CPUS &&
 	    sites->scope->target->inherit)
 		for (size_t event = 0; event < events; event++)

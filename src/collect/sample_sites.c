@@ -6,6 +6,9 @@
 #include "collect/side_band.h"
 #include "event/aux_events.h"
 
+#define FIRST_SWITCH_DELAY (250 * NS_PER_US)
+#define LAST_SWITCH_DELAY (300 * NS_PER_MS)
+
 enum {
 	PLAIN_SAMPLE_BYTES = 512,
 	BRANCH_STACK_BYTES = 32 * sizeof(struct perf_branch_entry),
@@ -87,12 +90,10 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 	struct sampler *engine = sites->engine;
 	struct sample_site site = { .cpu = where.cpu,
 				    .tid = where.is_cgroup ? 0 : MAX(where.pid, 0),
-				    .opening = clock_now(),
 				    .cgroup = where.is_cgroup ? part->cgroup->id : 0,
 				    .first_event = part->first_event };
 
 	TRY(event_set_open(&site.set, &plan.plan, where));
-	site.opened = clock_now();
 	site.lost = NEW_ARRAY(u64, site.set.events.count);
 	vec_push(&sites->sites, site);
 	vec_for_each(open, &site.set.events) {
@@ -107,23 +108,55 @@ static struct error *add_site(struct sample_sites *sites, const struct scope_par
 	return sites->enabled ? switch_site(sites, &site) : NULL;
 }
 
-struct error *sample_sites_add_thread(struct sample_sites *sites, pid_t tid, int cpu)
+static void disable_site(const struct sample_site *site)
 {
-	return error_unless(
-		add_site(sites, sites->scope->parts.items, (struct event_site){ .pid = tid, .cpu = cpu }),
-		ESRCH);
+	vec_for_each(open, &site->set.events)
+		if (open->leads)
+			ioctl(open->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void close_site(struct sample_site *site)
+{
+	event_set_close(&site->set);
+	free(site->lost);
+}
+
+static void retire_site(struct sample_sites *sites, struct sample_site *site)
+{
+	disable_site(site);
+	ring_set_read(sites->rings);
+	sample_sites_read_one(sites, site);
+	vec_for_each(open, &site->set.events)
+		ring_set_drop_event(sites->rings, open->fd);
+	close_site(site);
+}
+
+static struct error *open_thread(void *context, pid_t tid, int cpu)
+{
+	struct sample_sites *sites = context;
+
+	return add_site(sites, sites->scope->parts.items, (struct event_site){ .pid = tid, .cpu = cpu });
+}
+
+static void close_thread(void *context, pid_t tid, int cpu)
+{
+	struct sample_sites *sites = context;
+
+	for (size_t i = sites->sites.count; i--;) {
+		struct sample_site *site = &sites->sites.items[i];
+
+		if (site->tid != tid || site->cpu != cpu)
+			continue;
+		retire_site(sites, site);
+		*site = sites->sites.items[--sites->sites.count];
+		return;
+	}
 }
 
 static struct error *open_threads(struct sample_sites *sites, const struct cpuset *cpus, size_t descriptors)
 {
-	AUTO_VEC thread_list threads = { 0 };
-
-	target_threads(request_of(sites)->target, &threads);
-	TRY(event_open_reserve(threads.count * descriptors));
-	vec_for_each(thread, &threads)
-		cpuset_for_each(cpu, cpus)
-			TRY(sample_sites_add_thread(sites, thread->tid, cpu));
-	return NULL;
+	return newborn_open(sites->newborn,
+			    &(struct newborn_plan){ open_thread, close_thread, sites, *cpus, descriptors });
 }
 
 static bool has_site(const struct sample_sites *sites, const struct scope_part *part, int cpu)
@@ -216,42 +249,46 @@ struct error *sample_sites_open(struct sample_sites *sites)
 	return NULL;
 }
 
-struct error *sample_sites_enable(struct sample_sites *sites)
+static struct error *switch_all(struct sample_sites *sites)
 {
-	if (MOVE_LEAVING(sites->enabled, true) || !request_of(sites)->starts_on_exec)
-		vec_for_each(site, &sites->sites)
-			TRY(switch_site(sites, site));
+	sites->saw_birth = false;
+	vec_for_each(site, &sites->sites)
+		TRY(switch_site(sites, site));
 	return NULL;
 }
 
-static void disable_site(const struct sample_site *site)
+/*
+ * A task that is being born as the events are switched can keep their old state, and pass it on. Its birth is
+ * recorded only when its parent next has a CPU.
+ */
+static struct error *switch_again(void *context)
 {
-	vec_for_each(open, &site->set.events)
-		if (open->leads)
-			ioctl(open->fd, PERF_EVENT_IOC_DISABLE, 0);
+	struct sample_sites *sites = context;
+
+	sites->switch_delay *= 2;
+	if (sites->switch_delay <= LAST_SWITCH_DELAY)
+		loop_timer(sites->rings->loop, sites->switch_delay, 0, switch_again, sites);
+	ring_set_read(sites->rings);
+	return sites->saw_birth ? switch_all(sites) : NULL;
+}
+
+struct error *sample_sites_enable(struct sample_sites *sites)
+{
+	if (!MOVE_LEAVING(sites->enabled, true) && request_of(sites)->starts_on_exec)
+		return NULL;
+	loop_forget(sites->rings->loop, switch_again, sites);
+	sites->switch_delay = FIRST_SWITCH_DELAY;
+	if (context_of(request_of(sites)).inherit)
+		loop_timer(sites->rings->loop, sites->switch_delay, 0, switch_again, sites);
+	return switch_all(sites);
 }
 
 void sample_sites_disable(struct sample_sites *sites)
 {
 	sites->enabled = false;
+	loop_forget(sites->rings->loop, switch_again, sites);
 	vec_for_each(site, &sites->sites)
 		disable_site(site);
-}
-
-static void close_site(struct sample_site *site)
-{
-	event_set_close(&site->set);
-	free(site->lost);
-}
-
-static void retire_site(struct sample_sites *sites, struct sample_site *site)
-{
-	disable_site(site);
-	ring_set_read(sites->rings);
-	sample_sites_read_one(sites, site);
-	vec_for_each(open, &site->set.events)
-		ring_set_drop_event(sites->rings, open->fd);
-	close_site(site);
 }
 
 static bool is_in_scope(const struct scope *scope, const struct sample_site *site)
@@ -262,25 +299,18 @@ static bool is_in_scope(const struct scope *scope, const struct sample_site *sit
 	return !site->cgroup;
 }
 
-void sample_sites_close_unwanted(struct sample_sites *sites)
+/* Those on `cpu`, and those whose cgroup is no longer wanted. */
+static void retire_sites(struct sample_sites *sites, int cpu)
 {
 	size_t kept = 0;
 
 	vec_for_each(site, &sites->sites) {
-		if (site->unwanted)
+		if (site->cpu == cpu || !is_in_scope(sites->scope, site))
 			retire_site(sites, site);
 		else
 			sites->sites.items[kept++] = *site;
 	}
 	sites->sites.count = kept;
-}
-
-/* Those on `cpu`, and those whose cgroup is no longer wanted. */
-static void retire_sites(struct sample_sites *sites, int cpu)
-{
-	vec_for_each(site, &sites->sites)
-		site->unwanted = site->cpu == cpu || !is_in_scope(sites->scope, site);
-	sample_sites_close_unwanted(sites);
 }
 
 struct error *sample_sites_reopen_cpu(struct sample_sites *sites, int cpu)

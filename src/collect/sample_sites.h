@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/event_set.h"
+#include "collect/newborn.h"
 #include "collect/ring_set.h"
 #include "collect/sample_scope.h"
 #include "collect/sampler.h"
@@ -10,23 +11,24 @@ struct sample_site {
 	struct event_set set;
 	u64 *lost; /* so far, for each of its events */
 	int cpu;
-	pid_t tid;	     /* or 0 */
-	u64 opening, opened; /* the times before and after */
-	bool unwanted;
+	pid_t tid;  /* or 0 */
 	u64 cgroup; /* its id, or 0 */
 	size_t first_event;
 };
 
-/* All zero, but for the first four. */
+/* All zero, but for the first five. */
 struct sample_sites {
 	struct sampler *engine;
 	struct ring_set *rings;
 	const struct scope *scope;
 	struct sampling_support support;
+	struct newborn *newborn; /* opens the sites of threads */
 
 	VEC(struct sample_site) sites;
 	size_t first_format; /* in the rings' formats; one for each event follows it */
 	bool enabled;
+	bool saw_birth; /* since the events were last switched on or off */
+	u64 switch_delay;
 	struct batch *books; /* since the last sample_sites_take_books() */
 	struct map throttled_since;
 	u64 *throttled_ns, *kernel_lost; /* by event, and not yet in the books */
@@ -42,9 +44,6 @@ void sample_sites_disable(struct sample_sites *sites);
 /* For a target of CPUs: after one has come online, and after the scope has changed. */
 MUST_CHECK struct error *sample_sites_reopen_cpu(struct sample_sites *sites, int cpu);
 MUST_CHECK struct error *sample_sites_follow_scope(struct sample_sites *sites);
-/* For a target of tasks. A thread that has gone is no error. */
-MUST_CHECK struct error *sample_sites_add_thread(struct sample_sites *sites, pid_t tid, int cpu);
-void sample_sites_close_unwanted(struct sample_sites *sites);
 void sample_sites_close(struct sample_sites *sites);
 
 /* The books, in sample_books.c. */

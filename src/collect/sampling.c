@@ -8,7 +8,7 @@
 #include "collect/aux_info.h"
 #include "collect/batch_queue.h"
 #include "collect/hotplug.h"
-#include "collect/sample_newborn.h"
+#include "collect/sample_sites.h"
 #include "collect/side_band.h"
 #include "event/stream_attr.h"
 #include "records/backlog.h"
@@ -188,7 +188,8 @@ static struct error *open_engine(struct sampling *sampling, enum engine kind)
 	sampling->sites = (struct sample_sites){ .engine = sampling->engine,
 						 .rings = &sampling->rings,
 						 .scope = &sampling->scope,
-						 .support = sampling->side_band.support };
+						 .support = sampling->side_band.support,
+						 .newborn = &sampling->newborn };
 	err = err ?: sample_sites_open(&sampling->sites);
 	if (err)
 		close_engine(sampling);
@@ -240,6 +241,8 @@ static struct error *follow_target(struct sampling *sampling)
 	if (target->kind == TARGET_COMMAND)
 		tasks_set_main(sampling->host.tasks, target->launch->pid);
 	TRY(side_band_open(&sampling->side_band));
+	sampling->newborn.target = target;
+	newborn_watch(&sampling->newborn, &sampling->side_band);
 	if (geteuid() && target->kind != TARGET_COMMAND && sampling->side_band.processes.count &&
 	    proc_scan_is_denied(sampling->side_band.processes.items[0]))
 		log_note(
@@ -295,8 +298,8 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	log_verbose("using the %s engine", engine_names[sampling->engine_kind]);
 	error_free(event_open_reserve(FILES_TO_NAME));
 	side_band_read_earlier(&sampling->side_band, host->tasks);
-	sampling->newborn = (struct newborn){ .side_band = &sampling->side_band, .sites = &sampling->sites };
 	TRY(newborn_adopt(&sampling->newborn));
+	newborn_free(&sampling->newborn);
 	u64 read_period =
 		sampling->engine->ops->sample || sampling->scope.tree ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
 
@@ -314,6 +317,7 @@ void sampling_close(struct sampling *sampling)
 	loop_thread_close(&sampling->thread);
 	batch_queue_close(&sampling->queue);
 	close_engine(sampling);
+	newborn_free(&sampling->newborn);
 	hotplug_close(sampling->hotplug);
 	side_band_close(&sampling->side_band);
 	ring_set_close(&sampling->rings);

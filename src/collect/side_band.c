@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "collect/event_open.h"
 #include "event/stream_attr.h"
 #include "target/proc.h"
@@ -63,22 +64,23 @@ static struct error *open_one(struct side_band *side_band, pid_t tid, int cpu)
 	int fd;
 
 	TRY(event_open(NULL, &attr, (struct event_site){ .pid = tid, .cpu = cpu, .group_fd = -1 }, &fd));
-	vec_push(&side_band->events, (struct side_band_event){ fd, cpu, tid });
+	vec_push(&side_band->events, (struct side_band_event){ .fd = fd, .cpu = cpu, .tid = tid });
 	TRY(ring_set_add_event(side_band->rings, RING_SIDE_BAND, cpu, fd, side_band->format));
 	if (!attr.enable_on_exec && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 		return error_system(errno, "cannot start following tasks");
+	vec_last(&side_band->events).opened = clock_now();
 	return NULL;
 }
 
-struct error *side_band_add_thread(struct side_band *side_band, pid_t tid, const struct cpuset *cpus)
+struct error *side_band_add_thread(struct side_band *side_band, pid_t tid)
 {
-	cpuset_for_each(cpu, cpus)
+	cpuset_for_each(cpu, &side_band->cpus)
 		TRY(error_unless(open_one(side_band, tid, cpu), ESRCH));
 	return NULL;
 }
 
 /* Any thread of a process can map code for the others, so with -t all of them are followed. */
-static struct error *open_threads(struct side_band *side_band, const struct cpuset *cpus)
+static struct error *open_threads(struct side_band *side_band)
 {
 	AUTO_VEC thread_list watched = { 0 };
 	AUTO_VEC id_list threads = { 0 };
@@ -97,17 +99,17 @@ static struct error *open_threads(struct side_band *side_band, const struct cpus
 		proc_list_ids(folder, &threads);
 		vec_push(&side_band->processes, thread->pid);
 	}
-	TRY(event_open_reserve(threads.count * cpuset_count(cpus)));
+	TRY(event_open_reserve(threads.count * cpuset_count(&side_band->cpus)));
 	vec_for_each(tid, &threads)
-		TRY(side_band_add_thread(side_band, *tid, cpus));
+		TRY(side_band_add_thread(side_band, *tid));
 	return NULL;
 }
 
 /* On every CPU and in every cgroup, whichever are sampled: tasks move. */
-static struct error *open_cpus(struct side_band *side_band, const struct cpuset *cpus)
+static struct error *open_cpus(struct side_band *side_band)
 {
 	TRY(target_check_proc());
-	cpuset_for_each(cpu, cpus)
+	cpuset_for_each(cpu, &side_band->cpus)
 		TRY(open_one(side_band, -1, cpu));
 	proc_list_ids("/proc", &side_band->processes);
 	return NULL;
@@ -116,16 +118,14 @@ static struct error *open_cpus(struct side_band *side_band, const struct cpuset 
 struct error *side_band_open(struct side_band *side_band)
 {
 	struct perf_event_attr attr = side_band_attr(side_band);
-	struct cpuset cpus;
 
 	side_band->format = record_formats_add(&side_band->rings->formats, &attr, SIZE_MAX);
-	TRY(side_band_cpus(side_band->target, &cpus));
-	TRY(event_open_reserve(3 * (size_t)cpuset_count(&cpus)));
+	TRY(side_band_cpus(side_band->target, &side_band->cpus));
+	TRY(event_open_reserve(3 * (size_t)cpuset_count(&side_band->cpus)));
 	size_t size = geteuid() ? SMALL_RING_SIZE : ring_size_for(RING_SIZE, SMALL_RING_SIZE);
 
-	TRY(ring_set_open(side_band->rings, RING_SIDE_BAND, &cpus, size, LEAST_RING_SIZE));
-	return side_band->target->kind == TARGET_CPUS ? open_cpus(side_band, &cpus)
-						      : open_threads(side_band, &cpus);
+	TRY(ring_set_open(side_band->rings, RING_SIDE_BAND, &side_band->cpus, size, LEAST_RING_SIZE));
+	return side_band->target->kind == TARGET_CPUS ? open_cpus(side_band) : open_threads(side_band);
 }
 
 /* Not at a process's first sample: one that wakes up only to exit would be gone by then. */

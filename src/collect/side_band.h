@@ -9,6 +9,7 @@
 struct side_band_event {
 	int fd, cpu;
 	pid_t tid;
+	u64 opened; /* the time just after */
 };
 
 /* All zero, but for the first four. */
@@ -19,6 +20,7 @@ struct side_band {
 	const struct sampling_options *options;
 
 	size_t format;
+	struct cpuset cpus; /* at the start */
 	VEC(struct side_band_event) events;
 	id_list processes; /* that ran before the events did */
 };
@@ -36,8 +38,7 @@ MUST_CHECK struct error *side_band_cpus(const struct target *target, struct cpus
 /* Opens the rings and the events, which start at once or at the launched command's exec. */
 MUST_CHECK struct error *side_band_open(struct side_band *side_band);
 /* For a target of tasks. A thread that has gone is no error. */
-MUST_CHECK struct error *side_band_add_thread(struct side_band *side_band, pid_t tid,
-					      const struct cpuset *cpus);
+MUST_CHECK struct error *side_band_add_thread(struct side_band *side_band, pid_t tid);
 /* Reads from /proc what the records will not tell. */
 void side_band_read_earlier(struct side_band *side_band, struct tasks *tasks);
 /* For a target of CPUs, when one comes online. */

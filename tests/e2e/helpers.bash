@@ -23,6 +23,11 @@ teardown() {
 	remove_cgroups
 }
 
+thread_count_over() {
+	local threads=("/proc/$2/task"/*)
+	((${#threads[@]} > $1))
+}
+
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }

@@ -163,9 +163,9 @@ one_thread() {
 }
 
 born_meanwhile() {
-	background "$SPINNER" births 3 >born
+	background "$SPINNER" "$BIRTHS" 3 >born
 	local pid=$PID
-	eventually is_running "$pid" spinner
+	eventually thread_count_over 101 "$pid"
 	start_recording -e page-faults:u -c 1 -p "$pid"
 	kill -USR1 "$pid"
 	wait "$pid"
@@ -174,7 +174,8 @@ born_meanwhile() {
 }
 
 @test "-p samples, once each, the threads that are born while it opens its events" {
-	on_both_engines born_meanwhile
+	BIRTHS=births on_both_engines born_meanwhile
+	BIRTHS=relay on_both_engines born_meanwhile
 }
 
 until_it_ends() {

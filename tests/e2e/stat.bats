@@ -71,6 +71,24 @@ setup() {
 	done
 }
 
+@test "-p counts, once each, the threads that are born while it opens its events" {
+	for engine in perf bpf; do
+		for births in births relay; do
+			rm -f counting finish
+			background "$WORKLOADS/spinner" $births 1 >born
+			local pid=$PID
+			eventually thread_count_over 101 "$pid"
+			background count --engine $engine -e syscalls:sys_enter_getppid -p "$pid" -- "$WORK" create counting await finish
+			eventually test -e counting
+			kill -USR1 "$pid"
+			wait "$pid"
+			touch finish
+			wait "$PID"
+			[ "$(value syscalls:sys_enter_getppid)" = "$(<born)" ]
+		done
+	done
+}
+
 @test "--per-thread gives each thread its own count and name, also under -I" {
 	for engine in perf bpf; do
 		rm -f go

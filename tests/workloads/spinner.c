@@ -5,10 +5,10 @@
  *   spinner shares MS      three quarters in heavy(), then a quarter in light()
  *   spinner late MS        in late_work(), on a thread that outlives the main one
  *   spinner names MS       in work(), on three threads with awkward names
- *   spinner births PAGES   starts threads, from the last of many, until SIGUSR1; then each does `faults`
- *   spinner moved MS       in work(), in a copy of its mapping that mremap() has moved
- *   spinner faults PAGES   faults on that many pages in touch()
- *   spinner remaps COUNT   maps executable memory that many times
+ *   spinner births PAGES   starts threads, from the last of many, until SIGUSR1; then each does `faults` and
+ * getppid() spinner relay PAGES    the same, but each thread starts the next spinner moved MS       in
+ * work(), in a copy of its mapping that mremap() has moved spinner faults PAGES   faults on that many pages
+ * in touch() spinner remaps COUNT   maps executable memory that many times
  */
 #include <err.h>
 #include <fcntl.h>
@@ -94,14 +94,21 @@ OWN_FRAME static void touch(size_t pages)
 		((volatile char *)memory)[i * page] = 1;
 }
 
+enum {
+	MOST_BORN = 4000
+};
+
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 static volatile sig_atomic_t told;
 static size_t pages_each;
+static _Atomic int born;
+static _Atomic bool relay_ended;
 
 static void *run_faults(void *unused)
 {
 	pthread_rwlock_rdlock(&gate);
 	touch(pages_each);
+	getppid();
 	return NULL;
 }
 
@@ -110,18 +117,32 @@ static void on_signal(int number)
 	told = true;
 }
 
-static void *give_births(void *unused)
+static void *run_relay(void *unused)
 {
-	int count = 0;
-
-	pthread_rwlock_wrlock(&gate);
-	for (; !told && count < 4000; count++) {
-		start_thread(run_faults, NULL);
-		usleep(count < 200 ? 0 : 700);
+	usleep(700);
+	if (told || born == MOST_BORN) {
+		relay_ended = true;
+	} else {
+		born++;
+		start_thread(run_relay, NULL);
 	}
-	while (!told)
+	return run_faults(NULL);
+}
+
+static void *give_births(void *in_relay)
+{
+	pthread_rwlock_wrlock(&gate);
+	if (in_relay) {
+		born++;
+		start_thread(run_relay, NULL);
+	}
+	for (; !in_relay && !told && born < MOST_BORN; born++) {
+		start_thread(run_faults, NULL);
+		usleep(born < 200 ? 0 : 700);
+	}
+	while (!told || (in_relay && !relay_ended))
 		usleep(1000);
-	printf("%d\n", count);
+	printf("%d\n", born);
 	pthread_rwlock_unlock(&gate);
 	return NULL;
 }
@@ -154,12 +175,12 @@ int main(int argc, char **argv)
 		start_thread(run_named, "a;b");
 		start_thread(run_named, "x) 1 (y");
 		pthread_exit(NULL);
-	} else if (text_equal(argv[1], "births")) {
+	} else if (text_equal(argv[1], "births") || text_equal(argv[1], "relay")) {
 		pages_each = amount;
 		signal(SIGUSR1, on_signal);
 		for (int i = 0; i < 100; i++)
 			start_thread(run_idle, NULL);
-		start_thread(give_births, NULL);
+		start_thread(give_births, text_equal(argv[1], "relay") ? argv : NULL);
 		pthread_exit(NULL);
 	} else if (text_equal(argv[1], "moved")) {
 		work_elsewhere();
