@@ -195,8 +195,7 @@ static bool overlaps(struct newborn_site *site, const struct birth *birth)
 	return true;
 }
 
-/* Counts the sites that a birth overlapped, unless nothing is left of the child. They are unwanted if `redo`.
- */
+/* Counts the sites that a birth overlapped, if the child lives or has heirs. `redo` marks them unwanted. */
 static size_t find_doubtful(struct newborn *newborn, bool redo)
 {
 	AUTO_MAP struct map sites = { 0 };
@@ -314,9 +313,8 @@ struct error *newborn_adopt(struct newborn *newborn)
 		TRY(adopt_once(newborn, redo, &settled));
 	}
 	if (!settled)
-		log_note("the target made threads all the while that its events were being opened, so one of "
-			 "those "
-			 "may be left out or count twice; a cgroup (-G) has no such doubt");
+		log_note("the target made threads all the while that its events were being opened, so one "
+			 "of those may be left out or count twice; a cgroup (-G) has no such doubt");
 	return NULL;
 }
 

@@ -8,9 +8,8 @@
 #include "collect/aux_info.h"
 #include "collect/batch_queue.h"
 #include "collect/hotplug.h"
-#include "collect/sample_sites.h"
+#include "collect/sample_shown.h"
 #include "collect/side_band.h"
-#include "event/stream_attr.h"
 #include "records/backlog.h"
 #include "records/proc_scan.h"
 #include "sym/kernel.h"
@@ -336,49 +335,12 @@ enum engine sampling_engine(const struct sampling *sampling)
 
 struct perf_event_attr sampling_attr(const struct sampling *sampling, size_t event)
 {
-	const struct sampler_request *request = sampling->host.request;
-	struct perf_event_attr attr = sample_sites_attr(&sampling->sites, event, 0);
-	struct perf_event_attr side_band = side_band_attr(&sampling->side_band);
-
-	attr.sig_data = 0; /* the BPF engine's own use of it is no part of the recording */
-	attr.build_id = request->options.build_id_mmap && !event;
-	/* One that is only read with its leader's samples has the fields of those. */
-	if (!attr.sample_period)
-		attr.sample_type =
-			sample_sites_attr(&sampling->sites, request->events->events.items[event].leader, 0)
-				.sample_type;
-	return request->stream ? attr_as_streamed(attr, event ? NULL : &side_band) : attr;
-}
-
-static u32 field_labels(struct sampler *engine, size_t event, struct profile *profile)
-{
-	const strvec *labels = engine->ops->labels ? engine->ops->labels(engine, event) : NULL;
-	AUTO_FREE char *list = labels ? strvec_join(labels, ",") : NULL;
-
-	return profile_string(profile, list ?: "");
+	return sample_shown_attr(&sampling->sites, &sampling->side_band, event);
 }
 
 struct profile *sampling_new_profile(const struct sampling *sampling)
 {
-	const struct sampler_request *request = sampling->host.request;
-	struct profile *profile = profile_new();
-
-	for (size_t i = 0; i < request->events->events.count; i++) {
-		const struct event *event = &request->events->events.items[i];
-		struct perf_event_attr attr = sampling_attr(sampling, i);
-
-		profile_add_event(profile, event->name, &attr);
-		profile->events.items[i].leader = event->leader;
-		profile->events.items[i].group_name = profile_string(profile, event->group_name ?: "");
-		profile->events.items[i].field_labels = field_labels(sampling->engine, i, profile);
-		profile->events.items[i].has_stacks = request->options.call_graph != CALL_GRAPH_NONE;
-	}
-	if (request->off_cpu) {
-		profile_add_event(profile, OFF_CPU_EVENT, NULL);
-		vec_last(&profile->events).unit = profile_string(profile, "nanoseconds");
-		vec_last(&profile->events).has_stacks = true;
-	}
-	return profile;
+	return sample_shown_profile(&sampling->sites, &sampling->side_band);
 }
 
 struct error *sampling_start(struct sampling *sampling, const bool *enabled)
