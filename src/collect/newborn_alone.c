@@ -1,5 +1,4 @@
-/* newborn_attach(): for a run that has no side band of its own, and opens one only if threads are being born.
- */
+/* newborn_attach(): for a run without a side band, which opens one only if threads are being born. */
 #include "base/log.h"
 #include "collect/newborn.h"
 
