@@ -154,7 +154,7 @@ static __always_inline void *own_file_object(int fd)
 
 /*
  * A software event's count is always current, and reading it costs a tenth of what the helper does. With the
- * `type` that kernel_types_link_casts() gives, it is one load. Functions that are not inlined must pass 0.
+ * `type` that kernel_types_link() gives, it is one load. Functions that are not inlined must pass 0.
  */
 static __always_inline void read_software_event(u64 address, u64 *count, u32 type)
 {

@@ -144,18 +144,16 @@ static struct error *find_event(struct count_kernel *kernel, int fd, u64 *addres
 static struct error *load(struct count_kernel *kernel, bool waits_for_exec)
 {
 	u64 unused;
-	size_t size;
-	const void *object = count_bpf__elf_bytes(&size);
 	AUTO_VALUE(kernel_types_close) struct kernel_types types;
 
-	engine_prepare_libbpf();
-	kernel_types_select(&types, object, size);
+	kernel_types_open(&types);
 	struct count_bpf *skeleton = kernel->skeleton = count_bpf__open_opts(&types.options);
 
 	if (!skeleton)
 		return engine_bpf_error(errno, "open the counting programs");
 	configure(skeleton, kernel->layout, waits_for_exec);
-	skeleton->rodata->config.event_type = kernel_types_link_casts(&types, skeleton->obj);
+	TRY(kernel_types_link(&types, skeleton->obj));
+	skeleton->rodata->config.event_type = types.event_type;
 	if (count_bpf__load(skeleton))
 		return engine_bpf_error(errno, "load the counting programs");
 	TRY(map_array(skeleton->maps.cpus, &kernel->cpus));

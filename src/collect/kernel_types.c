@@ -1,46 +1,73 @@
 #include "collect/kernel_types.h"
 
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "collect/engine.h"
 #include "collect/kernel_btf.h"
 
 #include "bpf/cast.h"
 
-enum {
-	KIND_SHIFT = 24 /* in a type's `info` */
-};
+#define CAST_FUNCTION "bpf_rdonly_cast"
 
-DEFINE_AUTO(struct bpf_object, bpf_object__close)
+enum {
+	KIND_SHIFT = 24, /* in a type's `info` */
+	RELOCATED_KINDS = 1 << BTF_KIND_STRUCT | 1 << BTF_KIND_UNION | 1 << BTF_KIND_ENUM |
+			  1 << BTF_KIND_ENUM64 | 1 << BTF_KIND_TYPEDEF,
+};
 
 struct selection {
 	struct kernel_btf kernel;
-	struct strbuf types, names; /* the two sections of the copy */
-	struct map new_ids;	    /* by the kernel's */
-	VEC(u32) old_ids;	    /* by the new, less one */
+	struct map wanted;	     /* by key_of(): the kernel's first id for it, or 0 */
+	u32 kinds_by_initials[1024]; /* a bit for each kind in `wanted`. It spares hashing most names. */
+	struct strbuf types, names;  /* the two sections of the copy */
+	struct map new_ids;	     /* by the kernel's */
+	VEC(u32) old_ids;	     /* by the new, less one */
 };
 
 static void selection_free(struct selection *selection)
 {
 	kernel_btf_close(&selection->kernel);
+	map_free(&selection->wanted);
 	strbuf_free(&selection->types);
 	strbuf_free(&selection->names);
 	map_free(&selection->new_ids);
 	vec_free(&selection->old_ids);
 }
 
-/* Of a struct, union, enum or typedef, less any "___variant". 0 for the rest. */
-static u64 name_hash(const struct btf_type *type, const char *name)
+static u32 kind_of(const struct btf_type *type)
 {
-	if (!(btf_is_composite(type) || btf_is_any_enum(type) || btf_is_typedef(type)) || !*name)
-		return 0;
-	const char *variant = strstr(name + 1, "___");
+	return btf_is_enum64(type) ? BTF_KIND_ENUM : btf_kind(type);
+}
 
-	return hash_bytes(name, variant ? (size_t)(variant - name) : strlen(name)) | 1;
+static u64 key_of(u32 kind, const char *name)
+{
+	return hash_bytes(name, strlen(name)) + kind;
+}
+
+/* `name` is not empty. */
+static u32 *kinds_wanted(struct selection *selection, const char *name)
+{
+	return &selection->kinds_by_initials[(name[0] & 31) << 5 | (name[1] & 31)];
+}
+
+static void want(struct selection *selection, u32 kind, const char *name)
+{
+	*kinds_wanted(selection, name) |= 1 << kind;
+	map_insert(&selection->wanted, key_of(kind, name));
+}
+
+static u32 found_id(const struct selection *selection, u32 kind, const char *name)
+{
+	const struct map_entry *entry = map_find(&selection->wanted, key_of(kind, name));
+
+	return entry ? entry->number : 0;
 }
 
 /* The type that a member of `type`, or `type` itself, is made of. NULL past the last. */
@@ -86,13 +113,10 @@ static void copy_name(struct selection *selection, u32 *offset)
 }
 
 /* Chooses all that it contains. A relocation follows no pointer and enters no function, so those are void. */
-static bool copy_type(struct selection *selection, u32 id)
+static void copy_type(struct selection *selection, u32 id)
 {
 	const struct btf_type *original = kernel_btf_type(&selection->kernel, id);
-
-	if (!original)
-		return false;
-	size_t size = btf_is_func_proto(original) ? sizeof(*original) : selection->kernel.type.length;
+	size_t size = btf_is_func_proto(original) ? sizeof(*original) : kernel_btf_type_size(original);
 	struct btf_type *type = memcpy(strbuf_extend(&selection->types, size), original, size);
 
 	if (btf_is_ptr(type) || btf_is_func_proto(type))
@@ -102,28 +126,35 @@ static bool copy_type(struct selection *selection, u32 id)
 		copy_name(selection, member_name(type, i));
 	for (u32 i = 0; part_of(type, i); i++)
 		*part_of(type, i) = choose(selection, *part_of(type, i));
-	return true;
 }
 
-static void choose_namesakes(struct selection *selection, const struct btf *ours, struct kernel_types *types)
+static void choose_if_wanted(void *context, u32 id, const struct btf_type *type, const char *name)
 {
-	AUTO_MAP struct map wanted = { 0 };
-	const struct btf_type *type;
+	struct selection *selection = context;
 
+	if (!(*kinds_wanted(selection, name) >> kind_of(type) & 1))
+		return;
+	struct map_entry *entry = map_find(&selection->wanted, key_of(kind_of(type), name));
+
+	if (entry && !entry->number)
+		entry->number = id;
+	if (entry && !btf_is_func(type))
+		choose(selection, id);
+}
+
+static void want_namesakes(struct selection *selection, const struct btf *ours)
+{
 	for (u32 id = 1; id < btf__type_cnt(ours); id++) {
-		type = btf__type_by_id(ours, id);
-		map_insert(&wanted, name_hash(type, btf__name_by_offset(ours, type->name_off)));
-	}
-	for (u32 id; (type = kernel_btf_next(&selection->kernel, &id));) {
-		const char *name = kernel_btf_name(&selection->kernel, type->name_off);
-		u64 hash = name_hash(type, name);
+		const struct btf_type *type = btf__type_by_id(ours, id);
 
-		if (hash && map_find(&wanted, hash))
-			choose(selection, id);
-		if (!types->cast_id && btf_is_func(type) && text_equal(name, "bpf_rdonly_cast"))
-			types->cast_id = (int)id;
-		if (!types->event_id && btf_is_struct(type) && text_equal(name, "perf_event"))
-			types->event_id = (int)id;
+		if (!(RELOCATED_KINDS >> btf_kind(type) & 1) || !type->name_off)
+			continue;
+		AUTO_FREE char *name = mem_string(btf__name_by_offset(ours, type->name_off));
+		char *variant = strstr(name + 1, "___");
+
+		if (variant)
+			*variant = '\0';
+		want(selection, kind_of(type), name);
 	}
 }
 
@@ -133,8 +164,7 @@ static bool write_copy(struct selection *selection, int fd)
 
 	strbuf_add_char(&selection->names, '\0');
 	for (size_t i = 0; i < selection->old_ids.count; i++)
-		if (!copy_type(selection, selection->old_ids.items[i]))
-			return false;
+		copy_type(selection, selection->old_ids.items[i]);
 	const struct btf_header header = { .magic = BTF_MAGIC,
 					   .version = BTF_VERSION,
 					   .hdr_len = sizeof(header),
@@ -147,39 +177,105 @@ static bool write_copy(struct selection *selection, int fd)
 	       file_write_all(fd, names->text, names->length);
 }
 
-void kernel_types_select(struct kernel_types *types, const void *object, size_t size)
+/* The name of the typedef that a tp_btf program attaches to, for the caller to free. NULL for others. */
+static char *hook_of(const struct bpf_program *program)
 {
-	AUTO(bpf_object__close) struct bpf_object *programs = bpf_object__open_mem(object, size, NULL);
-	AUTO_VALUE(selection_free) struct selection selection = { 0 };
+	const char *tracepoint = text_after(bpf_program__section_name(program), "tp_btf/");
 
+	return tracepoint ? mem_format("btf_trace_%s", tracepoint) : NULL;
+}
+
+/*
+ * libbpf cannot be told the id of a hook, and reads all the kernel's types unless a program has another for
+ * its target. So the id travels as that target, and is put in its right place here, just before the load.
+ */
+static int place_hook(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+{
+	options->attach_btf_id = MOVE_LEAVING(options->attach_prog_fd, 0);
+	return options->attach_btf_id ? 0 : -ESRCH;
+}
+
+static int attach_hook(const struct bpf_program *program, long cookie, struct bpf_link **link)
+{
+	*link = bpf_program__attach_trace(program);
+	return *link ? 0 : -errno;
+}
+
+static void take_over_hooks(void)
+{
+	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .prog_prepare_load_fn = place_hook,
+		    .prog_attach_fn = attach_hook);
+
+	libbpf_register_prog_handler("tp_btf/", BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, &handler);
+}
+
+/* libbpf could link the call, but where the kernel lacks it would search every module, as only root may. */
+static void link_casts(struct bpf_program *program, u32 function)
+{
+	struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
+
+	for (struct bpf_insn *each = code; each < code + bpf_program__insn_cnt(program); each++) {
+		if (each->code != (BPF_JMP | BPF_CALL) || each->imm != CAST_PLACEHOLDER)
+			continue;
+		each->src_reg = BPF_PSEUDO_KFUNC_CALL;
+		each->imm = (s32)function;
+	}
+}
+
+void kernel_types_open(struct kernel_types *types)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	engine_prepare_libbpf();
+	pthread_once(&once, take_over_hooks);
 	*types = (struct kernel_types){ .fd = memfd_create("btf", MFD_CLOEXEC),
 					.options.sz = sizeof(types->options) };
-	if (!programs || !kernel_btf_open(&selection.kernel))
-		return;
-	choose_namesakes(&selection, bpf_object__btf(programs), types);
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
-	if (kernel_btf_is_whole(&selection.kernel) && write_copy(&selection, types->fd) &&
-	    access(types->path, R_OK) == 0)
+	/* Failing that, libbpf relocates in its own slow way. */
+	if (access(types->path, R_OK) == 0)
 		types->options.btf_custom_path = types->path;
 }
 
-u32 kernel_types_link_casts(const struct kernel_types *types, struct bpf_object *programs)
+static struct error *select_types(struct selection *selection, struct bpf_object *programs)
 {
 	struct bpf_program *program;
 
-	if (types->cast_id <= 0 || types->event_id <= 0)
-		return 0;
+	want_namesakes(selection, bpf_object__btf(programs));
+	want(selection, BTF_KIND_FUNC, CAST_FUNCTION);
 	bpf_object__for_each_program(program, programs) {
-		struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
+		AUTO_FREE char *hook = hook_of(program);
 
-		for (struct bpf_insn *each = code; each < code + bpf_program__insn_cnt(program); each++) {
-			if (each->code != (BPF_JMP | BPF_CALL) || each->imm != CAST_PLACEHOLDER)
-				continue;
-			each->src_reg = BPF_PSEUDO_KFUNC_CALL;
-			each->imm = types->cast_id;
-		}
+		if (hook)
+			want(selection, BTF_KIND_TYPEDEF, hook);
 	}
-	return types->event_id;
+	if (kernel_btf_open(&selection->kernel) &&
+	    kernel_btf_scan(&selection->kernel, RELOCATED_KINDS | 1 << BTF_KIND_FUNC, choose_if_wanted,
+			    selection))
+		return NULL;
+	return engine_bpf_error(errno, "read the kernel's types");
+}
+
+struct error *kernel_types_link(struct kernel_types *types, struct bpf_object *programs)
+{
+	AUTO_VALUE(selection_free) struct selection selection = { 0 };
+	struct bpf_program *program;
+
+	TRY(select_types(&selection, programs));
+	if (types->options.btf_custom_path && !write_copy(&selection, types->fd))
+		return error_system(errno, "cannot copy the kernel's types");
+	u32 cast = found_id(&selection, BTF_KIND_FUNC, CAST_FUNCTION);
+
+	types->event_type = cast ? found_id(&selection, BTF_KIND_STRUCT, "perf_event") : 0;
+	bpf_object__for_each_program(program, programs) {
+		AUTO_FREE char *hook = hook_of(program);
+
+		if (hook)
+			bpf_program__set_attach_target(
+				program, (int)found_id(&selection, BTF_KIND_TYPEDEF, hook), NULL);
+		if (types->event_type)
+			link_casts(program, cast);
+	}
+	return NULL;
 }
 
 void kernel_types_close(struct kernel_types *types)

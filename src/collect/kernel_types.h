@@ -1,31 +1,25 @@
 /*
- * The running kernel's description of the few types that a skeleton uses. libbpf looks for each of them in a
- * pass of its own over all the kernel's types, which takes longer than loading the programs does.
+ * Fits a skeleton to the running kernel's types. Left to itself libbpf would read all of them, and look for
+ * each that the programs use in a pass of its own, which takes longer than loading the programs does.
  */
 #pragma once
 
 #include <bpf/libbpf.h>
 
-#include "base/util.h"
-#include "base/cleanup.h"
+#include "base/error.h"
 
 struct kernel_types {
 	int fd;
 	char path[32];
-	int cast_id, event_id; /* of bpf_rdonly_cast and struct perf_event; not above 0 if unknown */
 	struct bpf_object_open_opts options; /* for opening the skeleton */
+	u32 event_type; /* for read_software_event(): 0 unless it can use plain loads, as from Linux 6.2 on */
 };
 
+/* Call before opening the skeleton, and keep `types` until that is loaded. */
+void kernel_types_open(struct kernel_types *types);
 /*
- * `object` is the skeleton's ELF file. Keep `types` until the skeleton is loaded. Type ids are not the
- * kernel's, and modules' types are left out. If anything fails the options are empty, and the load then says
- * why.
+ * Call between opening and loading. It gives the programs the types that they use and their tp_btf hooks.
+ * Type ids in relocations are not the kernel's, and modules' types are left out.
  */
-void kernel_types_select(struct kernel_types *types, const void *object, size_t size);
-/*
- * Lets the programs of an opened skeleton read software events with plain loads, from Linux 6.2 on. Returns
- * the type to give read_software_event(), or 0. libbpf could link the call, but where the kernel lacks it
- * would search every module, which is slow and needs CAP_SYS_ADMIN.
- */
-u32 kernel_types_link_casts(const struct kernel_types *types, struct bpf_object *programs);
+MUST_CHECK struct error *kernel_types_link(struct kernel_types *types, struct bpf_object *programs);
 void kernel_types_close(struct kernel_types *types);

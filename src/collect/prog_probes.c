@@ -152,17 +152,16 @@ static struct error *bind_cpu(void *context, int cpu, const struct event_set *se
 /* The originals are loaded against the empty program, and never attached. */
 static struct error *load(struct prog_probes *probes)
 {
-	size_t size;
-	const void *object = prog_probe_bpf__elf_bytes(&size);
 	AUTO_VALUE(kernel_types_close) struct kernel_types types;
 
-	kernel_types_select(&types, object, size);
+	kernel_types_open(&types);
 	struct prog_probe_bpf *skeleton = probes->skeleton = prog_probe_bpf__open_opts(&types.options);
 	const struct bpf_program *empty = probes->empty.program;
 
 	if (!skeleton)
 		return engine_bpf_error(errno, "open the probes");
-	probes->config.event_type = kernel_types_link_casts(&types, skeleton->obj);
+	TRY(kernel_types_link(&types, skeleton->obj));
+	probes->config.event_type = types.event_type;
 	skeleton->rodata->config = probes->config;
 	bpf_map__set_value_size(skeleton->maps.cpus, sizeof(struct prog_cpu));
 	bpf_map__set_max_entries(skeleton->maps.cpus, probes->model.cpus);

@@ -189,16 +189,14 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 	struct sizes sizes;
 
 	TRY(choose_sizes(host->request, &sizes));
-	size_t size;
-	const void *object = sample_bpf__elf_bytes(&size);
 	AUTO_VALUE(kernel_types_close) struct kernel_types types;
 
-	engine_prepare_libbpf();
-	kernel_types_select(&types, object, size);
+	kernel_types_open(&types);
 	kernel->settings = choose_settings(host, sizes);
 	kernel->skeleton = sample_bpf__open_opts(&types.options);
 	if (!kernel->skeleton)
 		return engine_bpf_error(errno, "open the sampling programs");
+	TRY(kernel_types_link(&types, kernel->skeleton->obj));
 	kernel->skeleton->rodata->settings = kernel->settings;
 	shape_skeleton(kernel->skeleton, host->request, sizes);
 	bpf_map__set_max_entries(kernel->skeleton->maps.hit_tests, MAX(hit_tests, 1));
