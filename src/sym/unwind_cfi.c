@@ -4,6 +4,7 @@
 
 enum {
 	REMEMBERED_LIMIT = 16,
+	TRAMPOLINE_LIMIT = 16, /* bytes: it only makes a system call */
 	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
 };
 
@@ -317,7 +318,8 @@ void unwind_cfi_run(enum unwind_arch arch, const struct fde *fde, u64 end, unwin
 	struct program program;
 	u64 address = fde->start;
 
-	if (fde->is_signal_frame) {
+	/* Runtimes such as OCaml's put the same mark on ordinary code that changes stacks. */
+	if (fde->is_signal_frame && fde->end - fde->start <= TRAMPOLINE_LIMIT) {
 		unwind_rows_add(out, address, (struct unwind_rule){ .kind = UNWIND_SIGNAL });
 		return;
 	}

@@ -132,6 +132,28 @@ static void the_loader_reads_as_libdw_reads_it_and_has_an_entry(void **state)
 	assert_int_equal(rule_at(rules, entry + 8).kind, UNWIND_ENTRY);
 }
 
+extern const char marked_as_signal_frame[];
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	"marked_as_signal_frame:\n"
+	".cfi_startproc\n"
+	".cfi_signal_frame\n"
+	".cfi_def_cfa_offset 48\n"
+	".skip 32\n"
+	".cfi_endproc\n"
+	".popsection");
+
+static void only_a_trampoline_is_a_signal_frame(void **state)
+{
+	AUTO(elf_file_release) struct elf_file *file = elf_file_open(open("/proc/self/exe", O_RDONLY));
+	AUTO(unwind_rules_close) struct unwind_rules *rules = unwind_rules_open(file);
+	u64 address = (uintptr_t)marked_as_signal_frame - getauxval(AT_ENTRY) + file->header.e_entry, offset;
+
+	assert_true(elf_file_offset_of(file, address, &offset));
+	assert_int_equal(rule_at(rules, offset).kind, UNWIND_OFFSET);
+	assert_int_equal(rule_at(rules, offset).cfa, 48);
+}
+
 /* Whatever bytes a file holds, the rows are in order and within the range. */
 static void damaged_tables_give_rows_in_order(void **state)
 {
@@ -161,6 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_c_library_reads_as_libdw_reads_it),
 		cmocka_unit_test(the_loader_reads_as_libdw_reads_it_and_has_an_entry),
+		cmocka_unit_test(only_a_trampoline_is_a_signal_frame),
 		cmocka_unit_test(damaged_tables_give_rows_in_order),
 	};
 
