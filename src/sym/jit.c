@@ -12,6 +12,8 @@
 
 /* File times come from a clock that is only as fine as the tick. */
 #define FILE_TIME_SLACK (20 * NS_PER_MS)
+/* Longer than a machine stays up, and shorter than the time since 1970. */
+#define LONGEST_UPTIME (NS_PER_SECOND * 3600 * 24 * 365 * 20)
 #define MAP_ROLE "perf-map"
 #define DUMP_ROLE "jitdump"
 #define ANY_OWNER ((uid_t)-1)
@@ -256,8 +258,10 @@ void jit_name(struct dso *dso, struct inquiry *inquiry)
 	struct dsos *dsos = dso->dsos;
 	int dump_fd = held_dump(dso);
 
+	/* A recording may be from a boot that lasted longer than this one has. */
 	if (dump_fd >= 0)
-		jitdump_name(dump_fd, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
+		jitdump_name(dump_fd, dsos->options.recorded ? LONGEST_UPTIME : clock_now(), inquiry,
+			     dsos->options.fill_cache ? &dsos->cache : NULL);
 	look_for_map(dso->jit, dsos);
 	if (dso->jit->map_fd < 0 || !inquiry->questions.count)
 		return;

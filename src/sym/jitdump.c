@@ -17,7 +17,8 @@ struct function {
 /* A load's ticket is its offset. A move's is its function's index, with this mark. */
 #define MOVED (1ULL << 63)
 
-static void offer_code(struct jitdump *dump, const struct inquiry *inquiry, struct tenancy *tenancies)
+static void offer_code(struct jitdump *dump, u64 latest, const struct inquiry *inquiry,
+		       struct tenancy *tenancies)
 {
 	struct jitdump_walk walk = { 0 };
 	const struct jitdump_record *record = &walk.record;
@@ -25,8 +26,7 @@ static void offer_code(struct jitdump *dump, const struct inquiry *inquiry, stru
 	while (jitdump_next(dump, &walk) && effort_spend(inquiry->effort, 1)) {
 		if (!inquiry_has_any_in(inquiry, record->address, record->code_size))
 			continue;
-		/* A record from the future was stamped by another clock than CLOCK_MONOTONIC. */
-		bool has_time = !dump->has_cpu_clock && record->time <= clock_now();
+		bool has_time = !dump->has_cpu_clock && record->time <= latest;
 		bool is_load = record->type == JITDUMP_LOAD;
 		const char *name = is_load ? jitdump_function_name(dump, record->offset) : NULL;
 		struct tenant tenant = { .start = record->address,
@@ -82,7 +82,7 @@ static void read_function(struct jitdump *dump, struct function *function, const
 		cache_function(dump, function, cache);
 }
 
-void jitdump_name(int fd, struct inquiry *inquiry, struct cache *cache)
+void jitdump_name(int fd, u64 latest, struct inquiry *inquiry, struct cache *cache)
 {
 	AUTO_FREE struct tenancy *tenancies = NEW_ARRAY(struct tenancy, inquiry->questions.count);
 	AUTO_FREE struct function *storage = NEW_ARRAY(struct function, inquiry->questions.count);
@@ -91,7 +91,7 @@ void jitdump_name(int fd, struct inquiry *inquiry, struct cache *cache)
 
 	if (jitdump_open(&dump, fd)) {
 		dump.window.effort = inquiry->effort;
-		offer_code(&dump, inquiry, tenancies);
+		offer_code(&dump, latest, inquiry, tenancies);
 	}
 	for (size_t i = 0; i < inquiry->questions.count; i++)
 		if (tenancy_settle(&tenancies[i], inquiry->questions.items[i].place))

@@ -4,5 +4,8 @@
 #include "sym/inquiry.h"
 #include "sym/cache.h"
 
-/* Reads the whole file again, and drops what it names from the inquiry. `cache` may be NULL. */
-void jitdump_name(int fd, struct inquiry *inquiry, struct cache *cache);
+/*
+ * Reads the whole file again, and drops what it names from the inquiry. A record from after `latest` is taken
+ * to be stamped by another clock than the samples. `cache` may be NULL.
+ */
+void jitdump_name(int fd, u64 latest, struct inquiry *inquiry, struct cache *cache);

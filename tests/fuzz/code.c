@@ -65,7 +65,7 @@ void fuzz_jitdump(const struct fuzz_input *input)
 	struct survey survey;
 
 	survey_start(&survey);
-	jitdump_name(input->fd, &survey.inquiry, NULL);
+	jitdump_name(input->fd, UINT64_MAX, &survey.inquiry, NULL);
 	survey_end(&survey);
 	for (bool is_dump = jitdump_open(&dump, input->fd); is_dump && jitdump_next(&dump, &walk);)
 		if (walk.record.type == JITDUMP_LOAD)

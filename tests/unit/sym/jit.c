@@ -138,6 +138,20 @@ static void test_jitdump_by_time(void **state)
 	assert_string_equal(name_during(*state, jit, 0x1010, 150, 250), "(none)");
 }
 
+static void test_jitdump_from_a_longer_boot(void **state)
+{
+	const u64 then = clock_now() + 1000 * NS_PER_SECOND;
+	AUTO_STRBUF struct strbuf dump = make_dump();
+
+	add_load(&dump, then, 0x3000, 3, "early");
+	add_load(&dump, then + 200, 0x3000, 4, "late");
+	fixture_restart(*state, (struct dsos_options){ .recorded = true });
+	AUTO(dso_release) struct dso *jit = jit_with_dump(*state, &dump);
+
+	assert_string_equal(name_during(*state, jit, 0x3000, then + 100, then + 100), "early");
+	assert_string_equal(name_during(*state, jit, 0x3000, then + 300, then + 300), "late");
+}
+
 static void test_jitdump_code_and_lines_are_cached(void **state)
 {
 	struct fixture *fixture = *state;
@@ -229,6 +243,7 @@ int main(void)
 		JIT_TEST(test_map_with_a_reused_address),
 		JIT_TEST(test_an_earlier_processs_map_is_not_used),
 		JIT_TEST(test_jitdump_by_time),
+		JIT_TEST(test_jitdump_from_a_longer_boot),
 		JIT_TEST(test_jitdump_code_and_lines_are_cached),
 		JIT_TEST(test_jitdump_as_v8_writes_it),
 		JIT_TEST(test_damaged_jitdumps),
