@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "event/sampling.h"
 #include "model/branches.h"
-#include "records/namer.h"
+#include "records/last_calls.h"
 #include "sym/kernel.h"
 
 /*
@@ -88,13 +88,12 @@ static u32 convert_labels(struct profile *profile, struct batch *batch, const st
 	return profile_labels(profile, list.items, list.count);
 }
 
-static u32 convert_stack(struct profile *profile, const struct interned *stack, const u32 *frame_numbers)
+static u32 convert_stack(struct profile *profile, const struct interned *stack, struct last_calls *calls)
 {
-	const u32 *frames = stack->bytes;
 	u32 callers = 0;
 
 	for (size_t i = stack->size / sizeof(u32); i--;)
-		callers = profile_stack_push(profile, callers, frame_numbers[frames[i]]);
+		callers = profile_stack_push(profile, callers, last_calls_frame(calls, stack->bytes, i));
 	return callers;
 }
 
@@ -112,15 +111,17 @@ static void add_branches(struct profile *profile, const struct batch *batch, con
 	}
 }
 
-static void add_rows(struct profile *profile, struct batch *batch, const u32 *frames)
+static void add_rows(struct builder *builder, struct batch *batch, const u32 *frames)
 {
+	struct profile *profile = builder->profile;
+	AUTO_VALUE(last_calls_free) struct last_calls calls = last_calls_of(&builder->namer, batch, frames);
 	AUTO_FREE u32 *labels = NEW_ARRAY(u32, batch->label_sets.keys.count);
 	AUTO_FREE u32 *stacks = NEW_ARRAY(u32, batch->stacks.keys.count);
 
 	for (size_t i = 0; i < batch->label_sets.keys.count; i++)
 		labels[i] = convert_labels(profile, batch, &batch->label_sets.keys.items[i]);
 	for (size_t i = 0; i < batch->stacks.keys.count; i++)
-		stacks[i] = convert_stack(profile, &batch->stacks.keys.items[i], frames);
+		stacks[i] = convert_stack(profile, &batch->stacks.keys.items[i], &calls);
 	add_branches(profile, batch, frames, labels);
 	vec_for_each(count, &batch->counts) {
 		const struct batch_row *row = &batch->rows.items[count->row];
@@ -174,7 +175,7 @@ static void add_waiting(struct builder *builder)
 	vec_for_each(each, &builder->waiting) {
 		struct batch *batch = *each;
 
-		add_rows(builder->profile, batch, frames);
+		add_rows(builder, batch, frames);
 		frames += batch->frames.count;
 		for (size_t i = 0; i < builder->profile->events.count; i++)
 			balance(&builder->profile->events.items[i], &builder->books[i],

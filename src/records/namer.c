@@ -271,6 +271,17 @@ void namer_name_from(struct namer *namer, const struct batch *batch, u32 first, 
 	name_groups(namer, &groups, numbers);
 }
 
+u32 namer_name_before(struct namer *namer, const struct batch *batch, u32 frame)
+{
+	const struct batch_frame *after = &batch->frames.items[frame];
+	AUTO_VALUE(questions_free) struct questions asked = { 0 };
+	u32 number = 0;
+
+	questions_add(&asked, &(struct place){ .offset = after->offset - 1 }, 0);
+	name_by_time(namer, &batch->codes.items[after->code], &asked, &number);
+	return number;
+}
+
 static void retry(struct profile *profile, struct unnamed_jit *jit)
 {
 	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };

@@ -15,6 +15,8 @@ struct namer {
 u32 *namer_name(struct namer *namer, const batch_list *batches);
 /* For a batch that batch_frames() fills: sets the numbers of its frames from `first` on. */
 void namer_name_from(struct namer *namer, const struct batch *batch, u32 first, u32 *numbers);
+/* The profile's number for the byte before a kernel frame of the batch. */
+u32 namer_name_before(struct namer *namer, const struct batch *batch, u32 frame);
 /* Asks again about JIT code, whose runtime may have written names since. `last` gives up on the rest. */
 void namer_retry(struct namer *namer, bool last);
 void namer_free(struct namer *namer);

@@ -25,10 +25,7 @@ static enum cpumode mode_of(const struct record *record)
 	}
 }
 
-/*
- * A kernel caller is left as its return address: it may as well be an interrupted instruction, and the kernel
- * pads its functions, so that a call never ends one.
- */
+/* A kernel caller is left as its return address; records/last_calls.h says why. */
 static void split_chain(const struct record *record, bool keeps_zeros, struct sample_stacks *stacks)
 {
 	struct unwind_stack *part = NULL;

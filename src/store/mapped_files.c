@@ -72,13 +72,16 @@ const struct perfdata_build_id *mapped_files_listed(struct mapped_files *files, 
 	return found ? &header->build_ids.items[found->number] : NULL;
 }
 
-/* Modules come after the kernel, whose range may take them in. */
+/* The range of the kernel or of a module may take in other modules. */
 static struct mapped_file *kernel_file_at(const struct mapped_files *files, u64 address)
 {
-	for (size_t i = files->in_kernel.count; i--;)
-		if (files->in_kernel.items[i]->start <= address && address < files->in_kernel.items[i]->end)
-			return files->in_kernel.items[i];
-	return NULL;
+	struct mapped_file *found = NULL;
+
+	vec_for_each(file, &files->in_kernel)
+		if ((*file)->start <= address && address < (*file)->end &&
+		    (!found || (*file)->start >= found->start))
+			found = *file;
+	return found;
 }
 
 void mapped_files_visit(struct mapped_files *files, const struct record *sample, mapped_file_visitor *visit,

@@ -197,12 +197,16 @@ bool recorded_runs_here(struct dsos *dsos)
 	return dsos->recorded.is_running;
 }
 
+/* From Linux 6.4 a module's size counts data that lies elsewhere, so it can take in the next one's code. */
 static const struct recorded_module *module_at(const struct recorded *recorded, u64 address)
 {
-	for (size_t i = recorded->modules.count; i--;)
-		if (recorded->modules.items[i].start <= address && address < recorded->modules.items[i].end)
-			return &recorded->modules.items[i];
-	return NULL;
+	const struct recorded_module *found = NULL;
+
+	vec_for_each(module, &recorded->modules)
+		if (module->start <= address && address < module->end &&
+		    (!found || module->start >= found->start))
+			found = module;
+	return found;
 }
 
 /* Sets the place's object, and returns its address in the table, or 0. */

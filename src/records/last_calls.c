@@ -1,0 +1,64 @@
+#include "records/last_calls.h"
+
+#include "base/text.h"
+
+/* Those in which time is spent: the ways into the idle loop, and out of a task. */
+static const char *const never_returning[] = {
+	"__module_put_and_kthread_exit",
+	"arch_call_rest_init",
+	"cpu_startup_entry",
+	"do_exit",
+	"do_group_exit",
+	"do_task_dead",
+	"kthread_complete_and_exit",
+	"kthread_exit",
+	"make_task_dead",
+	"rest_init",
+	"secondary_start_kernel",
+	"start_kernel",
+	"start_secondary",
+	"x86_64_start_kernel",
+	"x86_64_start_reservations",
+};
+
+static const struct profile_function *function_of(const struct last_calls *calls, u32 frame)
+{
+	const struct profile *profile = calls->namer->profile;
+
+	return &profile->functions.items[profile->frames.items[calls->numbers[frame]].function];
+}
+
+struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, const u32 *numbers)
+{
+	struct last_calls calls = { namer, batch, numbers,
+				    .starts_function = NEW_ARRAY(bool, batch->frames.count) };
+
+	for (u32 i = 0; i < batch->frames.count; i++)
+		calls.starts_function[i] =
+			batch->codes.items[batch->frames.items[i].code].mode == CPUMODE_KERNEL &&
+			function_of(&calls, i)->start == namer->profile->frames.items[numbers[i]].offset;
+	return calls;
+}
+
+void last_calls_free(struct last_calls *calls)
+{
+	free(calls->starts_function);
+	map_free(&calls->calls);
+}
+
+static bool never_returns(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(never_returning); i++)
+		if (text_equal(name, never_returning[i]))
+			return true;
+	return false;
+}
+
+u32 last_calls_settle(struct last_calls *calls, u32 frame, u32 callee)
+{
+	if (!never_returns(profile_text(calls->namer->profile, function_of(calls, callee)->name)))
+		return calls->numbers[frame];
+	struct map_entry *call = map_insert(&calls->calls, frame);
+
+	return call->number = call->number ?: namer_name_before(calls->namer, calls->batch, frame);
+}
