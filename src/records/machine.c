@@ -66,6 +66,8 @@ static void follow_mmap(struct machine *machine, const struct record *record)
 			mapping.build_id = build_id_from(mmap->build_id, mmap->build_id_size);
 		recorded_map_kernel(machine->dsos, &mapping, mmap->offset);
 	} else if (mode != PERF_RECORD_MISC_GUEST_KERNEL) {
+		if (!machine->live && mmap->executable && mmap->inode)
+			recorded_add_inode(machine->dsos, mmap->path, mmap->inode);
 		tasks_follow(machine->tasks, record);
 	}
 }

@@ -42,8 +42,10 @@ static struct build_id find_id(struct injection *in, struct mapped_file *file, c
 	struct dso_mapping mapping = mapped_files_describe(record);
 	bool is_here;
 
-	if (known || listed)
-		return known ? *known : listed->id;
+	if (known)
+		return *known;
+	if (listed && !recorded_id_is_anothers(in->replay->dsos, &mapping))
+		return listed->id;
 	if (file->cpumode == PERF_RECORD_MISC_KERNEL)
 		return recorded_kernel_code_id(in->replay->dsos, file->path);
 	/* A 32-bit process has another vDSO than ours, and only it has one in the first 4 GiB. */
@@ -55,6 +57,9 @@ static struct build_id find_id(struct injection *in, struct mapped_file *file, c
 
 	file->is_out_of_reach = !is_here;
 	file->found_by = mapping;
+	/* An id that no file has keeps readers from taking the listed one. */
+	if (listed && !id.size)
+		return build_id_stand_in(&(struct stat){ .st_ino = mapping.inode, .st_size = 1 });
 	return id;
 }
 
@@ -69,10 +74,15 @@ static void identify(struct injection *in, struct mapped_file *file, const struc
 		file->id = find_id(in, file, record);
 }
 
+static const struct mapped_file *first_at_path(const struct injection *in, const struct mapped_file *file)
+{
+	return map_get(&in->first_at_path, (uintptr_t)file->path);
+}
+
 /* The table goes by path, and a path may stand for one file in each container. */
 static bool table_can_tell(const struct injection *in, const struct mapped_file *file)
 {
-	const struct mapped_file *first = map_get(&in->first_at_path, (uintptr_t)file->path);
+	const struct mapped_file *first = first_at_path(in, file);
 
 	return first && build_id_equal(&first->id, &file->id);
 }
@@ -155,9 +165,9 @@ static struct error *take_mapping(struct injection *in, struct mapped_file *file
 	else if (ids == INJECT_HIT_IN_MAPPINGS && file->cpumode == PERF_RECORD_MISC_USER &&
 		 !dso_path_is_jitdump(file->path))
 		return NULL;
-	bool adds_id =
-		file->id.size && !record->mmap.build_id_size &&
-		(ids == INJECT_HIT_IN_MAPPINGS || ids == INJECT_ALL_IN_MAPPINGS || !table_can_tell(in, file));
+	bool adds_id = file->id.size && !record->mmap.build_id_size &&
+		       (ids == INJECT_HIT_IN_MAPPINGS || ids == INJECT_ALL_IN_MAPPINGS ||
+			first_at_path(in, file) != file);
 
 	return adds_id || !bytes.size ? write_mapping(in, *record, &file->id)
 				      : perfdata_copy_write(&in->copy, bytes.bytes, bytes.size);

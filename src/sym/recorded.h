@@ -8,6 +8,10 @@
 
 /* From its table of build-ids. `in_kernel` is for the kernel and its modules. */
 void recorded_add_id(struct dsos *dsos, const char *path, const struct build_id *id, bool in_kernel);
+/* Of each mapping of a file that has an inode in place of a build-id. */
+void recorded_add_inode(struct dsos *dsos, const char *path, u64 inode);
+/* Whether the table's build-id for the path, if there is one, is shown to be that of another file there. */
+bool recorded_id_is_anothers(struct dsos *dsos, const struct dso_mapping *mapping);
 /* As uname() gives it, or "". It identifies a kernel that has no build-id. */
 void recorded_set_release(struct dsos *dsos, const char *release);
 /* Of the kernel or a module. For the kernel, `anchor` is the address of the symbol that ends its path. */

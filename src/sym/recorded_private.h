@@ -16,6 +16,8 @@ struct recorded_module {
 struct recorded {
 	struct intern paths;
 	VEC(struct build_id) ids; /* by the number of the path */
+	struct map inode_counts;  /* by the hash of a path: how many were mapped there */
+	struct map verdicts;	  /* by the hash of a path and an inode that was mapped there */
 	struct build_id kernel_id;
 	bool is_vmlinux; /* perf had the kernel's file, and then calls it by that */
 	char *release;

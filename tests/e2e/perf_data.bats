@@ -132,6 +132,19 @@ same_script() {
 	done
 }
 
+@test "the build-id that perf lists for a path lends no names to another file there" {
+	gcc -O1 -DWORK=outside "$ROOT/tests/programs/spin.c" -o app
+	gcc -O1 -DWORK=inside "$ROOT/tests/programs/spin.c" -o other
+	peer_record -e cpu-clock:u -F 1000 -o perf.data -- \
+		sh -c './app 40; unshare -m sh -c "mount --bind other app; ln -s app contained; exec ./contained 40"'
+	tally inject -B -i perf.data -o injected.data
+	for file in perf.data injected.data; do
+		tally script -i $file -F comm,ip,sym --dsos app | awk '{ print $1, $3 }' | sort -u >names
+		grep -qx 'app outside' names
+		[ "$(grep ^contained names)" = "contained [unknown]" ]
+	done
+}
+
 @test "tracepoints, and the records besides samples" {
 	peer_record -e sched:sched_switch -e sched:sched_process_exec -e kmem:kfree --switch-events -o - -- \
 		sh -c 'sleep 0.01; sleep 0.01' >piped
