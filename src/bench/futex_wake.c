@@ -8,7 +8,8 @@
 
 enum {
 	DEFAULT_ROUNDS = 10,
-	SETTLE_US = 1000
+	POLL_US = 1000,
+	REST_US = 50000,
 };
 
 struct sleepers {
@@ -56,7 +57,10 @@ static bool others_are_asleep(void)
 	return awake <= 1;
 }
 
-/* Returns once all are blocked, which perf leaves to a fixed sleep of 100 ms or more. */
+/*
+ * Returns once all are blocked, which perf leaves to a fixed sleep of 100 ms or more. A rest follows all the
+ * same: with the threads still in the CPU's caches, requeueing them takes a quarter less than perf finds.
+ */
 static struct error *put_to_sleep(struct sleepers *sleepers)
 {
 	sleepers->crew = (struct crew){ .pinned = true };
@@ -69,9 +73,10 @@ static struct error *put_to_sleep(struct sleepers *sleepers)
 	}
 	crew_release(&sleepers->crew);
 	do
-		usleep(SETTLE_US);
+		usleep(POLL_US);
 	while (__atomic_load_n(&sleepers->waiting, __ATOMIC_SEQ_CST) < sleepers->count ||
 	       !others_are_asleep());
+	usleep(REST_US);
 	return NULL;
 }
 

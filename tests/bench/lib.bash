@@ -48,6 +48,11 @@ least_of() {
 	for ((i = 0; i < $1; i++)); do "${@:2}"; done | sort -g | sed -n 1p
 }
 
+# median: of the numbers on its input, one a line.
+median() {
+	sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2) + 1] }'
+}
+
 # wall_ms COMMAND...: its median time from start to exit, over $RUNS runs that are $PAUSE seconds apart.
 wall_ms() {
 	hyperfine --shell=none --warmup 1 --prepare "sleep ${PAUSE:-0}" --runs "${RUNS:-10}" --export-json timing.json "${*@Q}" >/dev/null 2>&1

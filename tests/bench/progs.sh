@@ -42,7 +42,7 @@ reported_over_real() {
 
 median_of_tries() {
 	local i
-	for ((i = 0; i < TRIES; i++)); do "$@"; done | sort -g | sed -n "$((TRIES / 2 + 1))p"
+	for ((i = 0; i < TRIES; i++)); do "$@"; done | median
 }
 
 # Loads a program of about 1 µs, and sets $LOOP to the time that the loop which runs it adds.

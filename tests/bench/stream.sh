@@ -18,18 +18,18 @@ measure() {
 			END { print 100 * lost / (kept + lost) }')"
 }
 
-median() {
-	cut -d ' ' -f "$2" "$1" | sort -g | sed -n 2p
+median_of() {
+	cut -d ' ' -f "$2" "$1" | median
 }
 
 for _ in 1 2 3; do
 	measure tally >>ours
 	measure isolated_perf >>theirs
 done
-compare "stream of sched:* under a ping-pong, CPU with the workload" ms "$(median ours 1)" "$(median theirs 1)" 1
-compare "stream of sched:* under a ping-pong, the recorder's CPU" ms "$(median ours 2)" "$(median theirs 2)" 1
-print_row "stream of sched:* under a ping-pong, lost, %" "$(median ours 3)" "$(median theirs 3)" - "<= perf" \
-	"$(median ours 3) <= $(median theirs 3)"
+compare "stream of sched:* under a ping-pong, CPU with the workload" ms "$(median_of ours 1)" "$(median_of theirs 1)" 1
+compare "stream of sched:* under a ping-pong, the recorder's CPU" ms "$(median_of ours 2)" "$(median_of theirs 2)" 1
+print_row "stream of sched:* under a ping-pong, lost, %" "$(median_of ours 3)" "$(median_of theirs 3)" - "<= perf" \
+	"$(median_of ours 3) <= $(median_of theirs 3)"
 
 make_cgroup
 for ((cpu = 0; cpu < $(nproc); cpu++)); do
