@@ -82,10 +82,22 @@ static void start_afresh(struct stream_sampler *engine)
 	engine->piece.prelude = engine->piece.records.length;
 }
 
+static bool is_behind_by(const struct stream_sampler *engine, size_t bytes)
+{
+	return stream_queue_backlog(engine->queue) > bytes;
+}
+
+/* While the writer is behind they stay in their rings, and the kernel marks what it then cannot add. */
+static void take_traces(struct stream_sampler *engine, u64 least)
+{
+	if (!is_behind_by(engine, BACKLOG_LIMIT))
+		sampler_take_traces(engine->base.host, least, &engine->piece.trace);
+}
+
 /* A reader lets records go at the end of the round after theirs, so an empty round follows the last. */
 static void send_piece(struct stream_sampler *engine)
 {
-	sampler_take_traces(engine->base.host, 1, &engine->piece.trace);
+	take_traces(engine, 1);
 	bool had_records = engine->piece.records.length || engine->piece.trace.length;
 	int cuts = stream_queue_take_cuts(engine->queue);
 
@@ -97,11 +109,6 @@ static void send_piece(struct stream_sampler *engine)
 	stream_queue_put(engine->queue, &engine->piece);
 	if (cuts)
 		start_afresh(engine);
-}
-
-static bool is_behind_by(const struct stream_sampler *engine, size_t bytes)
-{
-	return stream_queue_backlog(engine->queue) > bytes;
 }
 
 static void set_word(void *place, u64 value)
@@ -207,8 +214,8 @@ static void follow(struct sampler *sampler, const struct record *record)
 	copy_with_our_id(engine, record);
 	if (record->type == PERF_RECORD_MMAP2)
 		stream_context_follow_mmap(&engine->context, record);
-	if (record->type == PERF_RECORD_AUX && !is_behind_by(engine, BACKLOG_LIMIT))
-		sampler_take_traces(sampler->host, LEAST_TRACE_CHUNK, &engine->piece.trace);
+	if (record->type == PERF_RECORD_AUX)
+		take_traces(engine, LEAST_TRACE_CHUNK);
 	if (engine->piece.records.length + engine->piece.trace.length >= PIECE_SIZE)
 		send_piece(engine);
 }
@@ -259,6 +266,8 @@ static struct error *drain(struct sampler *sampler, bool last)
 	struct batch *batch = batch_new();
 	struct error *err = engine->in_kernel ? stream_stacks_drain(engine->in_kernel, batch) : NULL;
 
+	if (last)
+		sampler_take_traces(sampler->host, 1, &engine->piece.trace);
 	send_piece(engine);
 	if (last)
 		send_piece(engine);

@@ -196,6 +196,5 @@ void stream_context_free(struct stream_context *context)
 	map_free(&context->files);
 	intern_free(&context->paths);
 	vec_free(&context->ids);
-	context->paths = (struct intern){ 0 };
 	context->last_cgroup = 0;
 }

@@ -85,13 +85,13 @@ static bool belongs_to(const struct sample_stack *stack, const struct record *sa
 static const struct sample_stack *find_message(struct stream_stacks *stacks, const struct record *sample)
 {
 	struct cpu_queue *queue = &stacks->cpus.items[sample->cpu];
-	struct cpu_queue before = *queue;
+	size_t start = queue->start;
 	const struct sample_stack *stack = pass(stacks, queue, sample->time);
 
 	if (queue->start < queue->bytes.length)
 		return stack;
 	/* It may still be in the ring, and there lie behind one that another CPU has not finished. */
-	queue->start = before.start;
+	queue->start = start;
 	sample_kernel_settle(&stacks->kernel);
 	read_ring(stacks);
 	return pass(stacks, queue, sample->time);
