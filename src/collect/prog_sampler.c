@@ -1,15 +1,13 @@
 #include "collect/prog_sampler.h"
 
 #include <sched.h>
-#include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "collect/prog_arch.h"
 #include "collect/prog_events.h"
-#include "collect/ring.h"
+#include "collect/ring_set.h"
 #include "event/sampling.h"
-#include "records/record.h"
 
 enum {
 	FREQUENCY = 997, /* a prime, so that it does not keep step with a timer's work */
@@ -29,8 +27,7 @@ struct prog_sampler {
 	struct event_list list;	 /* borrows from the request's, index for index, but has no groups */
 	bool *not_opened;
 	struct prog_events events;
-	struct record_formats formats;
-	VEC(struct ring *) rings; /* by CPU */
+	struct ring_set rings;
 	VEC(struct owned_range) ranges;
 	bool unsorted;
 
@@ -53,26 +50,17 @@ static int compare_ranges(const void *a, const void *b)
 	return COMPARE(((const struct owned_range *)a)->start, ((const struct owned_range *)b)->start);
 }
 
-static int compare_with_range(const void *key, const void *item)
-{
-	const struct owned_range *range = item;
-	u64 address = *(const u64 *)key;
-
-	return address < range->start ? -1 : address >= range->end;
-}
-
 static const struct owned_range *innermost_program(const struct prog_sampler *sampler,
 						   const struct record *record)
 {
-	const struct owned_range *range = NULL;
-
-	for (size_t i = 0; !range && sampler->ranges.count && i < record->sample.chain.count; i++) {
+	for (size_t i = 0; i < record->sample.chain.count; i++) {
 		u64 address = record_word(record, record->sample.chain, i);
+		size_t before = vec_count_up_to(&sampler->ranges, start, address);
 
-		range = bsearch(&address, sampler->ranges.items, sampler->ranges.count, sizeof(*range),
-				compare_with_range);
+		if (before && address < sampler->ranges.items[before - 1].end)
+			return &sampler->ranges.items[before - 1];
 	}
-	return range;
+	return NULL;
 }
 
 static void add_sample(struct prog_samples *samples, double period)
@@ -82,8 +70,10 @@ static void add_sample(struct prog_samples *samples, double period)
 	samples->count++;
 }
 
-static void take_sample(struct prog_sampler *sampler, const struct record *record, int cpu)
+static void take_sample(struct prog_sampler *sampler, const struct record *record)
 {
+	if (MOVE_LEAVING(sampler->unsorted, false))
+		vec_sort(&sampler->ranges, compare_ranges);
 	const struct owned_range *range = innermost_program(sampler, record);
 
 	sampler->taken++;
@@ -91,7 +81,8 @@ static void take_sample(struct prog_sampler *sampler, const struct record *recor
 	if (!range)
 		return;
 	struct map_entry *entry = map_insert(
-		&sampler->index, key_of(range->prog_id, count_rows_place(sampler->rows, cpu), record->event));
+		&sampler->index,
+		key_of(range->prog_id, count_rows_place(sampler->rows, record->cpu), record->event));
 
 	if (!entry->number) {
 		vec_extend(&sampler->samples, 1);
@@ -100,31 +91,14 @@ static void take_sample(struct prog_sampler *sampler, const struct record *recor
 	add_sample(&sampler->samples.items[entry->number - 1], (double)record->sample.period);
 }
 
-static void drain_ring(struct prog_sampler *sampler, struct ring *ring)
-{
-	ring_refresh(ring);
-	for (const struct perf_event_header *header; (header = ring_peek(ring)); ring_consume(ring, header)) {
-		struct record record;
-
-		if (!record_decode(&sampler->formats, header, header->size, &record))
-			continue;
-		if (record.type == PERF_RECORD_SAMPLE)
-			take_sample(sampler, &record, ring->cpu);
-		else if (record.type == PERF_RECORD_LOST)
-			sampler->lost += record.lost;
-	}
-}
-
-static struct error *drain(void *context)
+static void take_record(void *context, enum ring_kind kind, const struct record *record)
 {
 	struct prog_sampler *sampler = context;
 
-	if (MOVE_LEAVING(sampler->unsorted, false))
-		vec_sort(&sampler->ranges, compare_ranges);
-	vec_for_each(ring, &sampler->rings)
-		if (*ring)
-			drain_ring(sampler, *ring);
-	return NULL;
+	if (record->type == PERF_RECORD_SAMPLE)
+		take_sample(sampler, record);
+	else if (record->type == PERF_RECORD_LOST)
+		sampler->lost += record->lost;
 }
 
 /* A sampling program would never run inside a tracing one, so the samples come out through a ring. */
@@ -135,7 +109,7 @@ static struct perf_event_attr make_attr(const struct event_set_plan *plan, size_
 
 	attr.freq = 1;
 	attr.sample_freq = MIN((u64)FREQUENCY, sampling_top_rate());
-	attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+	attr.sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
 	attr.sample_max_stack = STACK_DEPTH;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.exclude_user = attr.exclude_callchain_user = 1;
@@ -145,23 +119,10 @@ static struct perf_event_attr make_attr(const struct event_set_plan *plan, size_
 static struct error *bind_cpu(void *context, int cpu, const struct event_set *set)
 {
 	struct prog_sampler *sampler = context;
-	struct ring **ring = &sampler->rings.items[cpu];
 
-	if (!*ring) {
-		TRY(ring_open(cpu, CLOCK_MONOTONIC, ring_size_for(RING_BYTES, LEAST_RING_BYTES),
-			      LEAST_RING_BYTES, ring));
-		loop_watch(sampler->rows->request->loop, (*ring)->fd, drain, sampler);
-	}
-	vec_for_each(open, &set->events) {
-		u64 id;
-
-		if (open->fd < 0)
-			continue;
-		if (ioctl(open->fd, PERF_EVENT_IOC_ID, &id))
-			return error_system(errno, "cannot get an event's id");
-		record_formats_add_id(&sampler->formats, id, open->event);
-		TRY(ring_add_event(*ring, open->fd));
-	}
+	vec_for_each(open, &set->events)
+		if (open->fd >= 0)
+			TRY(ring_set_add_event(&sampler->rings, RING_SAMPLES, cpu, open->fd, open->event));
 	return NULL;
 }
 
@@ -206,16 +167,22 @@ static void choose_events(struct prog_sampler *sampler)
 		if (!sampler->not_opened[i])
 			attr = make_attr(&(struct event_set_plan){ .events = &sampler->list }, i, 0);
 		attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
-		record_formats_add(&sampler->formats, &attr, i);
+		record_formats_add(&sampler->rings.formats, &attr, i);
 	}
 }
 
 struct error *prog_sampler_open(struct count_rows *rows, struct prog_sampler **out)
 {
 	AUTO(prog_sampler_close) struct prog_sampler *sampler = NEW(struct prog_sampler);
+	struct cpuset online;
 
 	sampler->rows = rows;
-	vec_extend(&sampler->rings, cpuset_end(&rows->request->target->cpus));
+	sampler->rings = (struct ring_set){
+		.loop = rows->request->loop, .sink = take_record, .context = sampler, .clock = CLOCK_MONOTONIC
+	};
+	TRY(target_online_cpus(rows->request->target, &online));
+	TRY(ring_set_open(&sampler->rings, RING_SAMPLES, &online, ring_size_for(RING_BYTES, LEAST_RING_BYTES),
+			  LEAST_RING_BYTES));
 	TRY(event_list_parse(&sampler->clock, "cpu-clock"));
 	choose_events(sampler);
 	sampler->events = (struct prog_events){
@@ -236,15 +203,11 @@ void prog_sampler_close(struct prog_sampler *sampler)
 {
 	if (!sampler)
 		return;
-	loop_forget(sampler->rows->request->loop, drain, sampler);
 	prog_events_close(&sampler->events);
-	vec_for_each(ring, &sampler->rings)
-		ring_close(*ring);
-	vec_free(&sampler->rings);
+	ring_set_close(&sampler->rings);
 	vec_free(&sampler->ranges);
 	vec_free(&sampler->samples);
 	map_free(&sampler->index);
-	record_formats_free(&sampler->formats);
 	vec_free(&sampler->list.events);
 	event_list_free(&sampler->clock);
 	free(sampler->not_opened);
@@ -263,7 +226,7 @@ void prog_sampler_remove(struct prog_sampler *sampler, u32 prog_id)
 {
 	size_t kept = 0;
 
-	drain(sampler);
+	ring_set_read(&sampler->rings);
 	vec_for_each(range, &sampler->ranges)
 		if (range->prog_id != prog_id)
 			sampler->ranges.items[kept++] = *range;
@@ -272,7 +235,7 @@ void prog_sampler_remove(struct prog_sampler *sampler, u32 prog_id)
 
 void prog_sampler_begin_read(struct prog_sampler *sampler)
 {
-	drain(sampler);
+	ring_set_read(&sampler->rings);
 	prog_events_read(&sampler->events);
 }
 
