@@ -1,4 +1,4 @@
-/* Chooses each program's method for each event, and turns what that measured into counts. */
+/* Turns what each program's methods measured into counts. See prog_counter.h. */
 #include <math.h>
 
 #include "collect/prog_counter.h"
@@ -23,58 +23,10 @@ static size_t event_count(const struct prog_counter *counter)
 	return counter->counter.request->events->events.count;
 }
 
-static bool is_split(const struct prog_counter *counter)
-{
-	return counter->counter.request->place != PLACE_MACHINE;
-}
-
 /* The first of the places that CPUs have. */
 static size_t first_place(const struct prog_counter *counter)
 {
-	return is_split(counter) ? PROG_WHOLE_PLACE + 1 : PROG_WHOLE_PLACE;
-}
-
-bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog_watch *watch)
-{
-	return prog_is_tail_called(&counter->tail_calls, &watch->prog) ||
-	       prog_makes_tail_calls(&counter->tail_calls, &watch->prog);
-}
-
-/* They are summed over all CPUs, so they cannot serve -C. */
-static bool has_statistics(const struct prog_counter *counter)
-{
-	return (counter->statistics >= 0 || prog_counter_takes_turns(counter)) &&
-	       !counter->counter.request->target->has_cpu_list;
-}
-
-/* Only the statistics saw all the runs of a program that was probed after it had begun. */
-static enum prog_method method_for_runs(const struct prog_counter *counter, const struct prog_watch *watch)
-{
-	if (watch->probe && (!watch->late || is_split(counter) || !has_statistics(counter)))
-		return PROG_METHOD_PROBES;
-	return has_statistics(counter) && (watch->probe || counter->asked->method != PROG_METHOD_PROBES)
-		       ? PROG_METHOD_STATISTICS
-		       : PROG_METHOD_NONE;
-}
-
-enum prog_method prog_watch_method(const struct prog_counter *counter, const struct prog_watch *watch,
-				   size_t index)
-{
-	const struct event *event = event_at(counter, index);
-	enum prog_method asked = counter->asked->method;
-	struct prog_column column;
-
-	if (event->tool == EVENT_TOOL_RUNS)
-		return method_for_runs(counter, watch);
-	if ((event->tool && event->tool != EVENT_TOOL_RUN_TIME) || counter->states[index] != COUNT_MEASURED)
-		return PROG_METHOD_NONE;
-	if (asked == PROG_METHOD_SAMPLING || (!asked && prog_watch_is_chained(counter, watch)))
-		return PROG_METHOD_SAMPLING;
-	if (watch->probe && prog_probes_column(counter->probes, index, &column))
-		return PROG_METHOD_PROBES;
-	if (asked != PROG_METHOD_PROBES && event_is_program_time(event) && has_statistics(counter))
-		return PROG_METHOD_STATISTICS;
-	return asked ? PROG_METHOD_NONE : PROG_METHOD_SAMPLING;
+	return prog_counter_is_split(counter) ? PROG_WHOLE_PLACE + 1 : PROG_WHOLE_PLACE;
 }
 
 static struct counts_row *row_at(struct prog_counter *counter, struct row_group *group, size_t place)
@@ -190,7 +142,7 @@ static bool samples_may_be_missing(const struct charge *charge, size_t event, do
 		squares += samples.squares;
 	}
 	if (!event_is_program_time(event_at(counter, event)) || prog_watch_is_chained(counter, watch) ||
-	    !has_statistics(counter))
+	    !prog_counter_has_statistics(counter))
 		return sum == 0;
 	double due = (double)charge->statistics.time_ns -
 		     (double)charge->statistics.runs * counter->statistics_overhead.mean;
@@ -263,7 +215,7 @@ static void set_runs(const struct charge *charge, size_t place, u64 runs)
 
 static void charge_runs(const struct charge *charge)
 {
-	enum prog_method method = method_for_runs(charge->counter, charge->watch);
+	enum prog_method method = prog_watch_method_for_runs(charge->counter, charge->watch);
 
 	if (method == PROG_METHOD_STATISTICS)
 		set_runs(charge, PROG_WHOLE_PLACE, charge->statistics.runs);

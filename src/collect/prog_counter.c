@@ -1,7 +1,5 @@
-/* Finds the selected programs, reads them, and lets go of those that their owners unload. */
+/* The life of the counter of BPF programs: its start, its timers and its reads. */
 #include "collect/prog_counter.h"
-
-#include <bpf/bpf.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -9,9 +7,6 @@
 /* A program that is loaded and unloaded again within this time can be missed. */
 #define DISCOVERY_PERIOD (20 * NS_PER_MS)
 #define UPKEEP_PERIOD NS_PER_SECOND
-/* The search for tail calls may take one part in this many of a CPU. */
-#define TAIL_SCAN_SPACING 1000
-#define RESERVED_AT_ONCE 8
 
 static bool follows(const struct prog_counter *counter)
 {
@@ -19,108 +14,6 @@ static bool follows(const struct prog_counter *counter)
 		if (prog_selector_follows(selector))
 			return true;
 	return false;
-}
-
-static void free_watch(struct prog_watch *watch)
-{
-	prog_probe_free(watch->probe);
-	close_fd(&watch->fd);
-	prog_free(&watch->prog);
-	vec_free(&watch->rows.rows);
-	vec_free(&watch->totals);
-	free(watch);
-}
-
-DEFINE_AUTO(struct prog_watch, free_watch)
-
-/* Watches the program if a selector takes it. `matched` is by selector. */
-static struct error *consider(struct prog_counter *counter, u32 id, bool *matched)
-{
-	AUTO(free_watch) struct prog_watch *watch = NEW(struct prog_watch);
-	bool first_look = !counter->last_id, named = false, taken = false;
-
-	*watch = (struct prog_watch){
-		.fd = bpf_prog_get_fd_by_id(id), .late = counter->read_at, .since = clock_now(), .hook_ns = -1
-	};
-	if (watch->fd < 0 && errno != ENOENT)
-		return error_system(errno, "cannot open BPF program %u", id);
-	if (watch->fd < 0 || !prog_describe(id, &watch->prog))
-		return NULL;
-	for (size_t i = 0; i < counter->selection.count; i++) {
-		const struct prog_selector *selector = &counter->selection.items[i];
-
-		if ((!first_look && !prog_selector_follows(selector)) ||
-		    !prog_selector_matches(selector, &watch->prog))
-			continue;
-		matched[i] = taken = true;
-		named |= !prog_selector_follows(selector);
-		if (prog_selector_has_total(selector))
-			vec_push(&watch->totals, &counter->totals.items[i]);
-	}
-	if (!taken)
-		return NULL;
-	watch->rows = count_rows_group(
-		&counter->rows,
-		(struct owner){ .prog_id = id,
-				.prog_type = prog_type_name(watch->prog.type),
-				.prog = watch->prog.name[0] ? watch->prog.name : "(unnamed)" });
-	vec_push(&counter->watches, MOVE(watch));
-	/* A program takes one descriptor, and a few more while its probes are attached. */
-	if (counter->watches.count % RESERVED_AT_ONCE == 1)
-		TRY(event_open_reserve(RESERVED_AT_ONCE + 8));
-	return prog_methods_add(counter, vec_last(&counter->watches), named);
-}
-
-static struct error *consider_new(struct prog_counter *counter, bool *matched)
-{
-	AUTO_VEC prog_ids ids = { 0 };
-
-	/* Listed first, since probing adds programs, and who holds them is only known of those listed. */
-	for (u32 id = counter->last_id; (id = prog_next_id(id));)
-		vec_push(&ids, id);
-	if (!ids.count)
-		return NULL;
-	prog_selection_refresh(&counter->selection);
-	vec_for_each(id, &ids)
-		TRY(consider(counter, *id, matched));
-	counter->last_id = vec_last(&ids);
-	return NULL;
-}
-
-static void scan_tail_calls(struct prog_counter *counter)
-{
-	u64 start = clock_now();
-
-	prog_tail_calls_scan(&counter->tail_calls);
-	counter->next_tail_scan = start + (clock_now() - start) * TAIL_SCAN_SPACING * 100 /
-						  (counter->asked->statistics_percent ?: 100);
-}
-
-void prog_counter_scan_if_due(struct prog_counter *counter)
-{
-	if (clock_now() >= counter->next_tail_scan)
-		scan_tail_calls(counter);
-}
-
-/* No record tells of an unload, but an id can be opened again only while somebody else holds its program. */
-void prog_watch_check(struct prog_counter *counter, struct prog_watch *watch)
-{
-	AUTO_CLOSE int fd = watch->probe ? bpf_prog_get_fd_by_id(watch->prog.id) : MOVE_FD(watch->fd);
-
-	if (watch->released || fd < 0)
-		return;
-	watch->latest = prog_read_statistics(fd);
-	if (watch->probe) {
-		watch->released = prog_probes_hold_alone(counter->probes, fd);
-	} else {
-		close_fd(&fd);
-		watch->fd = bpf_prog_get_fd_by_id(watch->prog.id);
-		watch->released = watch->fd < 0;
-	}
-	if (watch->released && watch->probe)
-		prog_probe_detach(watch->probe);
-	if (watch->released && counter->sampler)
-		prog_sampler_remove(counter->sampler, watch->prog.id);
 }
 
 static struct error *on_upkeep(void *context)
@@ -137,15 +30,8 @@ static struct error *on_upkeep(void *context)
 /* A loader fills its program arrays after it has loaded the programs. */
 static struct error *on_settled(void *context)
 {
-	scan_tail_calls(context);
+	prog_counter_scan(context);
 	return prog_methods_sample_if_needed(context);
-}
-
-struct error *prog_counter_discover(struct prog_counter *counter)
-{
-	AUTO_FREE bool *matched = NEW_ARRAY(bool, counter->selection.count);
-
-	return consider_new(counter, matched);
 }
 
 static struct error *on_discovery(void *context)
@@ -154,7 +40,7 @@ static struct error *on_discovery(void *context)
 	struct loop *loop = counter->counter.request->loop;
 	size_t before = counter->watches.count;
 
-	TRY(prog_counter_discover(counter));
+	TRY(prog_counter_discover(counter, NULL));
 	if (counter->watches.count == before)
 		return NULL;
 	loop_forget(loop, on_settled, counter);
@@ -198,7 +84,7 @@ static void drop(const struct prog_counter *counter, struct prog_watch *watch)
 				watch->late && !watch->has_run && !prog_watch_is_chained(counter, watch);
 		}
 	}
-	free_watch(watch);
+	prog_watch_free(watch);
 }
 
 /* Gives places to the CPUs that have come online. */
@@ -206,7 +92,7 @@ static struct error *add_places(struct prog_counter *counter)
 {
 	struct cpuset online;
 
-	if (counter->counter.request->place == PLACE_MACHINE)
+	if (!prog_counter_is_split(counter))
 		return NULL;
 	TRY(target_online_cpus(counter->counter.request->target, &online));
 	cpuset_for_each(cpu, &online)
@@ -262,7 +148,7 @@ static void close_counter(struct counter *base)
 	loop_forget(base->request->loop, on_settled, counter);
 	prog_turns_stop(counter);
 	vec_for_each(watch, &counter->watches)
-		free_watch(*watch);
+		prog_watch_free(*watch);
 	vec_free(&counter->watches);
 	vec_for_each(total, &counter->totals)
 		vec_free(&total->rows);
@@ -285,8 +171,8 @@ static struct error *watch_selection(struct prog_counter *counter)
 			 count_rows_group(&counter->rows, (struct owner){ .prog = selector->text }));
 		vec_last(&counter->totals).order += UINT32_MAX; /* after every program */
 	}
-	scan_tail_calls(counter);
-	TRY(consider_new(counter, matched));
+	prog_counter_scan(counter);
+	TRY(prog_counter_discover(counter, matched));
 	for (size_t i = 0; i < counter->selection.count; i++) {
 		if (!matched[i]) {
 			TRY(prog_selector_unmatched(&counter->selection.items[i]));
@@ -312,7 +198,7 @@ struct error *prog_counter_open(const struct counter_request *request, struct co
 					  .statistics = -1 };
 	*out = &counter->counter;
 	count_rows_init(&counter->rows, request);
-	if (request->place != PLACE_MACHINE)
+	if (prog_counter_is_split(counter))
 		vec_push(&counter->rows.places,
 			 (struct counted_place){ { .kind = request->place, .is_whole = true },
 						 (int)sysconf(_SC_NPROCESSORS_ONLN) });

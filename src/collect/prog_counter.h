@@ -61,17 +61,27 @@ enum {
 	PROG_WHOLE_PLACE = 0
 };
 
+static inline bool prog_counter_is_split(const struct prog_counter *counter)
+{
+	return counter->counter.request->place != PLACE_MACHINE;
+}
+
 static inline bool prog_counter_takes_turns(const struct prog_counter *counter)
 {
 	return counter->asked->statistics_percent;
 }
 
-/* In prog_counter.c. */
+/* In prog_watch.c. */
 
-/* Watches the programs that were loaded since the last call. */
-MUST_CHECK struct error *prog_counter_discover(struct prog_counter *counter);
+/*
+ * Watches the programs that were loaded since the last call. After a failure, the next call goes on from
+ * there. Only the first has `matched`, which is by selector; later ones are for the selectors that follow.
+ */
+MUST_CHECK struct error *prog_counter_discover(struct prog_counter *counter, bool *matched);
 /* For tail calls. */
+void prog_counter_scan(struct prog_counter *counter);
 void prog_counter_scan_if_due(struct prog_counter *counter);
+void prog_watch_free(struct prog_watch *watch);
 /* Reads the program's statistics, and lets go of it if tally alone keeps it loaded. */
 void prog_watch_check(struct prog_counter *counter, struct prog_watch *watch);
 
@@ -79,6 +89,19 @@ void prog_watch_check(struct prog_counter *counter, struct prog_watch *watch);
 
 MUST_CHECK struct error *prog_turns_start(struct prog_counter *counter);
 void prog_turns_stop(struct prog_counter *counter);
+
+/* In prog_choice.c. */
+
+bool prog_counter_wants_probes(const struct prog_counter *counter);
+bool prog_counter_wants_sampler(const struct prog_counter *counter);
+bool prog_counter_has_statistics(const struct prog_counter *counter);
+/* Whether it calls or is called, so that only sampling can tell its own share of a chain. */
+bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog_watch *watch);
+/* The best that works. PROG_METHOD_NONE if nothing does, or if the event is not a program's to count. */
+enum prog_method prog_watch_method(const struct prog_counter *counter, const struct prog_watch *watch,
+				   size_t index);
+enum prog_method prog_watch_method_for_runs(const struct prog_counter *counter,
+					    const struct prog_watch *watch);
 
 /* In prog_methods.c. */
 
@@ -94,11 +117,6 @@ void prog_methods_estimate_hooks(struct prog_counter *counter);
 
 /* In prog_charge.c. */
 
-/* Whether it calls or is called, so that only sampling can tell its own share of a chain. */
-bool prog_watch_is_chained(const struct prog_counter *counter, const struct prog_watch *watch);
-/* The best that works. PROG_METHOD_NONE if nothing does, or if the event is not a program's to count. */
-enum prog_method prog_watch_method(const struct prog_counter *counter, const struct prog_watch *watch,
-				   size_t index);
 /* Fills the program's rows with the counts from `watch->since` to `now`, and adds them to its totals. */
 void prog_watch_charge(struct prog_counter *counter, struct prog_watch *watch, u64 now);
 /* Drops what has been measured so far. */

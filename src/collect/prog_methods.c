@@ -10,22 +10,6 @@
 /* What the measuring costs changes with the CPU's speed. */
 #define CALIBRATION_PERIOD NS_PER_SECOND
 
-/* The statistics are far cheaper, and slow no program by much, so probes are for what those cannot give. */
-static bool wants_probes(const struct prog_counter *counter)
-{
-	const struct counter_request *request = counter->counter.request;
-
-	if (counter->asked->method)
-		return counter->asked->method == PROG_METHOD_PROBES;
-	for (size_t i = 0; i < request->events->events.count; i++) {
-		const struct event *event = &request->events->events.items[i];
-
-		if (!event->tool && !event_is_clock(event) && counter->states[i] == COUNT_MEASURED)
-			return true;
-	}
-	return counter->asked->histogram || request->place != PLACE_MACHINE || request->target->has_cpu_list;
-}
-
 struct error *prog_methods_use_statistics(struct prog_counter *counter)
 {
 	if (counter->statistics >= 0)
@@ -69,7 +53,7 @@ static struct error *attach_probe(struct prog_counter *counter, struct prog_watc
 
 struct error *prog_methods_add(struct prog_counter *counter, struct prog_watch *watch, bool named)
 {
-	bool probe = wants_probes(counter) &&
+	bool probe = prog_counter_wants_probes(counter) &&
 		     (counter->asked->method || !prog_is_tail_called(&counter->tail_calls, &watch->prog));
 	AUTO(error_free) struct error *err = probe ? attach_probe(counter, watch) : NULL;
 
@@ -85,18 +69,9 @@ struct error *prog_methods_add(struct prog_counter *counter, struct prog_watch *
 		       : prog_methods_use_statistics(counter);
 }
 
-static bool wants_sampler(const struct prog_counter *counter)
-{
-	vec_for_each(watch, &counter->watches)
-		for (size_t event = 0; event < counter->counter.request->events->events.count; event++)
-			if (prog_watch_method(counter, *watch, event) == PROG_METHOD_SAMPLING)
-				return true;
-	return false;
-}
-
 struct error *prog_methods_sample_if_needed(struct prog_counter *counter)
 {
-	if (counter->sampler || counter->no_sampler || !wants_sampler(counter))
+	if (counter->sampler || counter->no_sampler || !prog_counter_wants_sampler(counter))
 		return NULL;
 	counter->no_sampler = prog_sampler_open(&counter->rows, &counter->sampler);
 	if (counter->no_sampler && counter->asked->method)
@@ -156,7 +131,7 @@ static struct error *try_events(struct prog_counter *counter)
 
 static struct error *open_probes(struct prog_counter *counter)
 {
-	if (!wants_probes(counter))
+	if (!prog_counter_wants_probes(counter))
 		return NULL;
 	counter->no_probes = prog_probes_open(counter->counter.request, counter->states, &counter->probes);
 	if (counter->no_probes && counter->asked->method)

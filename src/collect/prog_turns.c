@@ -21,8 +21,11 @@ static u64 choose_pause(int percent)
 	return (mean_ms / 2 + arc4random_uniform(mean_ms + 1)) * NS_PER_MS;
 }
 
+/* Two tallys that held a program all the time would each take the other for its owner. */
 static void pause_before_turn(struct prog_counter *counter)
 {
+	vec_for_each(watch, &counter->watches)
+		close_fd(&(*watch)->fd);
 	loop_timer(counter->counter.request->loop, choose_pause(counter->asked->statistics_percent), 0,
 		   on_pause_end, counter);
 }
@@ -35,8 +38,6 @@ static struct error *end_turn(void *context)
 		struct prog_watch *watch = *each;
 
 		prog_watch_check(counter, watch);
-		/* Two tallys that held a program all the time would each take the other for its owner. */
-		close_fd(&watch->fd);
 		watch->in_turns.runs += watch->latest.runs - watch->before_turn.runs;
 		watch->in_turns.time_ns += watch->latest.time_ns - watch->before_turn.time_ns;
 	}
@@ -68,7 +69,7 @@ static struct error *begin_turn(struct prog_counter *counter)
 
 	vec_for_each(watch, &counter->watches)
 		TRY(hold_again(*watch));
-	TRY(prog_counter_discover(counter));
+	TRY(prog_counter_discover(counter, NULL));
 	TRY(prog_methods_use_statistics(counter));
 	counter->turn_began = clock_now();
 	for (size_t i = 0; i < counter->watches.count; i++) {

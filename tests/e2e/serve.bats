@@ -249,3 +249,23 @@ query() {
 	start_agent -F 199 --token-file token
 	node "$ROOT/tests/browser/serve.js" "${URL/:\/\//://user:sesame@}/" "$NAME" "/$CGROUP/<img src=x onerror=alert(1)>\"&"
 }
+
+@test "programs that came while descriptors were short are counted once" {
+	AGENT_WRAPPER=(setpriv --bounding-set -sys_resource)
+	start_agent --no-history -F 0 --bpf-statistics 99
+	limit=$(($(find "/proc/$AGENT/fd" | wc -l) + 100))
+	prlimit --pid "$AGENT" --nofile=$limit:$limit
+	kill -STOP "$AGENT"
+	load_programs socket
+	mkdir crowd && cd crowd && load_programs -n 120 plain && cd ..
+	kill -CONT "$AGENT"
+	eventually grep -q 'miss a turn' log
+	(cd crowd && echo 0 >go)
+	runs() { scrape && sample "tally_bpf_program_runs_total{id=\"$(id_of socket)\"" | grep .; }
+	eventually runs
+	run_programs 300000
+	has_counted() { (($(runs | cut -d. -f1) > 200000)); }
+	eventually has_counted
+	sleep 0.3 # two more turns
+	between "$(runs)" 200000 400000
+}
