@@ -9,7 +9,8 @@
 #include "target/cgroup_memory.h"
 
 enum {
-	LOADING_BYTES = 20 << 20 /* the kernel's types, libbpf and the verifier */
+	SAMPLING_BYTES = 8 << 20, /* on any engine: the kernel's names, tasks, stacks and compression */
+	LOADING_BYTES = 20 << 20  /* the kernel's types, libbpf and the verifier */
 };
 
 const char *const engine_names[] = { "auto", "bpf", "perf", NULL };
@@ -56,14 +57,22 @@ u64 engine_room_for_maps(void)
 	return room - MIN(room, (u64)LOADING_BYTES);
 }
 
+static struct error *no_room(const char *what, u64 bytes)
+{
+	return error_remedy(error_new(ENOMEM,
+				      "%s needs %llu MiB, and the memory limit of tally's cgroup leaves less",
+				      what, (bytes >> 20) + 1),
+			    "Raise memory.max, or the container's limit.");
+}
+
 struct error *engine_check_room(u64 map_bytes, u64 room)
 {
-	if (map_bytes <= room)
-		return NULL;
-	return error_remedy(
-		error_new(ENOMEM, "BPF needs %llu MiB, and the memory limit of tally's cgroup leaves less",
-			  ((map_bytes + LOADING_BYTES) >> 20) + 1),
-		"Raise memory.max, or the container's limit.");
+	return map_bytes <= room ? NULL : no_room("BPF", map_bytes + LOADING_BYTES);
+}
+
+struct error *engine_check_room_to_sample(void)
+{
+	return cgroup_memory_room() >= SAMPLING_BYTES ? NULL : no_room("sampling", SAMPLING_BYTES);
 }
 
 bool engine_wants_smallest_tables(void)

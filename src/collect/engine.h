@@ -32,6 +32,8 @@ MUST_CHECK struct error *engine_fall_back(enum engine asked, struct error *bpf_f
 u64 engine_room_for_maps(void);
 /* The error if maps of this size do not. */
 MUST_CHECK struct error *engine_check_room(u64 map_bytes, u64 room);
+/* The error if that limit is so low that the kernel would kill tally on either engine. */
+MUST_CHECK struct error *engine_check_room_to_sample(void);
 /* Whether $TALLY_SMALLEST_TABLES asks for maps that overflow, for tests. */
 bool engine_wants_smallest_tables(void);
 /* Maps the first `size` bytes of an array with BPF_F_MMAPABLE, for munmap(). NULL with errno set. */

@@ -290,6 +290,7 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 					     .clock_offset = host->clock_offset };
 	sampling->thread =
 		(struct loop_thread){ .loop = &host->loop, .name = "tally-rings", .niceness = RING_NICENESS };
+	TRY(engine_check_room_to_sample());
 	TRY(batch_queue_open(&sampling->queue));
 	TRY(loop_thread_open(&sampling->thread));
 	TRY(follow_target(sampling));

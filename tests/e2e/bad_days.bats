@@ -92,6 +92,12 @@ limit_cgroup() {
 
 @test "near its cgroup's memory limit tally shrinks its maps or does without, and is not killed" {
 	limit_cgroup memory memory.limit_in_bytes memory.max
+	# Under cgroup v1 the 4 MiB of the known work count too.
+	for megabytes in $(points 6 "$(seq 6 14)"); do
+		echo "${megabytes}M" >"$LIMIT"
+		# shellcheck disable=SC2086
+		ends_as 'right|memory.max' $JOBS
+	done
 	for megabytes in $(points "16 32" "$(seq 16 4 80)"); do
 		echo "${megabytes}M" >"$LIMIT"
 		ends_as right count cgroup program sample sample_cgroup stream top
