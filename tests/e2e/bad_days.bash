@@ -15,6 +15,7 @@ prepare_jobs() {
 	make_cgroup
 	mkdir "$CGROUP_DIR"/{tally,work}
 	load_programs socket
+	FIRST_PROGRAM=$(id_of socket)
 	chmod a+rwx . go ./done "$CGROUP_DIR"/{.,work}/cgroup.procs
 }
 
@@ -132,4 +133,23 @@ ends_as() {
 # The ids of the BPF programs, maps and links that a process holds, as in "prog 12".
 bpf_objects_of() {
 	cat /proc/"$1"/fdinfo/* 2>/dev/null | awk '$1 ~ /^(prog|map|link)_id:$/ { sub(/_id:/, ""); print $1, $2 }' | sort -u
+}
+
+# is_gone prog|map|link ID
+is_gone() {
+	! bpftool "$1" show id "$2" &>/dev/null
+}
+
+# Others may use BPF too: what is older than the test is theirs, and so is what a living process holds.
+is_gone_or_foreign() {
+	is_gone "$@" || [[ $1 == prog && $2 -le $FIRST_PROGRAM ]] || grep -rqsx "$1_id:.$2" /proc/[0-9]*/fdinfo
+}
+
+# Once a test's processes have ended. A link or an event that was left would hold its program.
+has_left_nothing() {
+	local id
+	[ -n "${FIRST_PROGRAM:-}" ] || return 0
+	for id in $(bpftool prog | awk -F: '/ name tally_/ { print $1 }'); do
+		is_gone_or_foreign prog "$id" || { echo "program $id is left in the kernel" >&2 && return 1; }
+	done
 }

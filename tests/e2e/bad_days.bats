@@ -18,16 +18,7 @@ teardown() {
 	close_terminal
 	clear_jobs
 	[ -z "${LIMITED:-}" ] || eventually rmdir "$LIMITED"
-}
-
-# is_gone prog|map|link ID
-is_gone() {
-	! bpftool "$1" show id "$2" &>/dev/null
-}
-
-# serve opens everybody's programs for a moment: those that are older than the test, or that others hold.
-is_gone_or_foreign() {
-	is_gone "$@" || [[ $1 == prog && $2 -le $(id_of socket) ]] || grep -rqsx "$1_id:.$2" /proc/[0-9]*/fdinfo
+	eventually has_left_nothing
 }
 
 has_ended() {

@@ -15,6 +15,7 @@ teardown() {
 	clear_jobs
 	sysctl -q kernel.perf_event_paranoid=3 kernel.kptr_restrict=0
 	[ "$GUEST" != 6.12 ] || echo 1 >/sys/devices/system/cpu/cpu1/online
+	eventually has_left_nothing
 }
 
 # bats test_tags=guest:6_1
