@@ -2,6 +2,8 @@
 #include "bpf/sample_branches.h"
 #include "bpf/sample_hits.h"
 
+#include "bpf/symbol.h"
+
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 enum {
@@ -24,6 +26,21 @@ int tally_prepare(void *ctx)
 		bpf_kallsyms_lookup_name(start, sizeof(start), 0, &scheduler_start);
 		bpf_kallsyms_lookup_name(end, sizeof(end), 0, &scheduler_end);
 	}
+	return 0;
+}
+
+/* Run by tally itself, to name the kernel's frames. */
+SEC("syscall")
+int tally_symbol(struct symbol_query *query)
+{
+	u64 address = query->address;
+
+	if (address) {
+		BPF_SNPRINTF(query->text, sizeof(query->text), "%pS", address);
+		return 0;
+	}
+	bpf_kallsyms_lookup_name(query->text, sizeof(query->text), 0, &address);
+	query->address = address;
 	return 0;
 }
 

@@ -10,6 +10,7 @@
 #include "collect/sample_bpf_waits.h"
 #include "records/branch.h"
 #include "records/machine.h"
+#include "sym/kernel.h"
 
 #include <sample.skel.h>
 
@@ -296,6 +297,7 @@ static struct error *open_engine(struct bpf_sampler *engine)
 		TRY(sample_hits_plan(&engine->hits));
 	engine->base.keyed = engine->hits.is_keyed;
 	TRY(sample_kernel_load(&engine->kernel, host, engine->hits.tests.count));
+	kernel_look_up_with(host->machine->kernel, bpf_program__fd(engine->kernel.skeleton->progs.tally_symbol));
 
 	int ring_fd = bpf_map__fd(engine->kernel.skeleton->maps.ring);
 

@@ -248,8 +248,6 @@ static struct error *follow_target(struct sampling *sampling)
 			"the code of other users' running processes has no names; that takes CAP_SYS_PTRACE");
 	TRY(scope_open(&sampling->scope, target, sampling->host.request->events->events.count));
 	show_scope_to_engine(sampling);
-	if (sampling_takes_kernel(sampling->host.request))
-		kernel_start_reading(sampling->host.machine->kernel);
 	return NULL;
 }
 
@@ -296,6 +294,8 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	TRY(follow_target(sampling));
 	TRY(choose_engine(sampling, engine));
 	log_verbose("using the %s engine", engine_names[sampling->engine_kind]);
+	if (sampling_takes_kernel(request))
+		kernel_start_reading(host->machine->kernel);
 	error_free(event_open_reserve(FILES_TO_NAME));
 	side_band_read_earlier(&sampling->side_band, host->tasks);
 	TRY(newborn_adopt(&sampling->newborn));

@@ -18,6 +18,29 @@ static u8 binding_of(char type)
 	return type == 'T' ? STB_GLOBAL : type == 't' ? STB_LOCAL : STB_WEAK;
 }
 
+/* Name 0 is none, and module 0 is the kernel itself. */
+static void reserve_zeros(struct kallsyms *table)
+{
+	intern_string(&table->modules, "");
+	strbuf_add_char(&table->names, '\0');
+}
+
+static u16 module_number(struct kallsyms *table, const char *module)
+{
+	return MIN(intern_string(&table->modules, module), UINT16_MAX);
+}
+
+void kallsyms_add_function(struct kallsyms *table, const char *name, const char *module, u64 start, u64 end)
+{
+	if (!table->names.length)
+		reserve_zeros(table);
+	u16 number = module_number(table, module);
+
+	vec_push(&table->symbols, (struct kernel_symbol){ start, table->names.length, number, STB_GLOBAL });
+	vec_push(&table->symbols, (struct kernel_symbol){ .address = end, .module = number });
+	strbuf_add_bytes(&table->names, name, strlen(name) + 1);
+}
+
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
 static void add_line(struct kallsyms *table, char *line)
 {
@@ -32,7 +55,7 @@ static void add_line(struct kallsyms *table, char *line)
 
 	name[length] = '\0';
 	if (module[0])
-		symbol.module = MIN(intern_string(&table->modules, module), UINT16_MAX);
+		symbol.module = module_number(table, module);
 	else if (text_equal(name, "_stext"))
 		table->text_start = symbol.address;
 	else if (text_equal(name, "_etext"))
@@ -57,7 +80,7 @@ static int compare_symbols(const void *a, const void *b)
 }
 
 /* Modules follow the kernel's own symbols in no order, and on arm64 lie below them. */
-static void sort_symbols(struct kallsyms *table)
+void kallsyms_sort(struct kallsyms *table)
 {
 	struct kernel_symbol *symbols = table->symbols.items;
 	size_t count = table->symbols.count, sorted = MIN(count, 1);
@@ -92,8 +115,7 @@ void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop)
 	char line[1024];
 
 	kallsyms_free(table);
-	intern_string(&table->modules, "");
-	strbuf_add_char(&table->names, '\0');
+	reserve_zeros(table);
 	if (!file)
 		return;
 	/* For /proc, stdio would read 1 KiB at a time. */
@@ -106,7 +128,7 @@ void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop)
 	       table->names.length < NAMES_LIMIT && fgets_unlocked(line, sizeof(line), file))
 		add_line(table, line);
 	fclose(MOVE(file));
-	sort_symbols(table);
+	kallsyms_sort(table);
 }
 
 static const struct kernel_symbol *best_alias(const struct kallsyms *table, size_t count)

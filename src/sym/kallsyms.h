@@ -21,6 +21,14 @@ struct kallsyms {
 
 /* Gives up early once *stop is set, by any thread. */
 void kallsyms_read(struct kallsyms *table, const char *path, const bool *stop);
+/* In place of reading: `module` is "" or "[NAME]". Call kallsyms_sort() after the last. */
+void kallsyms_add_function(struct kallsyms *table, const char *name, const char *module, u64 start, u64 end);
+void kallsyms_sort(struct kallsyms *table);
 /* `with_bpf` lets it name BPF programs, whose sizes it can only guess. */
 void kallsyms_name(const struct kallsyms *table, struct inquiry *inquiry, bool with_bpf);
 void kallsyms_free(struct kallsyms *table);
+
+static inline bool kallsyms_is_text(const struct kallsyms *table, u64 address)
+{
+	return address >= table->text_start && address < table->text_end;
+}

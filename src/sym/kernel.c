@@ -3,12 +3,18 @@
 #include "base/file.h"
 #include "base/locked.h"
 #include "sym/dso_private.h"
-#include "sym/kallsyms.h"
 #include "sym/code_log.h"
+#include "sym/kernel_lookup.h"
 #include "sym/thread.h"
 
 enum {
 	NOTES_LIMIT = 1 << 20
+};
+
+enum table_state {
+	TABLE_UNREAD,
+	TABLE_LOOKED_UP, /* it has only the functions that were asked about */
+	TABLE_WHOLE,
 };
 
 struct kernel {
@@ -21,8 +27,9 @@ struct kernel {
 
 	pthread_mutex_t table_lock; /* over what follows */
 	struct kallsyms table;
-	bool is_read;
-	u64 modules_hash; /* when the table was read */
+	enum table_state state;
+	u64 modules_hash; /* when the table was begun */
+	int lookup_fd;	  /* or -1 */
 };
 
 struct kernel *kernel_new(const char *kallsyms_path)
@@ -30,6 +37,7 @@ struct kernel *kernel_new(const char *kallsyms_path)
 	struct kernel *kernel = NEW(struct kernel);
 
 	kernel->saved_path = kallsyms_path;
+	kernel->lookup_fd = -1;
 	pthread_mutex_init(&kernel->log.lock, NULL);
 	pthread_mutex_init(&kernel->table_lock, NULL);
 	return kernel;
@@ -44,6 +52,7 @@ void kernel_free(struct kernel *kernel)
 		pthread_join(kernel->reader, NULL);
 	code_log_free(&kernel->log);
 	kallsyms_free(&kernel->table);
+	close_fd(&kernel->lookup_fd);
 	pthread_mutex_destroy(&kernel->table_lock);
 	free(kernel);
 }
@@ -87,12 +96,32 @@ static u64 hash_modules(void)
 	return hash;
 }
 
-/* With the table's lock held. */
+/* This and the next need the table's lock. */
 static void read_table(struct kernel *kernel)
 {
 	kernel->modules_hash = hash_modules();
 	kallsyms_read(&kernel->table, kernel->saved_path ?: "/proc/kallsyms", &kernel->stop);
-	kernel->is_read = true;
+	kernel->state = TABLE_WHOLE;
+}
+
+static void begin_table(struct kernel *kernel)
+{
+	kallsyms_free(&kernel->table);
+	if (kernel->lookup_fd < 0 || !kernel_lookup_bounds(kernel->lookup_fd, &kernel->table)) {
+		read_table(kernel);
+		return;
+	}
+	kernel->modules_hash = hash_modules();
+	kernel->state = TABLE_LOOKED_UP;
+}
+
+void kernel_look_up_with(struct dso *dso, int program_fd)
+{
+	struct kernel *kernel = dso->kernel;
+
+	LOCKED(&kernel->table_lock);
+	if (kernel->lookup_fd < 0)
+		kernel->lookup_fd = fcntl(program_fd, F_DUPFD_CLOEXEC, 0);
 }
 
 static void *read_ahead(void *context)
@@ -102,8 +131,8 @@ static void *read_ahead(void *context)
 	pthread_setname_np(pthread_self(), "tally-names");
 	code_log_list_programs(&kernel->log);
 	LOCKED(&kernel->table_lock);
-	if (!kernel->is_read)
-		read_table(kernel);
+	if (kernel->state == TABLE_UNREAD)
+		begin_table(kernel);
 	return NULL;
 }
 
@@ -140,7 +169,7 @@ void kernel_bounds(struct dso *dso, u64 *start, u64 *end)
 	struct kernel *kernel = dso->kernel;
 
 	LOCKED(&kernel->table_lock);
-	if (!kernel->is_read)
+	if (kernel->state != TABLE_WHOLE)
 		read_table(kernel);
 	*start = kernel->table.text_start;
 	*end = MAX(kernel->table.text_end, kernel->table.data_end);
@@ -169,7 +198,7 @@ static bool locate_in_text(const struct kallsyms *table, const struct inquiry *i
 	bool is_all_text = true;
 
 	vec_for_each(question, &inquiry->questions) {
-		if (question->address >= table->text_start && question->address < table->text_end)
+		if (kallsyms_is_text(table, question->address))
 			question->place->object_offset = question->address - table->text_start;
 		else
 			is_all_text = false;
@@ -186,6 +215,17 @@ static void accept_object_offsets(const struct kallsyms *table, struct inquiry *
 	inquiry_sort(inquiry);
 }
 
+static void name_from_table(struct kernel *kernel, struct inquiry *inquiry, bool with_bpf)
+{
+	if (kernel->state == TABLE_LOOKED_UP) {
+		kallsyms_name(&kernel->table, inquiry, with_bpf);
+		inquiry_drop_named(inquiry);
+		if (!kernel_lookup_functions(kernel->lookup_fd, inquiry, &kernel->table))
+			read_table(kernel);
+	}
+	kallsyms_name(&kernel->table, inquiry, with_bpf);
+}
+
 void kernel_name(struct dso *dso, struct inquiry *inquiry)
 {
 	struct kernel *kernel = dso->kernel;
@@ -198,16 +238,17 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 		return;
 	}
 	LOCKED(&kernel->table_lock);
-	if (!kernel->is_read)
-		read_table(kernel);
+	if (kernel->state == TABLE_UNREAD)
+		begin_table(kernel);
 	if (kernel->saved_path)
 		accept_object_offsets(&kernel->table, inquiry);
 	if (!locate_in_text(&kernel->table, inquiry) && !kernel->saved_path) {
 		knows_programs = code_log_list_programs(&kernel->log);
 		if (hash_modules() != kernel->modules_hash)
-			read_table(kernel);
+			begin_table(kernel);
 	}
 	code_log_name(&kernel->log, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
-	kallsyms_name(&kernel->table, inquiry, !knows_programs);
-	__atomic_store_n(&kernel->lacks_symbols, !kernel->table.symbols.count, __ATOMIC_RELAXED);
+	name_from_table(kernel, inquiry, !knows_programs);
+	__atomic_store_n(&kernel->lacks_symbols, kernel->state == TABLE_WHOLE && !kernel->table.symbols.count,
+			 __ATOMIC_RELAXED);
 }

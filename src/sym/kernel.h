@@ -7,9 +7,11 @@
 
 typedef void kernel_code_sink(void *context, u64 address, u32 size, const char *name);
 
+/* Lends a program for sym/kernel_lookup.h. kallsyms is then read only for what that cannot name. */
+void kernel_look_up_with(struct dso *dso, int program_fd);
 /*
- * Call once the side-band events are open, if kernel code is sampled. On a thread of its own, it notes the
- * BPF programs already loaded and reads kallsyms, so that naming need not wait for either.
+ * Call after that, once the side-band events are open, if kernel code is sampled. On a thread of its own, it
+ * notes the BPF programs already loaded and gets the symbols ready, so that naming need not wait for either.
  */
 void kernel_start_reading(struct dso *dso);
 /* PERF_RECORD_KSYMBOL: a BPF function, trampoline or other generated code came or went. */
