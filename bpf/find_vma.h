@@ -69,6 +69,7 @@ struct vma_facts {
 	u64 start, end;
 	u64 page_offset;
 	u64 inode, inode_generation; /* 0 for anonymous memory */
+	bool is_lasting;	     /* the vDSO, or a file with a name: no code is generated there */
 };
 
 static long read_vma(struct task_struct *task, struct vm_area_struct *area, struct vma_facts *out)
@@ -81,6 +82,7 @@ static long read_vma(struct task_struct *task, struct vm_area_struct *area, stru
 	out->page_offset = BPF_CORE_READ(area, vm_pgoff);
 	out->inode = inode ? BPF_CORE_READ(inode, i_ino) : 0;
 	out->inode_generation = inode ? BPF_CORE_READ(inode, i_generation) : 0;
+	out->is_lasting = BPF_CORE_READ(area, vm_ops) && (!inode || BPF_CORE_READ(inode, i_nlink));
 	return 0;
 }
 

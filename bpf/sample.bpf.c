@@ -1,14 +1,11 @@
 /* The sampling programs: unwind, find the stack's row, add the period. docs/stacks.md has the whole story. */
 #include "bpf/sample_branches.h"
 #include "bpf/sample_hits.h"
+#include "bpf/sample_leaf.h"
 
 #include "bpf/symbol.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
-
-enum {
-	PASSING_CODE_TIME_BITS = 26 /* about 67 ms */
-};
 
 /* The scheduler's own functions, which lead every stack that is taken at a switch. */
 u64 scheduler_start, scheduler_end;
@@ -55,8 +52,7 @@ static __always_inline u16 event_index(struct bpf_perf_event_data *ctx)
 /* Returns whether it passes through a BPF program or a module. */
 static __always_inline bool add_kernel_stack(void *ctx, struct walk *walk, u64 address)
 {
-	long size =
-		settings.stacks ? bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0) : 0;
+	long size = bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0);
 
 	/* For a precise event the chain starts with a marker, and then with where the interrupt came. */
 	if (size > 0 && walk->frames[0] >= PERF_CONTEXT_MAX)
@@ -70,29 +66,26 @@ static __always_inline void add_stacks(void *ctx, struct walk *walk, struct task
 	struct sample_message *message = &walk->message;
 	bool has_loaded_code = is_kernel_address(address) && add_kernel_stack(ctx, walk, address);
 
-	if (settings.stacks || !is_kernel_address(address))
-		add_user_stack(ctx, walk, task);
+	add_user_stack(ctx, walk, task);
 	if (!is_kernel_address(address) && message->user_depth) {
 		walk->frames[0] = address;
 		message->key = sample_mix(message->key, address);
 	}
-	/* Loaded and generated code comes and goes, and a row over two owners of an address gets no name. */
 	if (has_loaded_code || (message->user_depth && walk->unlisted_address))
-		message->key = sample_mix(message->key, message->time >> PASSING_CODE_TIME_BITS);
+		split_by_time(message);
 }
 
-SEC("perf_event")
-int tally_sample(struct bpf_perf_event_data *ctx)
+static __always_inline void take_sample(struct bpf_perf_event_data *ctx, bool stacks)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct walk *walk = item_at(&walks, CONTEXT_EVENT);
 	u64 address = ctx->registers.pc;
 
 	if (!walk)
-		return 0;
+		return;
 	if (!in_chosen_cgroup(task)) {
 		count_outside(event_index(ctx), ctx->sample_period);
-		return 0;
+		return;
 	}
 
 	struct sample_message *message = &walk->message;
@@ -104,11 +97,28 @@ int tally_sample(struct bpf_perf_event_data *ctx)
 	if (settings.branches && !count_branches(ctx, task, message)) {
 		count_loss(message->event);
 	} else {
-		add_stacks(ctx, walk, task, address);
+		if (stacks)
+			add_stacks(ctx, walk, task, address);
+		else
+			add_leaf(walk, task, address);
 		if (!count_in_row(message))
-			send_sample(walk);
+			send_sample(walk, stacks);
 	}
 	set_busy(CONTEXT_EVENT, false);
+}
+
+SEC("perf_event")
+int tally_sample(struct bpf_perf_event_data *ctx)
+{
+	take_sample(ctx, true);
+	return 0;
+}
+
+/* A program of its own, since the verifier spends time even on code that a setting rules out. */
+SEC("perf_event")
+int tally_leaf(struct bpf_perf_event_data *ctx)
+{
+	take_sample(ctx, false);
 	return 0;
 }
 
@@ -121,11 +131,14 @@ static __always_inline void count_hit(void *ctx, struct walk *walk, struct task_
 	walk->message.period = 1;
 	bpf_probe_read_kernel(&registers, sizeof(void *), ctx);
 	bpf_probe_read_kernel(&address, sizeof(address), &registers->pc);
-	add_stacks(ctx, walk, task, address);
+	if (settings.stacks)
+		add_stacks(ctx, walk, task, address);
+	else
+		add_leaf(walk, task, address);
 	if (count_in_row(&walk->message))
 		return;
 	if (send_values(hit))
-		send_sample(walk);
+		send_sample(walk, settings.stacks);
 	else
 		count_loss(walk->message.event);
 }

@@ -106,6 +106,7 @@ UNWIND_INLINE u64 chosen_key(enum chosen_kind kind, u64 id)
 enum {
 	RANGE_BITS = 16,
 	RULE_LIMIT = 1 << 14,
+	ADDRESS_CACHE_BITS = 15,
 	ENTRY_BLOCK = 64,
 	MAPPING_RUN_LIMIT = 1 << 16,
 	AGE_LIMIT = 255,
@@ -144,6 +145,12 @@ struct rule_entry {
 
 struct entry_block {
 	struct rule_entry entries[ENTRY_BLOCK];
+};
+
+struct rule_tables {
+	struct unwind_rule rules[RULE_LIMIT];
+	/* The programs' own. By (generation, address), in one word: 40 bits of hash, an age and a rule. */
+	u64 address_cache[1 << ADDRESS_CACHE_BITS];
 };
 
 UNWIND_INLINE u64 range_key(u32 file, u64 offset)
@@ -185,7 +192,7 @@ struct sample_message {
 	u8 kind;
 	u8 table;
 	u8 result;   /* enum unwind_result */
-	bool missed; /* the cache lacked something, or was stale */
+	bool missed; /* user space has something to do at once, such as filling the cache */
 	bool stale;
 };
 

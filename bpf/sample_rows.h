@@ -163,6 +163,17 @@ enum {
 	SEND_ATTEMPTS = 8
 };
 
+static __always_inline bool send_frames(struct walk *walk)
+{
+	u64 size = message_size(walk), flags = wakeup_flag(&walk->message);
+
+	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++)
+		if (!bpf_ringbuf_output(&ring, walk, size, flags))
+			return true;
+	return false;
+}
+
+/* With the rest of its stack, if that is still to be unwound. */
 __noinline int send_message(struct walk *walk)
 {
 	if (!walk)
@@ -179,10 +190,7 @@ __noinline int send_message(struct walk *walk)
 			add_user_frame(walk, walk->rest.frame.pc);
 		message->result = UNWIND_UNREADABLE;
 	}
-	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++)
-		if (!bpf_ringbuf_output(&ring, walk, message_size(walk), wakeup_flag(message)))
-			return true;
-	return false;
+	return send_frames(walk);
 }
 
 /* Keeps the low bits clear for a wait's state, and the key from being 0. */
@@ -200,11 +208,11 @@ static __always_inline bool count_in_row(struct sample_message *message)
 }
 
 /* A row is made only once its stack has left, and the sample that took it out is not counted in it. */
-static __always_inline void send_sample(struct walk *walk)
+static __always_inline void send_sample(struct walk *walk, bool stacks)
 {
 	struct sample_message *message = &walk->message;
 
-	if (!send_message(walk))
+	if (!(stacks ? send_message(walk) : send_frames(walk)))
 		count_loss(message->event);
 	else if (message->key)
 		add_to_row(message, message->key, 0, true);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/sample_state.h"
+#include "bpf/sample_code.h"
 
 enum {
 	NOT_FOUND = -1,
@@ -99,10 +99,10 @@ __noinline int find_rule(struct walk *walk, u64 address)
 	return rule < 0 ? NOT_FOUND : (int)(mapping->age << AGE_SHIFT) | rule;
 }
 
-static __always_inline int find_cached_rule(struct walk *walk, u64 address)
+static __always_inline int find_cached_rule(struct walk *walk, struct rule_tables *tables, u64 address)
 {
 	u64 hash = sample_mix(walk->generation, address);
-	u64 *slot = &address_cache[hash >> (64 - ADDRESS_CACHE_BITS)];
+	u64 *slot = &tables->address_cache[hash >> (64 - ADDRESS_CACHE_BITS)];
 	u64 tag = hash << TAG_SHIFT;
 	u64 *near = &walk->near_cache[hash >> (64 - NEAR_CACHE_BITS)];
 	u64 found = *near ^ tag;
@@ -131,15 +131,14 @@ static __always_inline bool differs_at(struct walk *walk, u64 address)
 		return false;
 
 	const struct cached_mapping *mapping = mapping_at(walk, address);
-	u64 inode = seen.inode ? sample_mix(sample_mix(settings.seed, seen.inode), seen.inode_generation) : 0;
+	u64 inode = inode_hash(&seen);
 	union directory_run confirmed = {};
 
 	walk->message.checked_address = address;
 	walk->message.checked_inode = inode;
 	if (!mapping)
 		return inode && !directory_find(inode_key(0, inode), &confirmed);
-	if (inode &&
-	    seen.start - (seen.page_offset << settings.page_shift) != mapping->start - mapping->offset)
+	if (inode && file_base(&seen) != mapping->start - mapping->offset)
 		return true;
 	return !directory_find(inode_key(mapping->file, inode), &confirmed);
 }

@@ -9,9 +9,9 @@
 enum {
 	WINDOW_SIZE = 1024,
 	CHECKED_PAGES = 32,
-	ADDRESS_CACHE_BITS = 15,
-	NEAR_CACHE_BITS =
-		9, /* one page: the outer frames of a stack seldom change, and so stay in the CPU's cache */
+	/* One page: the outer frames of a stack seldom change, and so stay in the CPU's cache. */
+	NEAR_CACHE_BITS = 9,
+	ANNOUNCED_BITS = 13,
 };
 
 /* The part of the user stack that was read last: one read costs about as much as copying it all. */
@@ -42,9 +42,6 @@ const volatile struct sample_settings settings;
 
 u32 current_table;
 u64 cache_epoch; /* rises when the cache is emptied */
-struct unwind_rule rules[RULE_LIMIT];
-/* By (generation, address), in one word so that CPUs can share it: 40 bits of hash, an age and a rule. */
-u64 address_cache[1 << ADDRESS_CACHE_BITS];
 u64 pid_namespace_level, pid_namespace_address;
 
 MAPPED_ARRAY_OF(cpus, struct sample_cpu);
@@ -53,6 +50,15 @@ MAPPED_ARRAY_OF(rows, struct sample_row);
 MAPPED_ARRAY_OF(directory, struct directory_slot);
 MAPPED_ARRAY_OF(mappings, struct cached_mapping);
 MAPPED_ARRAY_OF(entries, struct entry_block);
+MAPPED_ARRAY_OF(rule_tables, struct rule_tables);
+
+/* Keys that user space has been told of, two to a place. One that is pushed out is just announced again. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1 << ANNOUNCED_BITS);
+	__type(key, u32);
+	__type(value, u64[2]);
+} announced SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -81,6 +87,23 @@ static __always_inline bool is_chosen(enum chosen_kind kind, u64 id)
 	u64 key = chosen_key(kind, id);
 
 	return bpf_map_lookup_elem(&chosen, &key);
+}
+
+static __always_inline bool was_announced(u64 key)
+{
+	const u64 *pair = item_at(&announced, key >> (64 - ANNOUNCED_BITS));
+
+	return pair && (pair[0] == key || pair[1] == key);
+}
+
+static __always_inline void note_announced(u64 key)
+{
+	u64 *pair = item_at(&announced, key >> (64 - ANNOUNCED_BITS));
+
+	if (pair) {
+		pair[1] = pair[0];
+		pair[0] = key;
+	}
 }
 
 /* Lets the verifier see the bound of an index, which the compiler would otherwise check on a copy. */

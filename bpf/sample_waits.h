@@ -11,7 +11,6 @@ enum {
 	TASK_DEAD = 0x80,
 	TASK_WAKEKILL = 0x100,
 	TASK_NOLOAD = 0x400,
-	ANNOUNCED_BITS = 14,
 };
 
 /* Only the tasks that are followed have one. */
@@ -32,14 +31,6 @@ struct {
 	__type(key, int);
 	__type(value, struct wait);
 } waits SEC(".maps");
-
-/* Keys whose stacks user space has. It keeps them all; one that is pushed out of here is just sent again. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1 << ANNOUNCED_BITS);
-	__type(key, u32);
-	__type(value, u64);
-} announced SEC(".maps");
 
 /* The iterator runs with interrupts on, so it cannot use a CPU's own. */
 struct {
@@ -162,12 +153,12 @@ static __always_inline u64 announce_stack(void *ctx, struct walk *walk, struct t
 	add_user_stack(ctx, walk, task);
 	message->kind = MESSAGE_WAIT_STACK;
 	message->key = message->missed ? unique_key(message) : finish_key(message);
-
-	u64 *slot = item_at(&announced, message->key >> (64 - ANNOUNCED_BITS));
-
-	if (!slot || (*slot != message->key && !send_message(walk)))
+	if (was_announced(message->key))
+		return message->key;
+	if (!send_message(walk))
 		return 0;
-	return *slot = message->key;
+	note_announced(message->key);
+	return message->key;
 }
 
 SEC("tp_btf/sched_switch")

@@ -1,14 +1,13 @@
-/* Fills a message with who is running and its whole stack. Any program that has a task can use it. */
+/* Adds a task's whole stack to its message. Any program that has a task can use it. */
 #pragma once
 
 #include "bpf/sample_rules.h"
+#include "bpf/sample_task.h"
 
 enum {
 	PF_KTHREAD = 0x00200000,
-	CGROUP_DEPTH_LIMIT = 1024,
 	UNBOUNDED_STACK_COPY = 64 << 10,
 	STACK_REACH = 256 << 20,
-	KERNEL_TEXT_REACH = 64 << 20,
 };
 
 /* The kernel's helper leaves perf's markers, which start here, in the chain of a precise event. */
@@ -53,13 +52,18 @@ static __always_inline void add_user_frame(struct walk *walk, u64 address)
 	message->key = sample_mix(message->key, address);
 }
 
+struct walker {
+	struct walk *walk;
+	struct rule_tables *tables;
+};
+
 /* Adds one frame and goes on to its caller. Returns 1 at the end, or at a miss. */
-static long walk_step(u32 index, struct walk **context)
+static long walk_step(u32 index, struct walker *walker)
 {
-	struct walk *walk = *context;
+	struct walk *walk = walker->walk;
 	struct unwind_frame *frame = &walk->rest.frame;
 	u64 address = unwind_address(frame);
-	int found = find_cached_rule(walk, address);
+	int found = find_cached_rule(walk, walker->tables, address);
 
 	if (found < 0) {
 		walk->message.missed = true;
@@ -72,12 +76,10 @@ static long walk_step(u32 index, struct walk **context)
 		walk->youngest_address = address;
 	}
 
-	const struct unwind_rule *rule = &rules[(u32)found % RULE_LIMIT];
+	const struct unwind_rule *rule = &walker->tables->rules[(u32)found % RULE_LIMIT];
 
 	add_user_frame(walk, unwind_stored_address(frame, rule));
-	walk->message.result = settings.stacks
-				       ? unwind_step(UNWIND_NATIVE, frame, rule, read_stack, &walk->memory)
-				       : UNWIND_WHOLE;
+	walk->message.result = unwind_step(UNWIND_NATIVE, frame, rule, read_stack, &walk->memory);
 	return walk->message.result != UNWIND_MORE;
 }
 
@@ -98,11 +100,13 @@ static __always_inline void start_walk(struct walk *walk)
 /* Walks the current task's stack from `walk->registers`. What the cache cannot do is left UNWIND_MORE. */
 __noinline int walk_user_stack(struct walk *walk)
 {
-	if (!walk)
+	/* Older verifiers check this function even where no call reaches it, and the map is then missing. */
+	struct walker walker = { walk, settings.stacks ? item_at(&rule_tables, 0) : NULL };
+
+	if (!walk || !walker.tables)
 		return 0;
 
 	struct sample_message *message = &walk->message;
-	struct walk *context = walk;
 
 	start_walk(walk);
 	walk->generation = sample_mix(settings.seed, READ_ONCE(cache_epoch));
@@ -114,7 +118,7 @@ __noinline int walk_user_stack(struct walk *walk)
 	}
 	walk->generation = sample_mix(walk->generation, walk->mappings.first);
 	message->key = sample_mix(message->key, walk->generation);
-	bpf_loop(UNWIND_DEPTH, walk_step, &context, 0);
+	bpf_loop(UNWIND_DEPTH, walk_step, &walker, 0);
 	if (message->result == UNWIND_MORE && message->user_depth == UNWIND_DEPTH)
 		message->result = UNWIND_TOO_DEEP;
 	/*
@@ -143,38 +147,6 @@ static __always_inline void bound_stack(struct walk *walk, struct task_struct *t
 	walk->rest.stack_size = size < SAMPLE_STACK_LIMIT ? size : SAMPLE_STACK_LIMIT;
 }
 
-static __always_inline struct pid_view our_pid_view(void)
-{
-	return (struct pid_view){ settings.in_pid_namespace ? pid_namespace_level : 0,
-				  pid_namespace_address };
-}
-
-/* Starts a message with the task's labels. */
-static __always_inline void describe_task(struct walk *walk, struct task_struct *task, u16 event)
-{
-	struct sample_message *message = &walk->message;
-	const u64 *comm = (u64 *)message->comm;
-	struct pid_view view = our_pid_view();
-
-	*message = (struct sample_message){
-		.time = bpf_ktime_get_ns(),
-		.cgroup = task_cgroup_id(task, settings.cgroups_v1),
-		.pid = task_pid_in(task, &view),
-		.tid = task_tid_in(task, &view),
-		.cpu = bpf_get_smp_processor_id(),
-		.event = event,
-		.result = UNWIND_WHOLE,
-	};
-	__builtin_memcpy(message->comm, task->comm, sizeof(message->comm));
-
-	/* Idle CPUs have one stack, and would all fight over its row. */
-	u64 cpu = settings.by_cpu || !task->pid ? message->cpu : 0;
-	u64 key = sample_mix(settings.seed, cpu << 48 | (u64)event << 32 | (u32)task->pid);
-
-	key = sample_mix(sample_mix(key, task->start_time), message->cgroup);
-	message->key = sample_mix(sample_mix(key, comm[0]), comm[1]);
-}
-
 /* False for a kernel thread, and for a task that is exiting or is between two programs. */
 static __always_inline bool read_user_registers(struct walk *walk, struct task_struct *task)
 {
@@ -185,17 +157,14 @@ static __always_inline bool read_user_registers(struct walk *walk, struct task_s
 				  (void *)bpf_task_pt_regs(task)) ||
 	    !walk->registers.pc)
 		return false;
-
-	u64 key = sample_mix(sample_mix(settings.seed, task->tgid), task->group_leader->start_time);
-
-	walk->message.process = sample_mix(key, task->self_exec_id) | 1;
+	walk->message.process = process_key(task);
 	walk->message.stamp = mm->exec_vm & STAMP_MASK;
 	return true;
 }
 
 struct kernel_hash {
 	struct walk *walk;
-	u64 image; /* an address just after the kernel's own code */
+	u64 image_end;
 	bool has_loaded_code;
 };
 
@@ -204,7 +173,7 @@ static long hash_kernel_frame(u32 index, struct kernel_hash *hash)
 	u64 address = *frame_at(hash->walk, index);
 
 	hash->walk->message.key = sample_mix(hash->walk->message.key, address);
-	hash->has_loaded_code |= hash->image - address > KERNEL_TEXT_REACH;
+	hash->has_loaded_code |= is_loaded_code(address, hash->image_end);
 	return 0;
 }
 
@@ -214,8 +183,7 @@ __noinline int take_kernel_frames(struct walk *walk, long size)
 	if (!walk || size <= 0)
 		return false;
 
-	struct task_struct *task = (void *)bpf_get_current_task();
-	struct kernel_hash hash = { walk, (u64)BPF_CORE_READ(task, sched_class), false };
+	struct kernel_hash hash = { walk, kernel_image_end(), false };
 
 	walk->message.kernel_depth = size / sizeof(u64);
 	bpf_loop(walk->message.kernel_depth, hash_kernel_frame, &hash, 0);
@@ -237,6 +205,7 @@ static __always_inline void add_user_stack(void *ctx, struct walk *walk, struct 
 {
 	struct sample_message *message = &walk->message;
 
+	walk->unlisted_address = 0;
 	if (!read_user_registers(walk, task))
 		return;
 	if (!message->pid) {
@@ -244,7 +213,7 @@ static __always_inline void add_user_stack(void *ctx, struct walk *walk, struct 
 		message->process = 0;
 		add_user_frame(walk, walk->registers.pc);
 		message->result = UNWIND_BROKEN;
-	} else if (settings.stacks && is_32_bit(&walk->registers)) {
+	} else if (is_32_bit(&walk->registers)) {
 		long size = bpf_get_stack(ctx, walk->memory.words, WINDOW_SIZE, BPF_F_USER_STACK);
 		struct walk *context = walk;
 
@@ -256,29 +225,4 @@ static __always_inline void add_user_stack(void *ctx, struct walk *walk, struct 
 		if (message->result == UNWIND_MORE)
 			bound_stack(walk, task);
 	}
-}
-
-struct cgroup_search {
-	struct cgroup *cgroup;
-	bool found;
-};
-
-static long try_cgroup(u32 depth, struct cgroup_search *search)
-{
-	struct cgroup *cgroup = search->cgroup;
-
-	search->found = is_chosen(CHOSEN_CGROUP, BPF_CORE_READ(cgroup, kn, id));
-	search->cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-	return search->found || !search->cgroup ? 1 : 0;
-}
-
-static __always_inline bool in_chosen_cgroup(struct task_struct *task)
-{
-	if (!settings.by_cgroup)
-		return true;
-
-	struct cgroup_search search = { task_cgroup(task, settings.cgroups_v1), false };
-
-	bpf_loop(CGROUP_DEPTH_LIMIT, try_cgroup, &search, 0);
-	return search.found;
 }

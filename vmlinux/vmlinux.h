@@ -50,6 +50,7 @@ struct pid {
 struct inode {
 	unsigned long i_ino;
 	u32 i_generation;
+	unsigned int i_nlink;
 };
 
 struct file {
@@ -80,6 +81,7 @@ struct vm_area_struct {
 	struct mm_struct *vm_mm;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
+	const struct vm_operations_struct *vm_ops;
 };
 
 struct maple_tree {

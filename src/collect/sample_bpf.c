@@ -188,7 +188,7 @@ static void shape(struct sampler *sampler, size_t event, struct perf_event_attr 
 /* Not by a link, which would be a second descriptor for each event. The program goes when the event does. */
 static struct error *attach(struct sampler *sampler, size_t event, int fd)
 {
-	const struct bpf_program *program = engine_of(sampler)->kernel.skeleton->progs.tally_sample;
+	const struct bpf_program *program = sample_kernel_program(&engine_of(sampler)->kernel);
 
 	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program)) != 0)
 		return engine_bpf_error(errno, "attach the sampling program");
@@ -297,7 +297,8 @@ static struct error *open_engine(struct bpf_sampler *engine)
 		TRY(sample_hits_plan(&engine->hits));
 	engine->base.keyed = engine->hits.is_keyed;
 	TRY(sample_kernel_load(&engine->kernel, host, engine->hits.tests.count));
-	kernel_look_up_with(host->machine->kernel, bpf_program__fd(engine->kernel.skeleton->progs.tally_symbol));
+	kernel_look_up_with(host->machine->kernel,
+			    bpf_program__fd(engine->kernel.skeleton->progs.tally_symbol));
 
 	int ring_fd = bpf_map__fd(engine->kernel.skeleton->maps.ring);
 

@@ -144,7 +144,7 @@ static u32 rule_number(struct sample_cache *cache, const struct unwind_rule *rul
 	u32 number = intern_bytes(&cache->rules, rule, sizeof(*rule));
 
 	if (number >= known && number < RULE_LIMIT)
-		cache->kernel->skeleton->bss->rules[number] = *rule;
+		cache->kernel->rule_tables.items->rules[number] = *rule;
 	return number;
 }
 

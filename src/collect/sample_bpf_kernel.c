@@ -61,6 +61,7 @@ static u64 ring_bytes_per_sample(const struct sampler_request *request)
 /* Memory follows the rate, so a slow profiler is small on any machine. */
 static struct sizes sizes_for(const struct sampler_request *request, u64 rate)
 {
+	bool stacks = request->options.call_graph != CALL_GRAPH_NONE;
 	bool rules = request->options.call_graph == CALL_GRAPH_DWARF;
 	u64 asked_ring = request->options.ring_bytes * sysconf(_SC_NPROCESSORS_ONLN); /* all CPUs share it */
 
@@ -69,8 +70,8 @@ static struct sizes sizes_for(const struct sampler_request *request, u64 rate)
 						  : clamped(rate / 2, 1 << 10, 1 << 16),
 		.ring = asked_ring ? clamped(asked_ring, 1 << 20, 1 << 30)
 				   : clamped(rate * ring_bytes_per_sample(request), 1 << 20, 16 << 20),
-		.directory = clamped(rate, 1 << 14, 1 << 16),
-		.mappings = clamped(rate, 1 << 15, 1 << 17),
+		.directory = stacks ? clamped(rate, 1 << 14, 1 << 16) : 1,
+		.mappings = stacks ? clamped(rate, 1 << 15, 1 << 17) : 1,
 		.entries = rules ? clamped(rate * 256, 1 << 20, 1 << 22) : ENTRY_BLOCK,
 	};
 }
@@ -143,6 +144,7 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	u32 cpus = libbpf_num_possible_cpus();
 	u32 chosen = 1 + target->pids.count + target->tids.count + cpus +
 		     (settings->by_cgroup ? CHOSEN_CGROUP_LIMIT : 0);
+	bool samples = !settings->streams && has_sampled_event(request->events);
 	bool follows_tasks = settings->waits || (settings->hits && !settings->all_tasks);
 
 	bpf_map__set_max_entries(skeleton->maps.cpus, cpus);
@@ -156,8 +158,9 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	bpf_map__set_max_entries(skeleton->maps.hit_plans, settings->event_count);
 	bpf_map__set_max_entries(skeleton->maps.chosen, chosen);
 
-	bpf_program__set_autoload(skeleton->progs.tally_sample,
-				  !settings->streams && has_sampled_event(request->events));
+	bpf_program__set_autoload(skeleton->progs.tally_sample, samples && settings->stacks);
+	bpf_program__set_autoload(skeleton->progs.tally_leaf, samples && !settings->stacks);
+	bpf_program__set_autoload(skeleton->progs.tally_symbol, !settings->streams);
 	bpf_program__set_autoload(skeleton->progs.tally_hit, settings->hits);
 	bpf_program__set_autoload(skeleton->progs.tally_prepare,
 				  settings->waits || settings->in_pid_namespace);
@@ -168,7 +171,8 @@ static void shape_skeleton(struct sample_bpf *skeleton, const struct sampler_req
 	bpf_map__set_autocreate(skeleton->maps.waits, settings->waits || settings->hits);
 	bpf_map__set_autocreate(skeleton->maps.hits, settings->hits);
 	bpf_map__set_autocreate(skeleton->maps.branch_works, settings->branches);
-	bpf_map__set_autocreate(skeleton->maps.announced, settings->waits);
+	bpf_map__set_autocreate(skeleton->maps.announced, settings->waits || !settings->stacks);
+	bpf_map__set_autocreate(skeleton->maps.rule_tables, settings->stacks);
 	bpf_map__set_autocreate(skeleton->maps.iterator_walk, follows_tasks);
 }
 
@@ -204,7 +208,8 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 		return engine_bpf_error(errno, "load the sampling programs");
 	if (!MAP_ARRAY(kernel, cpus) || !MAP_ARRAY(kernel, books) || !MAP_ARRAY(kernel, rows) ||
 	    !MAP_ARRAY(kernel, directory) || !MAP_ARRAY(kernel, mappings) || !MAP_ARRAY(kernel, entries) ||
-	    !MAP_ARRAY(kernel, hit_plans) || !MAP_ARRAY(kernel, hit_tests))
+	    !MAP_ARRAY(kernel, hit_plans) || !MAP_ARRAY(kernel, hit_tests) ||
+	    (kernel->settings.stacks && !MAP_ARRAY(kernel, rule_tables)))
 		return engine_bpf_error(errno, "map the sampling tables");
 
 	struct bpf_program *prepare = kernel->skeleton->progs.tally_prepare;
@@ -222,10 +227,17 @@ void sample_kernel_close(struct sample_kernel *kernel)
 	UNMAP_ARRAY(kernel->directory);
 	UNMAP_ARRAY(kernel->mappings);
 	UNMAP_ARRAY(kernel->entries);
+	UNMAP_ARRAY(kernel->rule_tables);
 	UNMAP_ARRAY(kernel->hit_plans);
 	UNMAP_ARRAY(kernel->hit_tests);
 	vec_free(&kernel->cgroups);
 	sample_bpf__destroy(kernel->skeleton);
+}
+
+struct bpf_program *sample_kernel_program(const struct sample_kernel *kernel)
+{
+	return kernel->settings.stacks ? kernel->skeleton->progs.tally_sample
+				       : kernel->skeleton->progs.tally_leaf;
 }
 
 /* Swapping a map in a map would prove the same, but blocks for an RCU grace period. */

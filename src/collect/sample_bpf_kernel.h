@@ -24,6 +24,7 @@ struct sample_kernel {
 	SHARED(struct directory_slot) directory;
 	SHARED(struct cached_mapping) mappings;
 	SHARED(struct entry_block) entries;
+	SHARED(struct rule_tables) rule_tables; /* one, if stacks are taken */
 	SHARED(struct hit_plan) hit_plans;
 	SHARED(struct hit_test) hit_tests;
 	VEC(u64) cgroups; /* those that are chosen */
@@ -33,6 +34,8 @@ struct sample_kernel {
 MUST_CHECK struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
 					    size_t hit_tests);
 void sample_kernel_close(struct sample_kernel *kernel);
+/* The one to set on sampled events. */
+struct bpf_program *sample_kernel_program(const struct sample_kernel *kernel);
 
 /* Returns once every program that was running at the call has ended. What we wrote before, later ones see. */
 void sample_kernel_settle(const struct sample_kernel *kernel);
