@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/locked.h"
+#include "base/log.h"
 #include "sym/dso_private.h"
 #include "sym/code_log.h"
 #include "sym/kernel_lookup.h"
@@ -99,8 +100,11 @@ static u64 hash_modules(void)
 /* This and the next need the table's lock. */
 static void read_table(struct kernel *kernel)
 {
+	const char *path = kernel->saved_path ?: "/proc/kallsyms";
+
+	log_verbose("reading %s", path);
 	kernel->modules_hash = hash_modules();
-	kallsyms_read(&kernel->table, kernel->saved_path ?: "/proc/kallsyms", &kernel->stop);
+	kallsyms_read(&kernel->table, path, &kernel->stop);
 	kernel->state = TABLE_WHOLE;
 }
 

@@ -212,6 +212,37 @@ reused_address() {
 	on_both_engines reused_address
 }
 
+# Without stacks, nothing but the file tells the rows of the two apart.
+libraries_in_turn() {
+	record -q -F 999 -- /usr/bin/python3 -c 'import ctypes, _ctypes, time
+places = set()
+for turn in range(10):
+    library = ctypes.CDLL("./" + "ab"[turn % 2] + ".so")
+    places.add(ctypes.cast(library.main, ctypes.c_void_p).value)
+    library.main(2, (ctypes.c_char_p * 2)(b"", b"%d" % (time.process_time() * 1000 + 30)))
+    _ctypes.dlclose(library._handle)
+assert len(places) == 1' >/dev/null
+	between "$(samples_of dso,sym '^a.so\|a_work$')" 100 220
+	between "$(samples_of dso,sym '^b.so\|b_work$')" 100 220
+}
+
+@test "libraries that take turns at one address each get their own samples" {
+	build_spinner a.so a_work -shared -fPIC
+	build_spinner b.so b_work -shared -fPIC
+	on_both_engines libraries_in_turn
+}
+
+# bats test_tags=guest:all
+@test "the BPF engine names the kernel's code as kallsyms does, without reading it" {
+	need_root
+	USER_MODE='' ENGINE=bpf record -v -e cpu-clock -F 999 -- "$WORKLOADS/stacks" 200 system_calls 2>notes
+	[[ $(<notes) != *kallsyms* ]]
+	[ "$(samples_of dso,sym '^\[kernel.kallsyms\]\|0x')" = 0 ]
+	local entry='^(do_syscall_64|el0_svc)'
+	(($(samples_of sym "$entry") > 0))
+	[ "$(samples_of sym "$entry")" = "$(samples_of sym "$entry" --kallsyms /proc/kallsyms)" ]
+}
+
 unnamed_jit() {
 	record -- "$WORKLOADS/jit_code" none 30 unnamed >/dev/null 2>notes
 	[ "$(rows dso,sym | grep -c 'JIT')" = 1 ]

@@ -5,7 +5,7 @@
 SPINNER=$WORKLOADS/spinner
 
 # Records with the engine in $ENGINE, and keeps the build-id cache out of the real home. A test of user code alone sets
-# $USER_MODE, because reading the kernel's symbols is half the cost of a short recording.
+# $USER_MODE, because on the perf engine the kernel's symbols are most of the cost of a short recording.
 record() {
 	HOME=$BATS_TEST_TMPDIR tally record ${ENGINE:+--engine "$ENGINE"} ${USER_MODE:+-e cpu-clock:u} "$@"
 }
