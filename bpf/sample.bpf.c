@@ -30,14 +30,13 @@ int tally_prepare(void *ctx)
 SEC("syscall")
 int tally_symbol(struct symbol_query *query)
 {
-	u64 address = query->address;
+	struct symbol_query copy = *query; /* Linux 6.1 lets no helper have the context */
 
-	if (address) {
-		BPF_SNPRINTF(query->text, sizeof(query->text), "%pS", address);
+	if (!copy.address)
+		bpf_kallsyms_lookup_name(copy.text, sizeof(copy.text), 0, &copy.address);
+	else if ((u64)BPF_SNPRINTF(copy.text, sizeof(copy.text), "%pS", copy.address) > sizeof(copy.text))
 		return 0;
-	}
-	bpf_kallsyms_lookup_name(query->text, sizeof(query->text), 0, &address);
-	query->address = address;
+	*query = copy;
 	return 0;
 }
 

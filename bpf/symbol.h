@@ -2,10 +2,10 @@
 #pragma once
 
 enum {
-	SYMBOL_TEXT_SIZE = 640 /* the longest name of a symbol and of a module, and two numbers */
+	SYMBOL_TEXT_SIZE = 384 /* what the BPF stack can spare */
 };
 
-/* The program fills in whichever half is zero. An address that is unknown, or hidden from us, stays 0. */
+/* The program fills in whichever half is zero. What is unknown, hidden from us or too long stays so. */
 struct symbol_query {
 	u64 address;
 	char text[SYMBOL_TEXT_SIZE]; /* given, a name; filled in, "NAME+0xOFFSET/0xSIZE [MODULE]" */
