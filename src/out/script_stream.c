@@ -1,12 +1,11 @@
 /* `script` on a perf.data. */
 #include "base/log.h"
 #include "out/record_text.h"
+#include "out/script_frames.h"
 #include "out/script_page.h"
 #include "records/data_names.h"
-#include "records/namer.h"
 #include "records/sample.h"
 #include "store/tracing.h"
-#include "sym/profile_lookup.h"
 
 /* Each page costs a pass over the symbols of its files, so pages grow with the code and the output. */
 enum {
@@ -14,7 +13,6 @@ enum {
 	PAGE_FOR_A_FRAME = 64,
 	LARGEST_PAGE = 32 << 20,
 	PAGE_SHARE = 48,
-	NAMES_KEPT = 1 << 18,
 };
 
 struct scripting {
@@ -23,16 +21,12 @@ struct scripting {
 	struct script_page page;
 	size_t written;
 
-	/* The page's frames are the batch's. The profile keeps their names. */
-	struct batch *batch;
-	VEC(u32) frames; /* the profile's number for each that has been named */
-	struct profile *profile;
-	struct namer namer;
-	struct data_names *data; /* NULL unless page faults have addresses */
+	struct script_frames frames; /* of the page */
+	struct data_names *data;     /* NULL unless page faults have addresses */
 	struct script_name data_name;
 
 	VEC(u32) fields; /* by event */
-	bool filters_labels, needs_lines;
+	bool filters_labels;
 	VEC(struct script_place) places;
 	VEC(struct script_branch) branches;
 	struct strbuf text;
@@ -41,10 +35,7 @@ struct scripting {
 static void scripting_free(struct scripting *script)
 {
 	script_page_free(&script->page);
-	batch_free(script->batch);
-	vec_free(&script->frames);
-	namer_free(&script->namer);
-	profile_free(script->profile);
+	script_frames_free(&script->frames);
 	vec_free(&script->fields);
 	vec_free(&script->places);
 	vec_free(&script->branches);
@@ -53,58 +44,23 @@ static void scripting_free(struct scripting *script)
 	replay_free(script->replay);
 }
 
-/* Lines are looked up for the frames that rows use. */
-static void look_up_lines(struct scripting *script, const u32 *frames, size_t count)
-{
-	struct profile *profile = script->profile;
-
-	profile->rows.count = 0;
-	for (size_t i = 0; i < count; i++)
-		vec_push(&profile->rows,
-			 (struct profile_row){ .stack = profile_stack_push(profile, 0, frames[i]) });
-	profile_lookup(profile, &(struct lookup_options){ .files.symfs = script->style->replay.symfs,
-							  .named = true,
-							  .lines = true,
-							  .inlines = script->style->inlines });
-}
-
-static void start_naming(struct scripting *script)
-{
-	script->batch = batch_new();
-	script->page.profile = script->namer.profile = script->profile = profile_new();
-	script->frames.count = 0;
-}
-
-static void name_new_frames(struct scripting *script)
-{
-	size_t named = script->frames.count, added = script->batch->frames.count - named;
-	const u32 *first_added = vec_extend(&script->frames, added);
-
-	namer_name_from(&script->namer, script->batch, named, script->frames.items);
-	namer_retry(&script->namer, true);
-	if (script->needs_lines && added)
-		look_up_lines(script, first_added, added);
-}
-
 static struct error *write_page(void *context)
 {
 	struct scripting *script = context;
 
-	name_new_frames(script);
+	script_frames_name(&script->frames);
 	script->written += script_page_size(&script->page);
-	TRY(script_page_write(&script->page, script->frames.items));
-	if (script->frames.count + script->profile->label_sets.keys.count > NAMES_KEPT) {
-		batch_free(script->batch);
-		profile_free(script->profile);
-		start_naming(script);
-	}
+	TRY(script_page_write(&script->page, script->frames.numbers.items));
+	script_frames_trim(&script->frames);
+	script->page.profile = script->frames.namer.profile;
 	return NULL;
 }
 
 static struct error *add_entry(struct scripting *script, const struct script_entry *entry)
 {
-	size_t wanted = LEAST_PAGE + PAGE_FOR_A_FRAME * script->frames.count + script->written / PAGE_SHARE;
-	size_t limit = script->needs_lines ? LARGEST_PAGE : MIN(wanted, LARGEST_PAGE);
+	size_t wanted =
+		LEAST_PAGE + PAGE_FOR_A_FRAME * script->frames.numbers.count + script->written / PAGE_SHARE;
+	size_t limit = script->frames.lookup.lines ? LARGEST_PAGE : MIN(wanted, LARGEST_PAGE);
 
 	script_page_add(&script->page, entry);
 	return script_page_size(&script->page) > limit ? write_page(script) : NULL;
@@ -153,7 +109,7 @@ static struct script_entry start_entry(struct scripting *script, const struct re
 
 static bool passes_filter(struct scripting *script, const struct script_entry *entry)
 {
-	struct profile *profile = script->profile;
+	struct profile *profile = script->frames.namer.profile;
 
 	if (!script->filters_labels)
 		return true;
@@ -172,7 +128,7 @@ static const u32 *number_frames(struct scripting *script, const struct record *r
 {
 	struct batch_sample sample = sample_describe(record, script->replay->now, stacks);
 
-	return batch_frames(script->batch, script->replay->machine, &sample);
+	return batch_frames(script->frames.batch, script->replay->machine, &sample);
 }
 
 static u32 frame_of_ip(struct scripting *script, const struct record *record)
@@ -374,7 +330,7 @@ static void note_gaps(const struct scripting *script)
 {
 	const struct replay *replay = script->replay;
 
-	vec_for_each(advice, &script->namer.advice)
+	vec_for_each(advice, &script->frames.namer.advice)
 		log_note("%s", *advice);
 	for (size_t event = 0; event < replay->books.count; event++) {
 		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++) {
@@ -397,10 +353,10 @@ struct error *script_write_stream(struct perfdata *file, const struct script_sty
 		.page = { style, .out = out },
 		.filters_labels = filter->comms.count || filter->pids.count || filter->tids.count ||
 				  filter->cgroups.count,
-		.needs_lines = style->inlines || script_fields_named(&style->fields) & FIELD_SRCLINE,
 	};
 
-	start_naming(&script);
+	script_frames_init(&script.frames, style);
+	script.page.profile = script.frames.namer.profile;
 	TRY(replay_new(file, &style->replay, &script.replay));
 	script.page.recorded = script.replay->dsos;
 	AUTO(error_free)

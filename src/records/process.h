@@ -29,7 +29,7 @@ struct process {
 	bool root_is_due; /* it has exec'd, and `root` is still that from before */
 	struct dso *jit;
 
-	/* For records/tasks.c. */
+	/* For records/tasks.c and its table. */
 	LIST_HEAD(, task) threads; /* the living */
 	struct process *earlier;   /* with the same id */
 	bool stale;		   /* it was ended because records were lost, and may well live on */

@@ -1,8 +1,8 @@
 #include "records/tasks.h"
 
 #include "base/clock.h"
-#include "records/order.h"
 #include "records/proc_scan.h"
+#include "records/task_table.h"
 
 /* One process's maps may be searched in vain, for an address that no record told of, 10 times a second. */
 #define REREAD_PERIOD (100 * NS_PER_MS)
@@ -13,26 +13,12 @@ enum {
 	SPARE_MAPPINGS = 4096
 };
 
-/* A thread for as long as it keeps one name and one address space. */
-struct task {
-	s32 pid, tid;
-	bool from_proc;
-	u64 born, ended;
-	char comm[COMM_SIZE];
-	struct process *process; /* NULL once it has ended */
-	LIST_ENTRY(task) siblings;
-	struct task *earlier; /* with the same id */
-};
-
 struct tasks {
-	struct dsos *dsos;
 	bool live;
 	s32 main_pid;
-	struct map by_tid, by_pid; /* the latest of each id */
+	struct task_table table;
 	struct map images;
 	VEC(s32) execs; /* since tasks_take_roots() */
-	/* The ids that have something to forget, so that forgetting costs nothing for the rest. */
-	struct order old_tids, old_pids;
 	u64 next_resupply;
 };
 
@@ -40,94 +26,24 @@ struct tasks *tasks_new(struct dsos *dsos, bool live)
 {
 	struct tasks *tasks = NEW(struct tasks);
 
-	tasks->dsos = dsos;
+	tasks->table.dsos = dsos;
 	tasks->live = live;
 	return tasks;
-}
-
-static void free_task_chain(struct task *task)
-{
-	while (task)
-		free(MOVE_LEAVING(task, task->earlier));
-}
-
-static void free_process_chain(struct process *process)
-{
-	while (process)
-		process_free(MOVE_LEAVING(process, process->earlier));
 }
 
 void tasks_free(struct tasks *tasks)
 {
 	if (!tasks)
 		return;
-	map_for_each(entry, &tasks->by_tid)
-		free_task_chain(entry->pointer);
-	map_for_each(entry, &tasks->by_pid)
-		free_process_chain(entry->pointer);
-	map_free(&tasks->by_tid);
-	map_free(&tasks->by_pid);
+	task_table_free(&tasks->table);
 	map_free(&tasks->images);
 	vec_free(&tasks->execs);
-	order_free(&tasks->old_tids);
-	order_free(&tasks->old_pids);
 	free(tasks);
 }
 
 void tasks_set_main(struct tasks *tasks, s32 pid)
 {
 	tasks->main_pid = pid;
-}
-
-static void forget_later(struct order *ids, s32 id, u64 time)
-{
-	order_add(ids, time, (void *)(intptr_t)id); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static void end_task(struct tasks *tasks, struct task *task, u64 time)
-{
-	if (!task || !task->process)
-		return;
-	LIST_REMOVE(task, siblings);
-	task->process = NULL;
-	task->ended = time;
-	forget_later(&tasks->old_tids, task->tid, time);
-}
-
-static void end_process(struct tasks *tasks, struct process *process, u64 time)
-{
-	if (!process || process->ended != TIME_NEVER)
-		return;
-	while (!LIST_EMPTY(&process->threads))
-		end_task(tasks, LIST_FIRST(&process->threads), time);
-	process->ended = time;
-	forget_later(&tasks->old_pids, process->pid, time);
-}
-
-static struct task *start_task(struct tasks *tasks, struct process *process, s32 tid, const char *comm,
-			       u64 time)
-{
-	struct task *task = NEW(struct task);
-
-	*task = (struct task){
-		.pid = process->pid, .tid = tid, .born = time, .ended = TIME_NEVER, .process = process
-	};
-	memcpy(task->comm, comm, strnlen(comm, COMM_SIZE - 1));
-	task->earlier = map_get(&tasks->by_tid, tid);
-	end_task(tasks, task->earlier, time);
-	map_put(&tasks->by_tid, tid, task);
-	LIST_INSERT_HEAD(&process->threads, task, siblings);
-	return task;
-}
-
-static struct process *start_process(struct tasks *tasks, s32 pid, u64 time, const struct process *parent)
-{
-	struct process *process = process_new(tasks->dsos, pid, time, parent);
-
-	process->earlier = map_get(&tasks->by_pid, pid);
-	end_process(tasks, process->earlier, time);
-	map_put(&tasks->by_pid, pid, process);
-	return process;
 }
 
 static void add_mapping(struct tasks *tasks, struct process *process, const struct record_mmap *mmap,
@@ -143,16 +59,16 @@ static void add_mapping(struct tasks *tasks, struct process *process, const stru
 	process_map(process, mmap, image, time);
 	image_release(image);
 	if (process->replaced.count > replaced)
-		forget_later(&tasks->old_pids, process->pid, time);
+		task_table_note_replaced(&tasks->table, process, time);
 }
 
 static void follow_exit(struct tasks *tasks, s32 pid, s32 tid, u64 time)
 {
-	struct process *process = map_get(&tasks->by_pid, pid);
+	struct process *process = map_get(&tasks->table.by_pid, pid);
 
-	end_task(tasks, map_get(&tasks->by_tid, tid), time);
+	task_table_end_task(&tasks->table, map_get(&tasks->table.by_tid, tid), time);
 	if (process && LIST_EMPTY(&process->threads))
-		end_process(tasks, process, time);
+		task_table_end_process(&tasks->table, process, time);
 }
 
 struct reading_proc {
@@ -168,12 +84,13 @@ static void take_from_proc(void *context, const struct record *record)
 	struct tasks *tasks = reading->tasks;
 
 	if (!reading->process) {
-		reading->process = start_process(tasks, record->pid, reading->time, NULL);
+		reading->process = task_table_start_process(&tasks->table, record->pid, reading->time, NULL);
 		process_take_root(reading->process);
 	}
 	if (record->type == PERF_RECORD_COMM)
-		start_task(tasks, reading->process, record->tid, record->comm, reading->time)->from_proc =
-			true;
+		task_table_start_task(&tasks->table, reading->process, record->tid, record->comm,
+				      reading->time)
+			->from_proc = true;
 	else if (record->type == PERF_RECORD_MMAP2)
 		add_mapping(tasks, reading->process, &record->mmap, reading->time);
 	else
@@ -183,7 +100,7 @@ static void take_from_proc(void *context, const struct record *record)
 /* The latest process with this id, from /proc if the records have not told enough. */
 static struct process *latest_process(struct tasks *tasks, s32 pid)
 {
-	struct process *known = pid > 0 ? map_get(&tasks->by_pid, pid) : NULL;
+	struct process *known = pid > 0 ? map_get(&tasks->table.by_pid, pid) : NULL;
 
 	if (pid <= 0 || !tasks->live || (known && !known->stale))
 		return known;
@@ -209,42 +126,45 @@ static struct process *living_process(struct tasks *tasks, s32 pid, u64 time)
 {
 	struct process *process = latest_process(tasks, pid);
 
-	return process && process->ended == TIME_NEVER ? process : start_process(tasks, pid, time, process);
+	return process && process->ended == TIME_NEVER
+		       ? process
+		       : task_table_start_process(&tasks->table, pid, time, process);
 }
 
 static void follow_fork(struct tasks *tasks, const struct record *record)
 {
-	const struct task *known = map_get(&tasks->by_tid, record->tid);
+	const struct task *known = map_get(&tasks->table.by_tid, record->tid);
 	struct process *process;
 
 	/* /proc was read after this fork, and knows better. */
 	if (known && known->process && known->from_proc && known->process->pid == record->pid)
 		return;
 	struct process *parent = latest_process(tasks, record->parent.pid);
-	const struct task *forker = map_get(&tasks->by_tid, record->parent.tid);
+	const struct task *forker = map_get(&tasks->table.by_tid, record->parent.tid);
 
 	process_settle_root(parent);
 	if (record->pid == record->parent.pid) {
 		process = living_process(tasks, record->pid, record->time);
 	} else if (!parent && tasks->live) {
 		/* The parent is outside our PID namespace, or has gone. */
-		process = start_process(tasks, record->pid, record->time, NULL);
-		end_process(tasks, process, record->time);
+		process = task_table_start_process(&tasks->table, record->pid, record->time, NULL);
+		task_table_end_process(&tasks->table, process, record->time);
 		process->stale = true;
 		return;
 	} else {
 		bool made_up_by_perf = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 
-		process = start_process(tasks, record->pid, record->time, made_up_by_perf ? NULL : parent);
+		process = task_table_start_process(&tasks->table, record->pid, record->time,
+						   made_up_by_perf ? NULL : parent);
 	}
-	start_task(tasks, process, record->tid, forker ? forker->comm : "", record->time);
+	task_table_start_task(&tasks->table, process, record->tid, forker ? forker->comm : "", record->time);
 }
 
 static struct process *follow_exec(struct tasks *tasks, s32 pid, u64 time)
 {
 	/* A recording's chains go on into the old program until execve() returns, so it stays underneath. */
-	struct process *process =
-		start_process(tasks, pid, time, tasks->live ? NULL : map_get(&tasks->by_pid, pid));
+	struct process *process = task_table_start_process(
+		&tasks->table, pid, time, tasks->live ? NULL : map_get(&tasks->table.by_pid, pid));
 
 	if (process->earlier && !process->root)
 		process->root = root_hold(process->earlier->root);
@@ -257,7 +177,7 @@ static struct process *follow_exec(struct tasks *tasks, s32 pid, u64 time)
 void tasks_take_roots(struct tasks *tasks)
 {
 	vec_for_each(pid, &tasks->execs)
-		process_settle_root(map_get(&tasks->by_pid, *pid));
+		process_settle_root(map_get(&tasks->table.by_pid, *pid));
 	tasks->execs.count = 0;
 }
 
@@ -267,12 +187,12 @@ static void follow_comm(struct tasks *tasks, const struct record *record)
 					  ? follow_exec(tasks, record->pid, record->time)
 					  : living_process(tasks, record->pid, record->time);
 
-	start_task(tasks, process, record->tid, record->comm, record->time);
+	task_table_start_task(&tasks->table, process, record->tid, record->comm, record->time);
 }
 
 static void distrust(struct tasks *tasks, struct process *process, u64 time)
 {
-	end_process(tasks, process, time);
+	task_table_end_process(&tasks->table, process, time);
 	process->stale = true;
 }
 
@@ -315,7 +235,7 @@ void tasks_follow(struct tasks *tasks, const struct record *record)
 
 void tasks_distrust(struct tasks *tasks, u64 time)
 {
-	map_for_each(entry, &tasks->by_pid)
+	map_for_each(entry, &tasks->table.by_pid)
 		distrust(tasks, entry->pointer, time);
 }
 
@@ -324,7 +244,7 @@ living_threads tasks_list_living(struct tasks *tasks)
 	AUTO_VEC VEC(s32) pids = { 0 };
 	living_threads threads = { 0 };
 
-	map_for_each(entry, &tasks->by_pid)
+	map_for_each(entry, &tasks->table.by_pid)
 		vec_push(&pids, (s32)entry->key);
 	vec_for_each(pid, &pids) {
 		struct process *process = latest_process(tasks, *pid);
@@ -336,42 +256,10 @@ living_threads tasks_list_living(struct tasks *tasks)
 	return threads;
 }
 
-static void forget_tid(struct tasks *tasks, s32 tid, u64 time)
-{
-	struct task *latest = map_get(&tasks->by_tid, tid), **link = &latest;
-
-	while (*link && (*link)->ended >= time)
-		link = &(*link)->earlier;
-	free_task_chain(MOVE(*link));
-	if (!latest)
-		map_remove(&tasks->by_tid, tid);
-}
-
-static void forget_pid(struct tasks *tasks, s32 pid, u64 time)
-{
-	struct process *latest = map_get(&tasks->by_pid, pid), **link = &latest;
-
-	for (; *link && (*link)->ended >= time; link = &(*link)->earlier)
-		process_forget(*link, time);
-	free_process_chain(MOVE(*link));
-	if (!latest)
-		map_remove(&tasks->by_pid, pid);
-}
-
-static void forget_each(struct tasks *tasks, struct order *ids, u64 time,
-			void (*forget)(struct tasks *tasks, s32 id, u64 time))
-{
-	AUTO_MAP struct map done = { 0 };
-
-	for (s32 id; time && (id = (s32)(intptr_t)order_take(ids, time - 1));)
-		if (!map_insert(&done, id)->number++)
-			forget(tasks, id, time);
-}
-
 static void visit_living(struct tasks *tasks, void (*visit)(const struct process *, struct map *),
 			 struct map *set)
 {
-	map_for_each(entry, &tasks->by_pid)
+	map_for_each(entry, &tasks->table.by_pid)
 		if (((const struct process *)entry->pointer)->ended == TIME_NEVER)
 			visit(entry->pointer, set);
 }
@@ -387,8 +275,7 @@ static void replace_files_of_the_dead(struct tasks *tasks)
 
 void tasks_forget(struct tasks *tasks, u64 time)
 {
-	forget_each(tasks, &tasks->old_tids, time, forget_tid);
-	forget_each(tasks, &tasks->old_pids, time, forget_pid);
+	task_table_forget(&tasks->table, time);
 	if (tasks->live && time >= tasks->next_resupply) {
 		tasks->next_resupply = time + RESUPPLY_PERIOD;
 		replace_files_of_the_dead(tasks);
@@ -407,18 +294,18 @@ struct process *tasks_process(struct tasks *tasks, s32 pid, u64 time)
 
 s32 tasks_pid(const struct tasks *tasks, s32 tid)
 {
-	const struct task *task = map_get(&tasks->by_tid, tid);
+	const struct task *task = map_get(&tasks->table.by_tid, tid);
 
 	return task ? task->pid : tid;
 }
 
 const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid, u64 time)
 {
-	const struct task *task = map_get(&tasks->by_tid, tid);
+	const struct task *task = map_get(&tasks->table.by_tid, tid);
 
 	if (!task || !task->process) {
 		latest_process(tasks, pid);
-		task = map_get(&tasks->by_tid, tid);
+		task = map_get(&tasks->table.by_tid, tid);
 	}
 	while (task && task->born > time)
 		task = task->earlier;
