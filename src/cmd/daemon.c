@@ -97,6 +97,16 @@ static struct error *load_sessions(const struct daemon_plan *plan, session_plans
 	return daemon_config_sessions(plan->config, plan->context, out);
 }
 
+static void log_reload(const struct daemon_plan *plan, const struct error *failure)
+{
+	if (failure) {
+		error_print(failure);
+		log_note("the sessions stay as they were");
+	} else {
+		log_note("reloaded %s", plan->config);
+	}
+}
+
 static struct error *start(const struct place *place, bool foreground, struct invocation *call)
 {
 	AUTO_STRBUF struct strbuf message = { 0 };
@@ -104,6 +114,7 @@ static struct error *start(const struct place *place, bool foreground, struct in
 							      .config = place->config,
 							      .foreground = foreground,
 							      .load = load_sessions,
+							      .reloaded = log_reload,
 							      .context = place->configured_base });
 
 	if (!err || err->code != EBUSY)

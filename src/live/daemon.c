@@ -100,12 +100,7 @@ static void reload(struct daemon *daemon)
 		return;
 	AUTO(error_free) struct error *err = load(daemon);
 
-	if (err) {
-		error_print(err);
-		log_note("the sessions stay as they were");
-	} else {
-		log_note("reloaded %s", daemon->plan->config);
-	}
+	daemon->plan->reloaded(daemon->plan, err);
 }
 
 static void stop(struct daemon *daemon)

@@ -9,6 +9,8 @@ struct daemon_plan {
 	bool foreground;
 	/* Reads the sessions that the file has now. */
 	struct error *(*load)(const struct daemon_plan *plan, session_plans *out);
+	/* After each later load. `failure` is NULL, or why the sessions stay as they were. */
+	void (*reloaded)(const struct daemon_plan *plan, const struct error *failure);
 	const void *context; /* for `load` */
 };
 
