@@ -46,8 +46,8 @@ static void lengthen_clock_periods(struct event_list *events, const struct sampl
 		struct perf_event_attr attr =
 			attr_for_sampling(events, i, 0, (struct attr_context){ 0 }, options);
 
-		if (attr.type != PERF_TYPE_SOFTWARE || attr.config > PERF_COUNT_SW_TASK_CLOCK || attr.freq ||
-		    !attr.sample_period || attr.sample_period >= SHORTEST_CLOCK_PERIOD)
+		if (!attr_is_clock(&attr) || attr.freq || !attr.sample_period ||
+		    attr.sample_period >= SHORTEST_CLOCK_PERIOD)
 			continue;
 		log_note("sampling %s every %d ns, which is the shortest period of a clock", event->name,
 			 SHORTEST_CLOCK_PERIOD);

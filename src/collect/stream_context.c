@@ -52,7 +52,7 @@ static bool is_first_sight(struct map *seen, u64 key)
 
 static const struct build_id *real_id(const struct dso *dso)
 {
-	return dso_id(dso)->size && !build_id_stand_in_size(dso_id(dso)) ? dso_id(dso) : NULL;
+	return build_id_is_real(dso_id(dso)) ? dso_id(dso) : NULL;
 }
 
 static void pass_on_jit(struct stream_context *context, struct dso *jit)

@@ -15,3 +15,10 @@ struct attr_context {
  */
 struct perf_event_attr attr_for_counting(const struct event_list *list, size_t event, size_t part,
 					 struct attr_context context);
+
+/* cpu-clock or task-clock, which count nanoseconds. */
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

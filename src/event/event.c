@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "event/attr.h"
 #include "event/generic.h"
 #include "event/syntax.h"
 
@@ -157,6 +158,5 @@ bool event_is_software(const struct event *event)
 
 bool event_is_clock(const struct event *event)
 {
-	return event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
-	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	return event->parts.count && attr_is_clock(&event->parts.items[0].attr);
 }

@@ -24,12 +24,6 @@ struct error *sampling_check(const struct event_list *list, const struct samplin
 	return NULL;
 }
 
-static bool is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static void set_period(struct perf_event_attr *attr, const struct sampling_options *options)
 {
 	if (attr->sample_period)
@@ -79,7 +73,7 @@ void attr_add_sample_fields(struct perf_event_attr *attr, const struct sampling_
 {
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
 	/* With a fixed period, asking for it would make a software event sample every occurrence. */
-	if (attr->freq || is_clock(attr))
+	if (attr->freq || attr_is_clock(attr))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (options->sample_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
@@ -148,14 +142,14 @@ u64 attr_sample_rate(const struct perf_event_attr *attr)
 {
 	if (attr->freq)
 		return attr->sample_freq;
-	return is_clock(attr) && attr->sample_period ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
+	return attr_is_clock(attr) && attr->sample_period ? MAX(NS_PER_SECOND / attr->sample_period, 1) : 0;
 }
 
 u64 attr_fixed_period(const struct perf_event_attr *attr)
 {
 	if (!attr->freq)
 		return attr->sample_period;
-	return is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
+	return attr_is_clock(attr) && attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
 }
 
 bool attr_count_tells_samples(const struct perf_event_attr *attr)
@@ -167,7 +161,7 @@ bool attr_count_tells_samples(const struct perf_event_attr *attr)
 	if (!attr->sample_period || attr->type == PERF_TYPE_TRACEPOINT)
 		return false;
 	/* A clock counts all of the time, even that in which it may not sample. */
-	if (is_clock(attr))
+	if (attr_is_clock(attr))
 		return !attr->exclude_kernel && !attr->exclude_user && !attr->exclude_idle;
 	/* When the kernel adjusts a software event's period, it drops what was left of the last. */
 	return !attr->freq || attr->type != PERF_TYPE_SOFTWARE;

@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "base/text.h"
+#include "event/attr.h"
 
 enum {
 	LONGEST_NAME = 16 << 10
@@ -173,10 +174,7 @@ u32 profile_labels(struct profile *profile, struct label *labels, size_t count)
 
 static bool counts_time(const char *name, const struct perf_event_attr *attr)
 {
-	if (text_equal(name, OFF_CPU_EVENT))
-		return true;
-	return attr && attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return text_equal(name, OFF_CPU_EVENT) || (attr && attr_is_clock(attr));
 }
 
 u32 profile_add_event(struct profile *profile, const char *name, const struct perf_event_attr *attr)

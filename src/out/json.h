@@ -10,21 +10,37 @@
 /* Adds a comma unless this is the first member or element. */
 static inline void json_separate(struct strbuf *out)
 {
-	if (!strchr("[{", out->text[out->length - 1]))
+	char last = out->text[out->length - 1];
+
+	if (last != '[' && last != '{')
 		strbuf_add_char(out, ',');
 }
 
+/* Every `key` here is a word of our own, which needs no escaping... */
 static inline void json_key(struct strbuf *out, const char *key)
+{
+	json_separate(out);
+	strbuf_add_char(out, '"');
+	strbuf_add(out, key);
+	strbuf_add(out, "\":");
+}
+
+/* ...but for this one, which may come from a file. */
+static inline void json_foreign_key(struct strbuf *out, const char *key)
 {
 	json_separate(out);
 	escape_json(out, key);
 	strbuf_add_char(out, ':');
 }
 
+/* NULL gives null. */
 static inline void json_text(struct strbuf *out, const char *key, const char *text)
 {
 	json_key(out, key);
-	escape_json(out, text);
+	if (text)
+		escape_json(out, text);
+	else
+		strbuf_add(out, "null");
 }
 
 static inline void json_number(struct strbuf *out, const char *key, u64 number)

@@ -15,8 +15,17 @@ struct document {
 
 static void add_text(struct document *document, const char *key, u32 string)
 {
-	json_key(&document->text, key);
-	escape_json(&document->text, profile_text(document->profile, string));
+	json_text(&document->text, key, profile_text(document->profile, string));
+}
+
+/* `key` is a string of the profile, and so is `value` unless it is a number. */
+static void add_stored(struct document *document, u32 key, u64 value, bool is_number)
+{
+	json_foreign_key(&document->text, profile_text(document->profile, key));
+	if (is_number)
+		number_add_whole(&document->text, value, NULL);
+	else
+		escape_json(&document->text, profile_text(document->profile, value));
 }
 
 /* Starts an object of an array on a line of its own, and writes out what came before. */
@@ -33,16 +42,9 @@ static void add_labels(struct document *document, u32 set)
 	const struct label *labels = profile_label_set(document->profile, set, &count);
 
 	json_open(&document->text, "labels", '{');
-	for (size_t i = 0; i < count; i++) {
-		const char *key = profile_text(document->profile, labels[i].key);
-
-		if (i && labels[i].key == labels[i - 1].key)
-			continue;
-		if (labels[i].unit)
-			json_number(&document->text, key, labels[i].value);
-		else
-			add_text(document, key, labels[i].value);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (!i || labels[i].key != labels[i - 1].key)
+			add_stored(document, labels[i].key, labels[i].value, labels[i].unit);
 	strbuf_add_char(&document->text, '}');
 }
 
@@ -149,7 +151,7 @@ void profile_json_write(const struct profile *profile, FILE *out)
 	json_number_if_known(text, "duration-ns", profile->duration, profile->duration);
 	json_open(text, "header", '{');
 	vec_for_each(fact, &profile->header)
-		add_text(&document, profile_text(profile, fact->name), fact->value);
+		add_stored(&document, fact->name, fact->value, false);
 	strbuf_add_char(text, '}');
 	json_open(text, "events", '[');
 	for (u32 event = 0; event < profile->events.count; event++)

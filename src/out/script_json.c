@@ -1,48 +1,17 @@
 /* An entry of `script` as a JSON object on one line. Addresses are strings, as they pass 53 bits. */
-#include "base/escape.h"
-#include "out/number.h"
+#include "out/json.h"
 #include "out/script_page.h"
-
-static void add_key(struct strbuf *out, const char *key)
-{
-	strbuf_add(out, ",\"");
-	strbuf_add(out, key);
-	strbuf_add(out, "\":");
-}
-
-static void add_text(struct strbuf *out, const char *key, const char *text)
-{
-	add_key(out, key);
-	if (text)
-		escape_json(out, text);
-	else
-		strbuf_add(out, "null");
-}
-
-static void add_number(struct strbuf *out, const char *key, u64 value)
-{
-	add_key(out, key);
-	number_add_whole(out, value, NULL);
-}
-
-static void add_id(struct strbuf *out, const char *key, s32 id)
-{
-	if (id < 0)
-		add_text(out, key, NULL);
-	else
-		add_number(out, key, id);
-}
 
 void script_json_add_name(const struct script_name *name, u32 fields, struct strbuf *out)
 {
 	if (fields & FIELD_SYM)
-		add_text(out, "sym", name->symbol);
+		json_text(out, "sym", name->symbol);
 	if (fields & FIELD_SYMOFF && name->symbol)
-		add_number(out, "symoff", name->offset);
+		json_number(out, "symoff", name->offset);
 	if (fields & FIELD_DSO)
-		add_text(out, "dso", name->file);
+		json_text(out, "dso", name->file);
 	if (fields & FIELD_SRCLINE)
-		add_text(out, "srcline", name->source);
+		json_text(out, "srcline", name->source);
 	if (name->inlined)
 		strbuf_add(out, ",\"inlined\":true");
 }
@@ -73,11 +42,11 @@ static void add_branches(struct script_page *page, const struct script_entry *en
 			      : branch->mispredicted ? "true"
 						     : "null");
 		if (branch->cycles)
-			add_number(out, "cycles", branch->cycles);
+			json_number(out, "cycles", branch->cycles);
 		if (branch->type)
-			add_text(out, "type", script_branch_type(branch));
+			json_text(out, "type", script_branch_type(branch));
 		if (branch->speculation)
-			add_text(out, "speculation", script_branch_speculation(branch));
+			json_text(out, "speculation", script_branch_speculation(branch));
 		if (entry->fields & FIELD_BRSTACKSYM)
 			add_branch_ends(page, entry->fields, &entry->branches[i]);
 		strbuf_add_char(out, '}');
@@ -99,19 +68,19 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 	struct strbuf *out = &page->text;
 
 	if (entry->fields & FIELD_PERIOD)
-		add_number(out, "period", entry->period);
+		json_number(out, "period", entry->period);
 	if (entry->fields & FIELD_EVENT)
-		add_text(out, "event", entry->event);
+		json_text(out, "event", entry->event);
 	if (entry->fields & FIELD_TRACE)
-		add_text(out, "trace", entry->trace);
+		json_text(out, "trace", entry->trace);
 	if (entry->fields & FIELD_ADDR)
 		strbuf_format(out, ",\"addr\":\"0x%llx\"", entry->address.address);
 	if (entry->fields & FIELD_DATA_SRC)
 		strbuf_format(out, ",\"data_src\":\"0x%llx\"", entry->data_source);
 	if (entry->fields & FIELD_WEIGHT)
-		add_number(out, "weight", entry->weight);
+		json_number(out, "weight", entry->weight);
 	if (entry->fields & FIELD_CGROUP)
-		add_text(out, "cgroup", entry->cgroup);
+		json_text(out, "cgroup", entry->cgroup);
 	if (entry->fields & FIELD_IP)
 		add_places(page, entry);
 	if (entry->fields & FIELDS_OF_BRANCHES)
@@ -124,19 +93,19 @@ void script_json_add(struct script_page *page, const struct script_entry *entry,
 
 	strbuf_add(out, entry->record ? "{\"type\":\"record\"" : "{\"type\":\"sample\"");
 	if (entry->fields & FIELD_COMM)
-		add_text(out, "comm", entry->comm);
+		json_text(out, "comm", entry->comm);
 	if (entry->fields & FIELD_PID)
-		add_id(out, "pid", entry->pid);
+		json_number_if_known(out, "pid", entry->pid, entry->pid >= 0);
 	if (entry->fields & FIELD_TID)
-		add_id(out, "tid", entry->tid);
+		json_number_if_known(out, "tid", entry->tid, entry->tid >= 0);
 	if (entry->fields & FIELD_CPU)
-		add_id(out, "cpu", entry->cpu);
+		json_number_if_known(out, "cpu", entry->cpu, entry->cpu >= 0);
 	if (entry->fields & FIELD_TIME) {
-		add_key(out, "time");
+		json_key(out, "time");
 		number_add_seconds(out, time, NULL);
 	}
 	if (entry->record)
-		add_text(out, "record", entry->record);
+		json_text(out, "record", entry->record);
 	else
 		add_sample(page, entry);
 	strbuf_add(out, "}\n");

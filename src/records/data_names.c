@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sym/demangle.h"
+#include "sym/kernel.h"
 #include "sym/variables.h"
 
 #define UNKNOWN_OBJECT "[unknown]"
@@ -40,7 +41,7 @@ void data_names_follow(struct data_names *names, const struct record *record, u6
 
 	as_code.time = time;
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
-		if (text_after(record->mmap.path, "[kernel.kallsyms]")) {
+		if (text_after(record->mmap.path, KERNEL_OBJECT)) {
 			names->kernel_start = record->mmap.start;
 			names->kernel_end = record->mmap.start + record->mmap.length;
 		}
@@ -96,7 +97,7 @@ const char *data_names_find(struct data_names *names, s32 pid, u64 time, u64 add
 {
 	if ((s64)address < 0) {
 		strbuf_format(symbol, "[k] 0x%016llx", address);
-		return address >= names->kernel_start && address < names->kernel_end ? "[kernel.kallsyms]"
+		return address >= names->kernel_start && address < names->kernel_end ? KERNEL_OBJECT
 										     : UNKNOWN_OBJECT;
 	}
 	struct data_place place = data_names_locate(names, pid, time, address);

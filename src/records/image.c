@@ -13,13 +13,12 @@ static bool is_alike(const struct image *a, const struct image *b)
 struct image *image_get(struct map *index, const struct record_mmap *mmap)
 {
 	struct image wanted = { .path = (char *)mmap->path,
+				.build_id = build_id_from(mmap->build_id, mmap->build_id_size),
 				.device = makedev(mmap->major, mmap->minor),
 				.inode = mmap->inode,
 				.inode_generation = mmap->inode_generation,
 				.references = 1 };
 
-	if (mmap->build_id_size)
-		wanted.build_id = build_id_from(mmap->build_id, mmap->build_id_size);
 	wanted.hash = hash_bytes(mmap->path, strlen(mmap->path)) ^
 		      hash_bytes(&wanted.build_id, sizeof(wanted.build_id)) ^ wanted.inode ^
 		      wanted.device << 32;

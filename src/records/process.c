@@ -85,7 +85,7 @@ static u64 vdso_address(const struct process *process)
 	const struct mapping *latest = NULL;
 
 	vec_for_each(mapping, &process->mappings)
-		if (!strcmp(mapping->image->path, "[vdso]") && (!latest || mapping->born >= latest->born))
+		if (!strcmp(mapping->image->path, VDSO_OBJECT) && (!latest || mapping->born >= latest->born))
 			latest = mapping;
 	return latest ? latest->start : 0;
 }

@@ -22,11 +22,6 @@ struct injection {
 	struct error *error;
 };
 
-static bool is_real(const struct build_id *id)
-{
-	return id->size && !build_id_stand_in_size(id);
-}
-
 static const struct build_id *known_id(const struct inject_options *options, const char *path)
 {
 	vec_for_each(entry, &options->known)
@@ -48,8 +43,7 @@ static struct build_id find_id(struct injection *in, struct mapped_file *file, c
 		return listed->id;
 	if (file->cpumode == PERF_RECORD_MISC_KERNEL)
 		return recorded_kernel_code_id(in->replay->dsos, file->path);
-	/* A 32-bit process has another vDSO than ours, and only it has one in the first 4 GiB. */
-	if (text_equal(file->path, "[vdso]") && mapping.start > UINT32_MAX)
+	if (text_equal(file->path, VDSO_OBJECT) && dso_vdso_is_native(&mapping))
 		return recorded_kernel_code_id(in->replay->dsos, file->path);
 	if (*file->path != '/' || dso_path_is_jitdump(file->path))
 		return (struct build_id){ 0 };
@@ -91,9 +85,10 @@ static struct error *list_file(struct injection *in, struct mapped_file *file)
 {
 	if (MOVE_LEAVING(file->is_hit, true) || file->is_anonymous || (!in->options->ids && !file->is_jitted))
 		return NULL;
-	log_verbose("%s %s", is_real(&file->id) ? build_id_format(&file->id).text : "no build-id for",
+	log_verbose("%s %s",
+		    build_id_is_real(&file->id) ? build_id_format(&file->id).text : "no build-id for",
 		    file->path);
-	if (!is_real(&file->id))
+	if (!build_id_is_real(&file->id))
 		return NULL;
 	/* While a container lives, perf looks for its files inside it, and then in the cache. */
 	if (file->is_out_of_reach || file->is_jitted)

@@ -34,6 +34,12 @@ struct build_id build_id_stand_in(const struct stat *status);
 /* The size of the file that a stand-in was made for. 0 for a real build-id. */
 u64 build_id_stand_in_size(const struct build_id *id);
 
+/* Neither absent nor a stand-in. */
+static inline bool build_id_is_real(const struct build_id *id)
+{
+	return id->size && !build_id_stand_in_size(id);
+}
+
 /* Sizes are not compared: old recordings pad every id to 20 bytes with zeros. */
 static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {

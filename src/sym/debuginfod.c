@@ -56,7 +56,7 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, const struct build
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 
-	if (!urls || !urls[strspn(urls, " ")] || !id->size || build_id_stand_in_size(id) ||
+	if (!urls || !urls[strspn(urls, " ")] || !build_id_is_real(id) ||
 	    clock_now() < servers->resting_until || signals_end_is_waiting())
 		return NULL;
 	void *library;

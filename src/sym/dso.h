@@ -16,6 +16,8 @@
 #include "sym/elf_file.h"
 #include "sym/place.h"
 
+#define VDSO_OBJECT "[vdso]"
+
 struct dsos;
 struct dso;
 struct root;
@@ -56,6 +58,12 @@ struct dso_mapping {
 	u64 generation; /* the inode's; 0 if unknown */
 	u64 time;	/* when it was mapped (CLOCK_MONOTONIC); 0 if read from /proc just now */
 };
+
+/* A 32-bit process has another vDSO than ours, and only it has one in the first 4 GiB. */
+static inline bool dso_vdso_is_native(const struct dso_mapping *vdso)
+{
+	return vdso->start > UINT32_MAX;
+}
 
 enum dso_kind {
 	DSO_FILE, /* also the vDSO */

@@ -285,11 +285,10 @@ static struct dso *out_of_reach(struct dsos *dsos, const struct dso_mapping *map
 	return dso;
 }
 
-/* A 32-bit process has another vDSO than ours, and only it has one in the first 4 GiB. */
 static struct dso *open_vdso(struct dsos *dsos, const struct dso_mapping *mapping)
 {
 	const struct dso_mapping bare = { .path = VDSO_OBJECT };
-	AUTO(elf_file_release) struct elf_file *file = mapping->start > UINT32_MAX ? own_vdso() : NULL;
+	AUTO(elf_file_release) struct elf_file *file = dso_vdso_is_native(mapping) ? own_vdso() : NULL;
 
 	return file ? adopt(dsos, &bare, file, NULL) : out_of_reach(dsos, &bare);
 }

@@ -4,12 +4,11 @@
 #include "sym/inquiry.h"
 #include "sym/cache.h"
 #include "sym/kernel.h"
+#include "sym/debug_file.h"
 #include "sym/debuginfod.h"
 #include "sym/growth.h"
 #include "sym/recorded_private.h"
 #include "sym/root.h"
-
-#define VDSO_OBJECT "[vdso]"
 
 struct dsos {
 	struct dsos_options options;
@@ -74,11 +73,17 @@ struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping)
 /* As dso_elf(), and then from debuginfod. */
 struct elf_file *dso_fetch_elf(struct dso *dso);
 
-/* In file_names.c. A file that holds `section`, from this machine or else from debuginfod; or NULL. */
+/* In dso_debug.c. A file that holds `section`, from this machine or else from debuginfod; or NULL. */
 struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *file, const char *section);
-
-/* In source.c. The file of the kernel whose id `dso` has, if it holds `section`; or NULL. */
+/* The same in steps. */
+struct debug_search dso_debug_search(const struct dso *dso, const struct elf_file *file, const char *section);
+struct elf_file *dso_local_debug_file(struct dso *dso, const struct debug_search *search);
+struct elf_file *dso_remote_debug_file(struct dso *dso, const struct debug_search *search);
+/* The file of the kernel whose id `dso` has, if it holds `section`; or NULL. */
 struct elf_file *dso_vmlinux(struct dso *dso, const char *section);
+
+/* In dso_keep.c. For a file that was found under a process's root. */
+void dso_keep_within_reach(struct dso *dso, const struct elf_file *file);
 
 /* One for each kind. */
 void file_name(struct dso *dso, struct place *places, size_t count, struct intern *strings,

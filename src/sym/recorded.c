@@ -167,7 +167,7 @@ struct build_id recorded_file_id(struct dsos *dsos, const struct dso_mapping *ma
 {
 	AUTO(elf_file_release) struct elf_file *file = open_file(dsos, *mapping, is_here);
 
-	return file && !build_id_stand_in_size(&file->id) ? file->id : (struct build_id){ 0 };
+	return file && build_id_is_real(&file->id) ? file->id : (struct build_id){ 0 };
 }
 
 void recorded_keep(struct dsos *dsos, struct dso_mapping found_by, const char *path,

@@ -1,9 +1,7 @@
 #include "sym/source.h"
 
 #include <dwarf.h>
-#include <sys/utsname.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "sym/debug_file.h"
 #include "sym/dso_private.h"
@@ -52,38 +50,6 @@ static struct span *span_at(const spans *sorted, u64 address)
 	size_t count = vec_count_up_to(sorted, start, address);
 
 	return count && address < sorted->items[count - 1].end ? &sorted->items[count - 1] : NULL;
-}
-
-static struct elf_file *given_vmlinux(const struct dso *dso, const char *section)
-{
-	AUTO(elf_file_release)
-	struct elf_file *file = elf_file_open(file_open_regular(dso->dsos->options.vmlinux));
-
-	return file && (!dso->id.size || build_id_equal(&file->id, &dso->id)) &&
-			       elf_file_section(file, section)
-		       ? MOVE(file)
-		       : NULL;
-}
-
-struct elf_file *dso_vmlinux(struct dso *dso, const char *section)
-{
-	static const char *const places[] = { "/usr/lib/debug/boot/vmlinux-%s",
-					      "/usr/lib/debug/lib/modules/%s/vmlinux",
-					      "/lib/modules/%s/build/vmlinux", "/boot/vmlinux-%s" };
-	struct utsname system = { 0 };
-
-	if (dso->dsos->options.vmlinux)
-		return given_vmlinux(dso, section);
-	uname(&system);
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		AUTO_FREE char *path = mem_format(places[i], system.release);
-		AUTO(elf_file_release)
-		struct elf_file *file = elf_file_open(file_open_in_root(dso->dsos->symfs_fd, path));
-
-		if (file && build_id_equal(&file->id, &dso->id) && elf_file_section(file, section))
-			return MOVE(file);
-	}
-	return dso_debug_file(dso, NULL, section);
 }
 
 static bool open_kernel(struct source *source, struct dso *dso)
