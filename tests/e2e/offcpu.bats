@@ -82,7 +82,9 @@ make_quota() {
 	make_quota
 	# shellcheck disable=SC2016
 	record -- sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$QUOTA_DIR" "$WORKLOADS/waits" 1000 busy >out
-	near "$(waited waits 'throttled|run queue' busy)" "$(expected busy)" 5
+	# One throttling is a tenth of the whole, and can begin before the workload's first reading of the clock.
+	between "$(waited waits 'throttled|run queue' busy)" "$(($(expected busy) * 95 / 100))" \
+		"$(awk '$1 == "busy" { print $3 * 1.05 }' out)"
 	between "$(waited waits throttled busy)" "$(($(expected busy) / 2))" 2e9
 	tally report --stdio >text
 	[ "$(grep -oE -m 1 'waits|idle' <(grep -v '^#' text) | head -n 1)" = waits ]

@@ -1,6 +1,7 @@
 /*
  * Waits in known ways. Four threads named "idle" wait for good in idle_wait(); when they do, it prints
- *"ready". Each step runs for MS ms, and prints its name and the ns that it spent off the CPU.
+ * "ready". Each step runs for MS ms, and prints its name and the ns that it spent off the CPU: as measured
+ * inside its function, and around it. They differ by any wait in its first or last instructions.
  *
  *	waits MS STEP...	nap, disk (in the current folder), busy, or forever
  */
@@ -103,7 +104,10 @@ int main(int argc, char **argv)
 
 		if (text_equal(argv[i], "forever"))
 			idle_wait();
-		dprintf(1, "%s %llu\n", argv[i], step(strtoull(argv[1], NULL, 10) * NS_PER_MS));
+		struct step around = begin_step(0);
+		u64 inside = step(strtoull(argv[1], NULL, 10) * NS_PER_MS);
+
+		dprintf(1, "%s %llu %llu\n", argv[i], inside, time_off_cpu(around));
 	}
 	return 0;
 }
