@@ -12,7 +12,15 @@ export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
 # Samples are a matter of chance, and the machine is loaded. The summary lists each test that needed another try.
 # shellcheck disable=SC2034
 BATS_TEST_RETRIES=${RETRIES:-2}
-((${BATS_TEST_TRY_NUMBER:-1} == 1)) || echo "# tried again: ${BATS_TEST_FILENAME##*/} $BATS_TEST_NAME" >&3
+if ((${BATS_TEST_TRY_NUMBER:-1} > 1)); then
+	echo "# tried again: ${BATS_TEST_FILENAME##*/} $BATS_TEST_NAME" >&3
+	tail -n 20 "$BATS_FILE_TMPDIR/last-try" | sed 's/^/#   /' >&3
+fi
+# bats removes the output of a try that it will repeat.
+if [[ ${BATS_TEST_TRY_NUMBER:-} && ${BATS_OUT:-} ]]; then
+	: >>"$BATS_OUT"
+	ln -f "$BATS_OUT" "$BATS_FILE_TMPDIR/last-try"
+fi
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
