@@ -2,12 +2,9 @@
 
 #include "base/clock.h"
 #include "event/sampling.h"
-#include "model/branches.h"
 #include "model/merge.h"
-#include "model/rewrite.h"
 
-/* Stacks and the labels of dead tasks pile up beside the names. At 19 Hz they take long to reach a size
- * limit. */
+/* At 19 Hz, and with no window that is cut, stacks and dead tasks' labels would pile up for long. */
 #define NAMES_LIFETIME (60 * NS_PER_SECOND)
 
 enum {
@@ -17,8 +14,9 @@ enum {
 	MOST_WINDOW_BYTES_A_CPU = 32 << 20,
 };
 
-struct event_losses {
-	u64 highest[LOSS_REASON_COUNT], handed_out[LOSS_REASON_COUNT];
+struct event_books {
+	u64 most_lost[LOSS_REASON_COUNT]; /* an estimate can shrink, but what has been handed out stands */
+	struct profile_event handed_out;
 };
 
 struct profile *watch_names_new_profile(const struct watch_names *names)
@@ -49,7 +47,7 @@ void watch_names_open(struct watch_names *names, struct profile *blank, struct d
 	names->rate = cpus * rate_of_a_cpu(blank);
 	names->window_limit =
 		WINDOW_BYTES + MIN(names->rate * WINDOW_BYTES_A_HERTZ, cpus * MOST_WINDOW_BYTES_A_CPU);
-	names->losses = NEW_ARRAY(struct event_losses, blank->events.count);
+	names->books = NEW_ARRAY(struct event_books, blank->events.count);
 }
 
 void watch_names_close(struct watch_names *names)
@@ -57,79 +55,84 @@ void watch_names_close(struct watch_names *names)
 	builder_free(names->builder);
 	profile_free(names->named);
 	profile_free(names->blank);
-	free(names->losses);
+	free(names->books);
 	vec_free(&names->windows);
 }
 
 static void note_losses(struct watch_names *names)
 {
-	struct event_losses *losses = names->losses;
+	struct event_books *books = names->books;
 
 	vec_for_each(event, &names->named->events) {
 		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
-			losses->highest[reason] = MAX(losses->highest[reason], event->lost[reason]);
-		losses++;
+			books->most_lost[reason] = MAX(books->most_lost[reason], event->lost[reason]);
+		books++;
 	}
 }
 
-/* The builder sets them to the sums since the start again with its next batch. */
-static void leave_new_losses(struct watch_names *names)
+/* The builder's books run from the start. This leaves the part that no window has had. */
+static void leave_new_books(struct profile *profile, struct event_books *books)
 {
-	struct event_losses *losses = names->losses;
+	vec_for_each(event, &profile->events) {
+		struct profile_event before = MOVE_LEAVING(books->handed_out, *event);
 
-	vec_for_each(event, &names->named->events) {
+		memcpy(books->handed_out.lost, books->most_lost, sizeof(books->most_lost));
 		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
-			event->lost[reason] = losses->highest[reason] - losses->handed_out[reason];
-		memcpy(losses->handed_out, losses->highest, sizeof(losses->highest));
-		losses++;
+			event->lost[reason] = books->most_lost[reason] - before.lost[reason];
+		event->samples -= before.samples;
+		event->period -= before.period;
+		event->unfinished -= before.unfinished;
+		event->due = event->due ? profile_event_whole(event) : 0;
+		books++;
 	}
 }
 
-static bool drop_row(const struct profile *profile, struct profile_row *row, void *context)
+static bool is_untouched(const struct profile *window)
 {
-	return false;
-}
-
-static bool drop_branch(struct profile_branch *branch, void *context)
-{
-	return false;
+	vec_for_each(event, &window->events)
+		if (profile_event_whole(event))
+			return false;
+	return !window->rows.count && !window->branches.count;
 }
 
 void watch_names_hand_out(struct watch_names *names)
 {
 	builder_settle(names->builder, false);
 	note_losses(names);
-	leave_new_losses(names);
-	vec_for_each(window, &names->windows)
-		profile_merge_within(*window, names->named, names->window_limit);
-	rewrite_rows(names->named, drop_row, NULL);
-	branches_keep(names->named, drop_branch, NULL);
+	AUTO(profile_free) struct profile *named = MOVE_LEAVING(names->named, watch_names_new_profile(names));
+
+	builder_move(names->builder, names->named);
+	names->renewed_at = clock_now();
+	leave_new_books(named, names->books);
+	vec_for_each(window, &names->windows) {
+		/* The last to need it can have it, which spares `top` a copy of every address. */
+		if (window == &vec_last(&names->windows) && is_untouched(*window) &&
+		    profile_bytes(named) < names->window_limit / 2)
+			*named = MOVE_LEAVING(**window, *named);
+		else
+			profile_merge_within(*window, named, names->window_limit);
+	}
 }
 
 void watch_names_add(struct watch_names *names, batch_list *batches)
 {
 	builder_add(names->builder, batches);
 	note_losses(names);
-	if (profile_bytes(names->named) < NAMES_BYTES && clock_now() - names->renewed_at < NAMES_LIFETIME)
-		return;
-	names->renewed_at = clock_now();
-	watch_names_hand_out(names);
-	AUTO(profile_free) struct profile *full = MOVE_LEAVING(names->named, watch_names_new_profile(names));
-
-	builder_move(names->builder, names->named);
+	if (profile_bytes(names->named) >= NAMES_BYTES || clock_now() - names->renewed_at >= NAMES_LIFETIME)
+		watch_names_hand_out(names);
 }
 
 struct profile_event watch_names_totals(const struct watch_names *names)
 {
 	struct profile_event sum = { 0 };
-	const struct event_losses *losses = names->losses;
+	const struct event_books *books = names->books;
 
 	vec_for_each(event, &names->named->events) {
 		sum.samples += event->samples;
 		sum.unfinished += event->unfinished;
 		for (int reason = 0; reason < LOSS_REASON_COUNT; reason++)
-			sum.lost[reason] += losses->highest[reason];
-		losses++;
+			sum.lost[reason] += books->most_lost[reason];
+		books++;
 	}
 	return sum;
 }

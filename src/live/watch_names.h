@@ -1,7 +1,4 @@
-/*
- * Names batches once, for any number of windows. It keeps the frames that it has named, within limits of size
- * and age, since each new one costs a pass over its file's symbols. For one thread at a time.
- */
+/* Names batches once, for any number of windows. For one thread at a time. */
 #pragma once
 
 #include "records/builder.h"
@@ -11,14 +8,13 @@ typedef VEC(struct profile *) profile_list;
 
 struct watch_names {
 	struct profile *blank; /* has the events and the header */
-	struct profile *named; /* its rows are those that the windows have yet to get */
+	struct profile *named; /* what the windows have yet to get */
 	u64 renewed_at;
 	struct builder *builder;
-	u64 rate;	     /* the most samples that a second should bring */
-	size_t window_limit; /* bytes */
-	/* By event. An estimate can shrink, but what has been handed out stands. */
-	struct event_losses *losses;
-	profile_list windows; /* borrowed; change it only after watch_names_hand_out() */
+	u64 rate;		   /* the most samples that a second should bring */
+	size_t window_limit;	   /* bytes */
+	struct event_books *books; /* by event */
+	profile_list windows;	   /* borrowed; change it only after watch_names_hand_out() */
 };
 
 /* Takes `blank`. */
