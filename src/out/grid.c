@@ -121,12 +121,19 @@ static void sort_by(struct grid *grid, const struct grid_column *column)
 	strbuf_free(&cell.text);
 }
 
+static u64 id_at(const struct grid *grid, size_t position)
+{
+	const struct grid_row *row = &grid->rows.items[grid->shown.items[position]];
+
+	return grid->identify ? grid->identify(grid->owner, row->item) : row->id;
+}
+
 /* While the chosen row is away, the cursor keeps its place. */
 static void find_choice(struct grid *grid)
 {
 	grid->cursor = grid->has_choice && grid->shown.count ? MIN(grid->cursor, grid->shown.count - 1) : 0;
 	for (size_t i = 0; grid->has_choice && i < grid->shown.count; i++) {
-		if (grid->rows.items[grid->shown.items[i]].id == grid->chosen) {
+		if (id_at(grid, i) == grid->chosen) {
 			grid->cursor = i;
 			return;
 		}
@@ -157,7 +164,7 @@ static void select_row(struct grid *grid, size_t position)
 	if (!grid->shown.count)
 		return;
 	grid->cursor = MIN(position, grid->shown.count - 1);
-	grid->chosen = grid_selected(grid)->id;
+	grid->chosen = id_at(grid, grid->cursor);
 	grid->has_choice = true;
 }
 

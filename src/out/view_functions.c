@@ -97,13 +97,15 @@ static void add_columns(struct functions *self, const struct sort_key *key)
  * A cell's number is no part of it, since that may be an index into one profile. Functions of one name differ
  * in their start.
  */
-static u64 id_of(const struct functions *self, const struct table_entry *entry, bool by_function)
+static u64 identify(void *owner, u32 item)
 {
+	const struct functions *self = owner;
+	const struct table_entry *entry = &self->section.table.entries.items[item];
 	const struct profile *profile = &self->view.part;
 	u64 id = 0;
 	u32 frame;
 
-	if (by_function && frame_of(self, entry, &frame))
+	if (has_functions(self) && frame_of(self, entry, &frame))
 		id = profile_file_is_jit(profile, profile->frames.items[frame].file)
 			     ? 0
 			     : profile->functions.items[profile->frames.items[frame].function].start;
@@ -157,7 +159,6 @@ static void load(struct view *view)
 	struct functions *self = (struct functions *)view;
 	const struct table *table = &self->section.table;
 	AUTO(error_free) struct error *err = build(self);
-	bool by_function = has_functions(self);
 
 	self->failure = err ? mem_string(err->message) : NULL;
 	view->grid.empty = self->failure ?: "No samples.";
@@ -167,8 +168,7 @@ static void load(struct view *view)
 		add_columns(self, key);
 	vec_for_each(entry, &table->entries)
 		if (report_section_reaches_limit(&self->section, entry))
-			vec_push(&view->grid.rows, (struct grid_row){ .id = id_of(self, entry, by_function),
-								      .item = entry - table->entries.items });
+			vec_push(&view->grid.rows, (struct grid_row){ .item = entry - table->entries.items });
 }
 
 static void unload(struct view *view)
@@ -302,5 +302,6 @@ struct view *view_functions_new(struct browser *browser, const char *title, cons
 
 	self->sort = sort ? mem_string(sort) : NULL;
 	self->view.grid.fill = fill;
+	self->view.grid.identify = identify;
 	return &self->view;
 }
