@@ -23,6 +23,12 @@ struct frame_class {
 	u32 entry;
 	u32 last_node;
 	u32 counted_until; /* nodes before this are under one that has been counted */
+	u32 latest_leaf;   /* as in `leaf_numbers` */
+};
+
+/* The run of cells that a function's frames have in one file, which is nearly always its only one. */
+struct function_cells {
+	u32 file, cells;
 };
 
 struct builder {
@@ -33,7 +39,7 @@ struct builder {
 	u32 *run;
 	u32 *frame_cells; /* by frame: a run, UNKNOWN or FILTERED_OUT */
 	bool by_function; /* no key tells the frames of a function apart */
-	struct map function_cells;
+	struct function_cells *function_cells;
 	VEC(struct frame_class) classes; /* by run */
 	VEC(struct queued_row) queue;
 	/* Where callers do not matter, the rows of one entry are added up before they are queued. */
@@ -82,16 +88,17 @@ static u32 cells_of_frame(struct builder *builder, u32 frame)
 	if (builder->frame_cells[frame] != UNKNOWN)
 		return builder->frame_cells[frame];
 	const struct profile_frame *place = &builder->profile->frames.items[frame];
-	struct map_entry *alike =
-		builder->by_function && goes_by_function(builder->profile, place)
-			? map_insert(&builder->function_cells, (u64)place->file << 32 | place->function)
-			: &(struct map_entry){ 0 };
+	struct function_cells *alike = &builder->function_cells[place->function];
 
-	if (alike->number == UNKNOWN)
-		alike->number = !filter || filter_takes_frame(filter, builder->profile, frame)
-					? format_cells(builder, KEY_OF_FRAME, frame)
-					: FILTERED_OUT;
-	return builder->frame_cells[frame] = alike->number;
+	if (alike->cells != UNKNOWN && alike->file == place->file)
+		return builder->frame_cells[frame] = alike->cells;
+	u32 cells = !filter || filter_takes_frame(filter, builder->profile, frame)
+			    ? format_cells(builder, KEY_OF_FRAME, frame)
+			    : FILTERED_OUT;
+
+	if (builder->by_function && goes_by_function(builder->profile, place))
+		*alike = (struct function_cells){ place->file, cells };
+	return builder->frame_cells[frame] = cells;
 }
 
 static int compare_queued(const void *a, const void *b)
@@ -106,20 +113,31 @@ static bool needs_callers(const struct table_spec *spec)
 	return spec->children || spec->chains;
 }
 
+/* Gives its index plus 1. */
+static u32 find_leaf(struct builder *builder, u64 tree, u32 cells, const struct profile_row *row)
+{
+	struct map_entry *known = map_insert(&builder->leaf_numbers, tree >> 32 << 32 | cells);
+
+	if (!known->number) {
+		vec_push(&builder->queue, (struct queued_row){ .tree = tree,
+							       .stack = row->stack,
+							       .row = builder->leaves.count });
+		vec_push(&builder->leaves,
+			 (struct profile_row){ .stack = row->stack, .labels = row->labels });
+		known->number = builder->leaves.count;
+	}
+	return known->number;
+}
+
 static void queue_leaf(struct builder *builder, u64 tree, const struct profile_row *row)
 {
 	u32 cells = cells_of_frame(builder, builder->profile->stacks.items[row->stack].frame);
-	struct map_entry *known = map_insert(&builder->leaf_numbers, tree >> 32 << 32 | cells);
+	u32 none = 0, *leaf = cells == FILTERED_OUT ? &none : &builder->classes.items[cells].latest_leaf;
 
-	if (known->number) {
-		builder->leaves.items[known->number - 1].samples += row->samples;
-		builder->leaves.items[known->number - 1].period += row->period;
-		return;
-	}
-	vec_push(&builder->queue,
-		 (struct queued_row){ .tree = tree, .stack = row->stack, .row = builder->leaves.count });
-	vec_push(&builder->leaves, *row);
-	known->number = builder->leaves.count;
+	if (!*leaf || builder->queue.items[*leaf - 1].tree != tree)
+		*leaf = find_leaf(builder, tree, cells, row);
+	builder->leaves.items[*leaf - 1].samples += row->samples;
+	builder->leaves.items[*leaf - 1].period += row->period;
 }
 
 static void queue_rows(struct builder *builder)
@@ -270,6 +288,7 @@ void table_build(struct table *table, const struct table_spec *spec)
 		.by_function = are_by_function(spec->keys),
 		.run = NEW_ARRAY(u32, spec->keys->count + 1),
 		.frame_cells = NEW_ARRAY(u32, spec->profile->frames.count),
+		.function_cells = NEW_ARRAY(struct function_cells, spec->profile->functions.count),
 	};
 
 	*table = (struct table){ .spec = *spec };
@@ -286,7 +305,7 @@ void table_build(struct table *table, const struct table_spec *spec)
 	strbuf_free(&builder.cell);
 	free(builder.run);
 	free(builder.frame_cells);
-	map_free(&builder.function_cells);
+	free(builder.function_cells);
 	vec_free(&builder.classes);
 	vec_free(&builder.queue);
 	vec_free(&builder.leaves);

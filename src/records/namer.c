@@ -10,43 +10,51 @@
 /* Named frames have their function as their generation; this keeps unnamed ones apart from those. */
 #define UNNAMED_GENERATION (1U << 31)
 
-/* Places in one dso, each with the frame that its answer is for. */
-struct questions {
-	VEC(struct place) places;
-	VEC(u32) frames;
+struct span {
+	u64 first, last;
 };
+
+/* A place in a dso, in a third of the room that it takes with its answer. */
+struct asked {
+	u64 offset;
+	struct span when;
+	u32 frame; /* that the answer is for */
+};
+
+typedef VEC(struct asked) asked_list;
 
 struct unnamed_jit {
 	struct dso *dso;
 	s32 pid;
-	struct questions questions; /* for frames of the profile */
+	asked_list questions; /* for frames of the profile */
 };
-
-static void questions_add(struct questions *questions, const struct place *place, u32 frame)
-{
-	vec_push(&questions->places, (struct place){ .offset = place->offset,
-						     .first_time = place->first_time,
-						     .last_time = place->last_time });
-	vec_push(&questions->frames, frame);
-}
-
-static void questions_free(struct questions *questions)
-{
-	vec_free(&questions->places);
-	vec_free(&questions->frames);
-}
 
 /* What one call of dso_name() has said, in the profile's terms. */
 struct answers {
 	struct profile *profile;
+	struct place *places; /* by question */
 	struct intern strings;
-	struct map demangled; /* from the address of a name in `strings` to the profile's string */
+	struct map functions; /* for demangle_function() */
 };
+
+static struct answers ask(struct profile *profile, struct dso *dso, const asked_list *list)
+{
+	struct answers answers = { .profile = profile, .places = NEW_ARRAY(struct place, list->count) };
+
+	vec_for_each(asked, list)
+		answers.places[asked - list->items] = (struct place){ .offset = asked->offset,
+								      .first_time = asked->when.first,
+								      .last_time = asked->when.last };
+	if (list->count)
+		dso_name(dso, answers.places, list->count, &answers.strings);
+	return answers;
+}
 
 static void answers_free(struct answers *answers)
 {
+	free(answers->places);
 	intern_free(&answers->strings);
-	map_free(&answers->demangled);
+	map_free(&answers->functions);
 }
 
 /* `shift` turns the place's offsets into those of the frame. */
@@ -54,7 +62,7 @@ static u32 function_of(struct answers *answers, const struct place *place, u64 s
 {
 	if (!place->name && !place->size)
 		return 0;
-	return demangle_function(answers->profile, &answers->demangled, place->name, place->start + shift);
+	return demangle_function(answers->profile, &answers->functions, place->name, place->start + shift);
 }
 
 static u32 file_of(struct profile *profile, const char *path, const struct build_id *id, enum cpumode mode)
@@ -72,33 +80,33 @@ static void advise(struct namer *namer, const char *advice)
 		vec_push(&namer->advice, mem_string(advice));
 }
 
-/* An offset in a file always means the same, so only frames that are new to the profile are asked about. */
-static void name_in_file(struct namer *namer, struct dso *dso, bool main, const struct questions *asked,
+/* An offset in a file always means the same, so only frames that have no name yet are asked about. */
+static void name_in_file(struct namer *namer, struct dso *dso, bool main, const asked_list *list,
 			 u32 *numbers)
 {
 	struct profile *profile = namer->profile;
-	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
-	AUTO_VALUE(questions_free) struct questions open = { 0 };
+	AUTO_VEC asked_list open = { 0 };
 	u32 file = file_of(profile, dso_path(dso), dso_id(dso), CPUMODE_USER);
+	size_t earlier = profile->frames.count;
 
 	if (main)
 		profile->main_file = file;
-	for (size_t i = 0; i < asked->places.count; i++) {
-		u32 frame = profile_frame(profile, file, asked->places.items[i].offset, dso_variant(dso));
+	vec_for_each(asked, list) {
+		size_t known = profile->frames.count;
+		u32 frame = numbers[asked->frame] =
+			profile_frame(profile, file, asked->offset, dso_variant(dso));
 
-		numbers[asked->frames.items[i]] = frame;
-		if (!profile->frames.items[frame].function)
-			questions_add(&open, &asked->places.items[i], frame);
+		if (frame == known || (frame < earlier && !profile->frames.items[frame].function))
+			vec_push(&open, (struct asked){ .offset = asked->offset, .frame = frame });
 	}
-	if (open.places.count)
-		dso_name(dso, open.places.items, open.places.count, &answers.strings);
-	for (size_t i = 0; i < open.places.count; i++)
-		profile->frames.items[open.frames.items[i]].function =
-			function_of(&answers, &open.places.items[i], 0);
+	AUTO_VALUE(answers_free) struct answers answers = ask(profile, dso, &open);
+
+	for (size_t i = 0; i < open.count; i++)
+		profile->frames.items[open.items[i].frame].function =
+			function_of(&answers, &answers.places[i], 0);
 }
 
-static void ask_again_later(struct namer *namer, const struct batch_code *code, const struct place *place,
-			    u32 frame)
+static void ask_again_later(struct namer *namer, const struct batch_code *code, struct asked asked)
 {
 	struct map_entry *entry = map_insert(&namer->unnamed_jit, code->dso_number);
 	struct unnamed_jit *jit = entry->pointer;
@@ -108,49 +116,42 @@ static void ask_again_later(struct namer *namer, const struct batch_code *code, 
 		jit->dso = dso_hold(code->dso);
 		jit->pid = code->pid;
 	}
-	questions_add(&jit->questions, place, frame);
+	vec_push(&jit->questions, asked);
 }
 
 /* In the kernel and in JIT code, an address can mean something else each time. */
-static void name_by_time(struct namer *namer, const struct batch_code *code, struct questions *asked,
+static void name_by_time(struct namer *namer, const struct batch_code *code, const asked_list *list,
 			 u32 *numbers)
 {
 	struct profile *profile = namer->profile;
-	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
+	AUTO_VALUE(answers_free) struct answers answers = ask(profile, code->dso, list);
 	bool is_jit = batch_code_is_jit(code);
 
-	dso_name(code->dso, asked->places.items, asked->places.count, &answers.strings);
-	for (size_t i = 0; i < asked->places.count; i++) {
-		const struct place *place = &asked->places.items[i];
+	vec_for_each(asked, list) {
+		const struct place *place = &answers.places[asked - list->items];
 		u32 function = function_of(&answers, place, place->object_offset - place->offset);
 		u32 file = file_of(profile, place->object, &place->object_id, code->mode);
 		size_t known = profile->frames.count;
 		u32 frame = profile_frame(profile, file, place->object_offset,
 					  function ?: UNNAMED_GENERATION | code->dso_number);
 
-		numbers[asked->frames.items[i]] = frame;
+		numbers[asked->frame] = frame;
 		if (function)
 			profile->frames.items[frame].function = function;
 		else if (is_jit && frame == known && !place->ambiguous)
-			ask_again_later(namer, code, place, frame);
+			ask_again_later(namer, code, (struct asked){ asked->offset, asked->when, frame });
 	}
 	if (!is_jit)
 		advise(namer, kernel_advice(code->dso));
 }
 
-static void name_unknown(struct profile *profile, enum cpumode mode, const struct questions *asked,
-			 u32 *numbers)
+static void name_unknown(struct profile *profile, enum cpumode mode, const asked_list *list, u32 *numbers)
 {
 	u32 file = profile_file(profile, &(struct profile_file){ .cpumode = mode });
 
-	for (size_t i = 0; i < asked->places.count; i++)
-		numbers[asked->frames.items[i]] =
-			profile_frame(profile, file, asked->places.items[i].offset, 0);
+	vec_for_each(asked, list)
+		numbers[asked->frame] = profile_frame(profile, file, asked->offset, 0);
 }
-
-struct span {
-	u64 first, last;
-};
 
 static void widen(struct span *span, u64 first, u64 last)
 {
@@ -182,7 +183,7 @@ static struct span *time_frames(const struct batch *batch)
 /* All that is asked of one dso. */
 struct group {
 	const struct batch_code *code;
-	struct questions questions;
+	asked_list questions;
 };
 
 struct groups {
@@ -206,9 +207,8 @@ static void add_to_group(struct groups *groups, const struct batch *batch, u32 i
 {
 	const struct batch_frame *frame = &batch->frames.items[index];
 	size_t group = group_of(groups, &batch->codes.items[frame->code]);
-	struct place place = { .offset = frame->offset, .first_time = span.first, .last_time = span.last };
 
-	questions_add(&groups->list.items[group].questions, &place, number);
+	vec_push(&groups->list.items[group].questions, (struct asked){ frame->offset, span, number });
 }
 
 /* `first` is the number that its first frame is to go by. */
@@ -233,7 +233,7 @@ static void name_group(struct namer *namer, struct group *group, u32 *numbers)
 		name_by_time(namer, code, &group->questions, numbers);
 	if (batch_code_is_jit(code))
 		namer->jit_cost += clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-	questions_free(&group->questions);
+	vec_free(&group->questions);
 }
 
 /* Frees the groups. */
@@ -274,35 +274,32 @@ void namer_name_from(struct namer *namer, const struct batch *batch, u32 first, 
 u32 namer_name_before(struct namer *namer, const struct batch *batch, u32 frame)
 {
 	const struct batch_frame *after = &batch->frames.items[frame];
-	AUTO_VALUE(questions_free) struct questions asked = { 0 };
+	AUTO_VEC asked_list asked = { 0 };
 	u32 number = 0;
 
-	questions_add(&asked, &(struct place){ .offset = after->offset - 1 }, 0);
+	vec_push(&asked, (struct asked){ .offset = after->offset - 1 });
 	name_by_time(namer, &batch->codes.items[after->code], &asked, &number);
 	return number;
 }
 
 static void retry(struct profile *profile, struct unnamed_jit *jit)
 {
-	AUTO_VALUE(answers_free) struct answers answers = { .profile = profile };
-	AUTO_VALUE(questions_free)
-	struct questions asked = MOVE_LEAVING(jit->questions, (struct questions){ 0 });
+	AUTO_VEC asked_list list = MOVE_LEAVING(jit->questions, (asked_list){ 0 });
+	AUTO_VALUE(answers_free) struct answers answers = ask(profile, jit->dso, &list);
 
-	dso_name(jit->dso, asked.places.items, asked.places.count, &answers.strings);
-	for (size_t i = 0; i < asked.places.count; i++) {
-		const struct place *place = &asked.places.items[i];
+	vec_for_each(asked, &list) {
+		const struct place *place = &answers.places[asked - list.items];
 
 		if (place->name)
-			profile->frames.items[asked.frames.items[i]].function =
-				function_of(&answers, place, 0);
+			profile->frames.items[asked->frame].function = function_of(&answers, place, 0);
 		else
-			questions_add(&jit->questions, place, asked.frames.items[i]);
+			vec_push(&jit->questions, *asked);
 	}
 }
 
 static void unnamed_jit_free(struct unnamed_jit *jit)
 {
-	questions_free(&jit->questions);
+	vec_free(&jit->questions);
 	dso_release(jit->dso);
 	free(jit);
 }
@@ -316,11 +313,11 @@ void namer_retry(struct namer *namer, bool last)
 		bool last_chance = last || (kill(jit->pid, 0) && errno == ESRCH);
 
 		retry(namer->profile, jit);
-		if (jit->questions.places.count && !last_chance) {
+		if (jit->questions.count && !last_chance) {
 			map_put(&namer->unnamed_jit, entry->key, jit);
 			continue;
 		}
-		if (jit->questions.places.count)
+		if (jit->questions.count)
 			advise(namer, dso_jit_advice(jit->dso));
 		unnamed_jit_free(jit);
 	}

@@ -65,10 +65,10 @@ u32 demangle_function(struct profile *profile, struct map *known, const char *na
 {
 	struct map_entry *entry = map_insert(known, (uintptr_t)name);
 
-	if (name && !entry->number) {
-		AUTO_FREE char *readable = demangle(name);
+	if (!entry->number || profile->functions.items[entry->number].start != start) {
+		AUTO_FREE char *readable = name ? demangle(name) : NULL;
 
-		entry->number = profile_string(profile, readable ?: name);
+		entry->number = profile_function(profile, readable, name, start);
 	}
-	return profile_function(profile, profile_text(profile, entry->number), name, start);
+	return entry->number;
 }
