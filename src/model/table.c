@@ -140,18 +140,51 @@ static void queue_leaf(struct builder *builder, u64 tree, const struct profile_r
 	builder->leaves.items[*leaf - 1].period += row->period;
 }
 
+/*
+ * No entry has more than all the rows with its label cells. Leaving out those that cannot reach the limit
+ * spares a tree for each of a long window's many short tasks.
+ */
+static void leave_out_small(struct builder *builder, u32 *label_cells)
+{
+	const struct profile *profile = builder->profile;
+	const struct table_spec *spec = &builder->table->spec;
+	AUTO_FREE u64 *periods = NEW_ARRAY(u64, builder->classes.count);
+	double whole = (double)profile->events.items[spec->events[0]].period;
+
+	vec_for_each(row, &profile->rows)
+		if (row->event == spec->events[0])
+			periods[label_cells[row->labels]] += row->period;
+	for (size_t set = 0; set < profile->label_sets.keys.count; set++)
+		if (100.0 * (double)periods[label_cells[set]] < spec->least_share * whole)
+			label_cells[set] = FILTERED_OUT;
+}
+
+/* By label set: a run, or FILTERED_OUT. The caller frees it. */
+static u32 *cells_of_labels(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	const struct table_spec *spec = &builder->table->spec;
+	u32 *label_cells = NEW_ARRAY(u32, profile->label_sets.keys.count);
+
+	for (u32 member = 0; member < spec->event_count; member++)
+		vec_for_each(row, &profile->rows)
+			if (row->event == spec->events[member] && label_cells[row->labels] == UNKNOWN)
+				label_cells[row->labels] = format_cells(builder, KEY_OF_LABELS, row->labels);
+	if (spec->least_share > 0 && builder->classes.count)
+		leave_out_small(builder, label_cells);
+	return label_cells;
+}
+
 static void queue_rows(struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
 	const struct table_spec *spec = &builder->table->spec;
-	AUTO_FREE u32 *label_cells = NEW_ARRAY(u32, profile->label_sets.keys.count);
+	AUTO_FREE u32 *label_cells = cells_of_labels(builder);
 
 	for (u32 member = 0; member < spec->event_count; member++) {
 		vec_for_each(row, &profile->rows) {
-			if (row->event != spec->events[member])
+			if (row->event != spec->events[member] || label_cells[row->labels] == FILTERED_OUT)
 				continue;
-			if (label_cells[row->labels] == UNKNOWN)
-				label_cells[row->labels] = format_cells(builder, KEY_OF_LABELS, row->labels);
 			u64 tree = (u64)label_cells[row->labels] << 32 | member;
 
 			if (!needs_callers(spec)) {

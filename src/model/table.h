@@ -14,6 +14,8 @@ struct table_spec {
 	const struct filter *filter; /* only frames that it takes make entries; may be NULL */
 	bool chains;		     /* call graphs will be built from it */
 	bool children;		     /* every frame of a stack makes an entry, not just its leaf */
+	/* Entries below this percentage of the first event will not be shown, so they may be left out. */
+	double least_share;
 };
 
 struct table_sums {

@@ -59,14 +59,18 @@ struct error *report_section_build(struct report_section *section, u32 leader)
 		if (report_section_leader(profile, style, event) == leader)
 			vec_push(&section->events, event);
 	TRY(report_layout_of(style, profile, leader, &section->layout));
-	table_build(&section->table, &(struct table_spec){ .profile = profile,
-							   .keys = &section->layout.keys,
-							   .events = section->events.items,
-							   .event_count = section->events.count,
-							   .filter = &style->filter,
-							   .chains = style->chains.type != CHAIN_NONE &&
-								     profile->events.items[leader].has_stacks,
-							   .children = section->layout.children });
+	bool is_of_event = !style->relative && !section->layout.by_thread; /* the percent limit */
+
+	table_build(&section->table,
+		    &(struct table_spec){ .profile = profile,
+					  .keys = &section->layout.keys,
+					  .events = section->events.items,
+					  .event_count = section->events.count,
+					  .filter = &style->filter,
+					  .chains = style->chains.type != CHAIN_NONE &&
+						    profile->events.items[leader].has_stacks,
+					  .children = section->layout.children,
+					  .least_share = is_of_event ? style->percent_limit : 0 });
 	if (section->layout.by_thread)
 		waits_order(&section->waits, &section->table);
 	find_wholes(section);

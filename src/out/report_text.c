@@ -61,6 +61,8 @@ static long width_of(const struct report_section *section, const struct sort_key
 	if (sort_key_is_sum(key))
 		return key->width * (long)section->events.count;
 	vec_for_each(entry, &section->table.entries) {
+		if (!report_section_reaches_limit(section, entry))
+			continue;
 		strbuf_truncate(&shown, 0);
 		escape_terminal(&shown, table_cell(&section->table, entry, index)->text);
 		width = MAX(width, align_width(shown.text, shown.length));

@@ -21,5 +21,6 @@ measure() {
 
 measure "report of ten minutes" 0.3 30 report --since 10m
 measure "report of a day" 6 100 report --since 1d
+measure "a day by task, with a limit" 15 300 report --since 1d -s pid,sym --percent-limit 0.1
 measure "flame graph of a day" 6 100 report --since 1d --format html
 measure "diff of two half days" 6 100 diff --since 12h

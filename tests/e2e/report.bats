@@ -4,6 +4,16 @@
 load helpers
 load report
 
+@test "a percent limit leaves the rows that reach it as they were, however their tasks' samples are spread" {
+	known_profile
+	for limit in 20 24 25 26 55 75; do
+		for keys in pid,sym tgid,sym comm,cpu sym; do
+			same "$(rows -s $keys --percent-limit $limit | tr '|' '\n')" \
+				"$(rows -s $keys | tr '|' '\n' | awk "\$1 + 0 >= $limit")"
+		done
+	done
+}
+
 @test "the default report has perf's layout" {
 	known_profile
 	prints --stdio -n --show-total-period --percent-limit 70 <<'EOF'
@@ -15,15 +25,15 @@ load report
 # Samples: 100  of event 'cpu-clock'
 # Event count (approx.): 10000
 #
-# Children      Self       Samples        Period  Command  Shared Object      Symbol
-# ........  ........  ............  ............  .......  .................  ..........
+# Children      Self       Samples        Period  Command  Shared Object  Symbol
+# ........  ........  ............  ............  .......  .............  .........
 #
-    75.00%     0.00%             0             0  web      app                [.] main
+    75.00%     0.00%             0             0  web      app            [.] main
             |
             ---main
                serve
 
-    75.00%     5.00%             5           500  web      app                [.] serve
+    75.00%     5.00%             5           500  web      app            [.] serve
             |
              --70.00%--serve
 EOF
