@@ -25,6 +25,17 @@ void record_formats_add_id(struct record_formats *formats, u64 id, size_t index)
 	map_insert(&formats->by_id, id)->number = index;
 }
 
+/* If any member logs its counter in the branches, the kernel adds the counters to every member's samples. */
+void record_formats_group(struct record_formats *formats, size_t first, size_t end)
+{
+	u64 counters = 0;
+
+	for (size_t i = first; i < end; i++)
+		counters |= formats->list.items[i].attr.branch_sample_type & BRANCH_COUNTERS;
+	for (size_t i = first; i < end; i++)
+		formats->list.items[i].attr.branch_sample_type |= counters;
+}
+
 void record_formats_free(struct record_formats *formats)
 {
 	vec_free(&formats->list);

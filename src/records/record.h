@@ -110,6 +110,8 @@ struct record_formats {
 /* `attr` is in our byte order. Returns its index. A record with an unknown id is read by the first. */
 size_t record_formats_add(struct record_formats *formats, const struct perf_event_attr *attr, size_t event);
 void record_formats_add_id(struct record_formats *formats, u64 id, size_t index);
+/* The formats from `first` up to `end` are those of one group of events. */
+void record_formats_group(struct record_formats *formats, size_t first, size_t end);
 void record_formats_free(struct record_formats *formats);
 
 /*

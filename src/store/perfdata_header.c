@@ -155,6 +155,7 @@ static void read_groups(struct perfdata_header *header, struct cursor cursor)
 			return;
 		for (u64 member = leader; member < end; member++)
 			header->events.items[member].leader = leader;
+		record_formats_group(&header->formats, leader, end);
 		if (*name && !text_equal(name, PERFDATA_UNNAMED_GROUP))
 			free(MOVE_LEAVING(header->events.items[leader].group_name, mem_string(name)));
 		first_free = end;

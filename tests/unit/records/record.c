@@ -90,6 +90,24 @@ static void check_every_field(const struct record *record)
 	assert_true(sample->data_page_size == 66 && sample->code_page_size == 67 && sample->aux_size == 8);
 }
 
+static void a_leader_has_the_branch_counters_that_a_member_asks_for(void **state)
+{
+	const struct perf_event_attr leader = { .sample_type =
+							PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT };
+	AUTO_VALUE(record_formats_free) struct record_formats formats = { 0 };
+	struct writer writer = { 0 };
+	struct record record;
+
+	record_formats_add(&formats, &leader, 0);
+	record_formats_add(&formats, &(struct perf_event_attr){ .branch_sample_type = 1 << 19 }, 1);
+	record_formats_group(&formats, 0, 2);
+	begin(&writer, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	PUT(&writer, 1, 0xa, 0xb, 0, 3, 61); /* one branch, its counters, and the weight */
+	assert_true(decode(&formats, &writer, &record));
+	assert_int_equal(record.sample.weight, 61);
+	strbuf_free(&writer.bytes);
+}
+
 static void every_sample_field_in_both_byte_orders(void **state)
 {
 	for (int swap = 0; swap < 2; swap++) {
@@ -183,6 +201,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_sample_field_in_both_byte_orders),
+		cmocka_unit_test(a_leader_has_the_branch_counters_that_a_member_asks_for),
 		cmocka_unit_test(old_files_tell_events_apart_by_id),
 		cmocka_unit_test(damaged_samples_stay_within_their_bytes),
 	};
