@@ -1,5 +1,7 @@
 #include "store/replay.h"
 
+#include <sys/stat.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -53,6 +55,14 @@ static void learn_from_header(struct replay *replay)
 		replay->machine->arch = is_arm64 ? UNWIND_ARM64 : UNWIND_X86_64;
 }
 
+static void learn_when_written(const struct replay *replay)
+{
+	struct stat status;
+
+	if (!fstat(replay->file->sources.items[0].fd, &status) && S_ISREG(status.st_mode))
+		recorded_set_written(replay->dsos, status.st_mtim);
+}
+
 struct error *replay_new(struct perfdata *file, const struct replay_options *options, struct replay **out)
 {
 	const struct filter *filter = options->filter;
@@ -74,6 +84,7 @@ struct error *replay_new(struct perfdata *file, const struct replay_options *opt
 							.recorded = true });
 	replay->machine = machine_new(replay->dsos, false);
 	replay->state->spe = spe_samples_new(file, replay->machine->tasks, &replay->state->options.itrace);
+	learn_when_written(replay);
 	learn_from_header(replay);
 	if (filter && filter->cpus.count) {
 		replay->cpus = NEW(struct cpuset);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sym/dso_private.h"
 #include "sym/mapped_file.h"
+#include "sym/times.h"
 
 /* Whose the table's build-id for a path is. */
 enum verdict {
@@ -64,6 +65,11 @@ void recorded_set_release(struct dsos *dsos, const char *release)
 	free(MOVE_LEAVING(dsos->recorded.release, *release ? mem_string(release) : NULL));
 }
 
+void recorded_set_written(struct dsos *dsos, struct timespec time)
+{
+	dsos->recorded.written = MAX(time_from_wall_time(time), 1);
+}
+
 static u64 key_of_path(const char *path)
 {
 	return hash_bytes(path, strlen(path));
@@ -89,18 +95,18 @@ static struct build_id listed_id(const struct recorded *recorded, const char *pa
 }
 
 /* Its process ids and times mean nothing here. */
-static struct dso_mapping without_process(struct dso_mapping mapping)
+static struct dso_mapping without_process(const struct dsos *dsos, struct dso_mapping mapping)
 {
 	mapping.pid = 0;
 	mapping.root = NULL;
-	mapping.time = 0;
+	mapping.time = dsos->recorded.written;
 	return mapping;
 }
 
 /* Either the very inode is found and has another id, or the listed file is here and is another that ran. */
 static enum verdict judge(struct dsos *dsos, const struct dso_mapping *mapping, const struct build_id *listed)
 {
-	const struct dso_mapping by_inode = without_process(*mapping);
+	const struct dso_mapping by_inode = without_process(dsos, *mapping);
 	AUTO(dso_release) struct dso *own = dsos_open_here(dsos, &by_inode);
 
 	if (own->id.size)
@@ -136,7 +142,7 @@ bool recorded_id_is_anothers(struct dsos *dsos, const struct dso_mapping *mappin
 
 struct dso *recorded_open(struct dsos *dsos, const struct dso_mapping *mapping)
 {
-	struct dso_mapping here = without_process(*mapping);
+	struct dso_mapping here = without_process(dsos, *mapping);
 
 	if (!here.build_id.size && !recorded_id_is_anothers(dsos, mapping))
 		here.build_id = listed_id(&dsos->recorded, mapping->path);
@@ -154,6 +160,7 @@ static struct elf_file *open_file(struct dsos *dsos, struct dso_mapping mapping,
 	AUTO(root_release) struct root *root = NULL;
 
 	mapping.path = path;
+	mapping.time = dsos->recorded.written;
 	/* An old recording has only paths. */
 	int fd = dsos->options.symfs || (!mapping.inode && !mapping.build_id.size)
 			 ? file_open_in_root(dsos->symfs_fd, path)

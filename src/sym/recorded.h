@@ -14,6 +14,8 @@ void recorded_add_inode(struct dsos *dsos, const char *path, u64 inode);
 bool recorded_id_is_anothers(struct dsos *dsos, const struct dso_mapping *mapping);
 /* As uname() gives it, or "". It identifies a kernel that has no build-id. */
 void recorded_set_release(struct dsos *dsos, const char *release);
+/* The recording's mtime. A file that has been written to since is not the one that ran. */
+void recorded_set_written(struct dsos *dsos, struct timespec time);
 /* Of the kernel or a module. For the kernel, `anchor` is the address of the symbol that ends its path. */
 void recorded_map_kernel(struct dsos *dsos, const struct dso_mapping *mapping, u64 anchor);
 /* Reads the kernel's symbols on a thread of its own, so that naming need not wait for them. */

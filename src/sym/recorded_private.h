@@ -21,6 +21,7 @@ struct recorded {
 	struct build_id kernel_id;
 	bool is_vmlinux; /* perf had the kernel's file, and then calls it by that */
 	char *release;
+	u64 written; /* when the recording last was, by this boot's CLOCK_MONOTONIC; 0 if unknown */
 
 	u64 start, end; /* of the kernel; `end` is 0 if it was not mapped */
 	char *anchor_name;

@@ -132,6 +132,16 @@ same_script() {
 	done
 }
 
+@test "nor does one that has been overwritten in place" {
+	cp "$SPINNER" program
+	peer_record -B -e cpu-clock:u -F 1000 -- ./program shares 40
+	contains "$(tally report)" heavy
+	cp "$WORKLOADS/stacks" program
+	[ "$(tally script -F ip,sym --dsos program | awk '{ print $2 }' | sort -u)" = "[unknown]" ]
+	tally inject -b -i perf.data -o injected.data
+	[[ $(tally buildid-list -i injected.data) != *"$(tally buildid-list -i program)"* ]]
+}
+
 @test "the build-id that perf lists for a path lends no names to another file there" {
 	gcc -O1 -DWORK=outside "$ROOT/tests/programs/spin.c" -o app
 	gcc -O1 -DWORK=inside "$ROOT/tests/programs/spin.c" -o other
