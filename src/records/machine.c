@@ -1,18 +1,8 @@
 #include "records/machine.h"
 
-#include <sys/stat.h>
-
 #include "sym/kernel.h"
 #include "sym/recorded.h"
-
-#define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
-
-static bool in_initial_pid_namespace(void)
-{
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) || status.st_ino == INITIAL_PID_NAMESPACE_INODE;
-}
+#include "target/proc.h"
 
 struct machine *machine_new(struct dsos *dsos, bool live)
 {
@@ -25,7 +15,7 @@ struct machine *machine_new(struct dsos *dsos, bool live)
 				     .unwinder = unwinder_new(),
 				     .arch = UNWIND_NATIVE,
 				     .kernel = dsos_kernel(dsos),
-				     .sees_all_tasks = !live || in_initial_pid_namespace() };
+				     .sees_all_tasks = !live || proc_in_initial_pid_namespace() };
 	return machine;
 }
 

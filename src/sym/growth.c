@@ -5,7 +5,7 @@
 #include <sys/inotify.h>
 
 #include "base/locked.h"
-#include "sym/thread.h"
+#include "base/thread.h"
 #include "sym/times.h"
 
 /* The pause after each look, which bounds the cost of a file that is written all the time. */

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/locked.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "sym/dso_private.h"
 #include "sym/code_log.h"
 #include "sym/kernel_lookup.h"
-#include "sym/thread.h"
 
 enum {
 	NOTES_LIMIT = 1 << 20

@@ -2,8 +2,8 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "sym/dso_private.h"
-#include "sym/thread.h"
 
 enum {
 	SMALLEST_PAGE = 4096,

@@ -1,7 +1,11 @@
 #include "target/proc.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/text.h"
+
+#define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
 
 void proc_list_ids(const char *path, id_list *out)
 {
@@ -23,4 +27,14 @@ bool proc_read_stat(pid_t id, bool whole_process, strvec *out)
 	if (name_end)
 		strvec_split(out, name_end + 1, " ");
 	return name_end;
+}
+
+bool proc_in_initial_pid_namespace(void)
+{
+	struct stat status;
+
+	/* A kernel without PID namespaces lacks only the last part of the path. */
+	if (stat("/proc/self/ns/pid", &status))
+		return access("/proc/self/ns", F_OK) == 0;
+	return status.st_ino == INITIAL_PID_NAMESPACE_INODE;
 }
