@@ -39,13 +39,14 @@ enum {
 	COUNT_TID_LIMIT = 1 << 22, /* the kernel's PID_MAX_LIMIT */
 };
 
-/* Each CPU's own rows. */
+/* Each CPU's own rows, which follow its struct count_cpu. */
 enum {
 	COUNT_ROW_BASE,	  /* the reading when the present owner's stretch began */
 	COUNT_ROW_NOW,	  /* the reading being charged */
 	COUNT_ROW_EVENTS, /* for each software event, the address of its struct perf_event */
 	COUNT_ROW_CUTS,
-	COUNT_ROW_CACHE = COUNT_ROW_CUTS + COUNT_CUTS,
+	COUNT_ROW_UNOWNED = COUNT_ROW_CUTS + COUNT_CUTS, /* takes what is not counted, and is never read */
+	COUNT_ROW_CACHE,
 	COUNT_ROWS_PER_CPU = COUNT_ROW_CACHE + (1 << COUNT_CACHE_BITS),
 };
 
@@ -70,11 +71,13 @@ struct count_cpu {
 	__u64 run_delay; /* how much of the running task's is in `waiting` already */
 	__u32 cuts_posted, cuts_applied;
 	__u32 place;
-	__s32 pid; /* of the running task, when it arrived */
+	__s32 pid;	   /* of the running task, when it arrived */
+	__u32 flushed_cpu; /* these two are the arguments of `command` */
+	__u8 next_table;
+	__u8 command; /* what tally_settle is doing on this CPU */
 	__u8 table;
 	__u8 may_have_migrated; /* since cpu-migrations was last read */
 	__u8 counting;
-	__u8 busy; /* a program that a flush can interrupt is at work */
 	__u64 cut_tasks[COUNT_CUTS];
 };
 
@@ -84,21 +87,26 @@ struct count_config {
 	__u32 cpus; /* possible ones */
 	__u32 software_events, hardware_events;
 	__u32 migrations_word; /* of a cpu-migrations event, or 0 */
-	__u32 table_rows;      /* a power of two */
+	__u32 row_bytes;
+	__u32 table_rows; /* a power of two */
 	__u32 hierarchy_id;
-	__u32 event_type; /* for read_software_event() */
+	__u32 event_type, task_type; /* for cast_to(), or 0 */
+
 	__u8 cgroup_v1;
 	__u8 only_watched;
 	__u8 inherit;
+	__u8 starts_on_exec;
+	__u8 in_pid_namespace; /* else the kernel's ids are tally's */
 	__u8 count_waiting;
 	__u8 count_cgroup_switches;
 	__u8 has_read_value; /* else hardware events come without their times */
-	__u8 padding[2];
 };
 
 /* The first argument of tally_control. The second is the CPU, and the third the table to use from now on. */
 enum count_command {
-	COUNT_START,
+	COUNT_NO_COMMAND, /* tally_settle is idle, or at a switch */
+	COUNT_CATCH_UP,	  /* the programs' own: the owner has changed, and no switch was seen */
+	COUNT_START,	  /* this and the rest flush */
 	COUNT_FLUSH,
 	COUNT_STOP,
 	COUNT_FLUSH_OFFLINE, /* run on another CPU */

@@ -1,4 +1,10 @@
-/* The counting programs' arithmetic on rows: read, charge, spill. See count_maps.h. */
+/*
+ * The counting programs' arithmetic on rows: read, charge, spill. See count_maps.h.
+ *
+ * Functions off the path of an ordinary switch are global, so that the verifier checks each once, whatever
+ * loop calls it; that is why they take numbers, not pointers. Those on it are inlined: a return costs 15 ns
+ * where the kernel guards against speculation.
+ */
 #pragma once
 
 #include "bpf/kernel.h"
@@ -19,7 +25,6 @@ u64 notices_lost;
 
 /* User space sets the sizes. */
 MAPPED_ARRAY(cpus);
-MAPPED_ARRAY(cpu_rows);
 /* Two tables. The first row of each takes what finds no room. */
 MAPPED_ARRAY(table_rows);
 
@@ -41,11 +46,11 @@ static __always_inline struct count_cpu *cpu_state(u32 cpu)
 	return bpf_map_lookup_elem(&cpus, &cpu);
 }
 
-static __always_inline struct count_row *cpu_row(u32 cpu, u32 row)
+static __always_inline struct count_row *cpu_row(struct count_cpu *state, u64 row)
 {
-	u32 index = cpu * COUNT_ROWS_PER_CPU + row;
-
-	return bpf_map_lookup_elem(&cpu_rows, &index);
+	/* Before Linux 6.10 the verifier bounds a product only if the second factor is the constant. */
+	asm("%0 *= %1" : "+r"(row) : "r"((u64)config.row_bytes));
+	return (void *)(state + 1) + row;
 }
 
 static __always_inline struct count_row *table_row(u32 table, u32 row)
@@ -60,58 +65,57 @@ static __always_inline u64 hash_key(u64 key)
 	return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
-static __always_inline void send_notice(void *notice, u64 size, bool urgent)
+static __always_inline void put_notice(void *notice, u64 size, u64 wake)
+{
+	if (bpf_ringbuf_output(&notices, notice, size, wake))
+		__sync_fetch_and_add(&notices_lost, 1);
+}
+
+static __always_inline void send_notice(void *notice, u64 size)
 {
 	bool filling = bpf_ringbuf_query(&notices, BPF_RB_AVAIL_DATA) >
 		       bpf_ringbuf_query(&notices, BPF_RB_RING_SIZE) / 8;
-	u64 wake = urgent || filling || !READ_ONCE(notices_polled) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
-	if (bpf_ringbuf_output(&notices, notice, size, wake))
-		__sync_fetch_and_add(&notices_lost, 1);
+	put_notice(notice, size,
+		   filling || !READ_ONCE(notices_polled) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 static __always_inline void ask_for_flush(void)
 {
 	u64 kind = COUNT_NOTICE_WAKE;
 
-	send_notice(&kind, sizeof(kind), true);
+	put_notice(&kind, sizeof(kind), BPF_RB_FORCE_WAKEUP);
 }
 
-/*
- * Functions off the path of an ordinary switch are global, so that the verifier checks each once, whatever
- * loop calls it; that is why they take numbers, not pointers. Those on it are inlined: a return costs 15 ns
- * where the kernel guards against speculation.
- */
-
-/* Whether a row of a shared table is the key's, claiming it if it is free. */
-__noinline int claim_row(u32 table, u32 index, u64 key)
+/* Lists a row that has just been claimed, so that user space need not search the table. */
+static __always_inline void list_row(u32 table, u32 index)
 {
-	struct count_row *row = table_row(table, index);
+	u32 nth = __sync_fetch_and_add(&rows_claimed[table], 1);
+	struct count_row *listing = table_row(table, nth);
 
-	if (!row || !index)
-		return false;
-	u64 holder = READ_ONCE(row->key) ?: __sync_val_compare_and_swap(&row->key, COUNT_OWNER_NONE, key);
-
-	if (holder)
-		return holder == key;
-	u32 nth = __sync_fetch_and_add(&rows_claimed[table & 1], 1);
-
-	row = table_row(table, nth);
-	if (row)
-		row->claimed = index;
+	if (listing)
+		listing->claimed = index;
 	if (nth == config.table_rows / 2)
 		ask_for_flush();
-	return true;
 }
 
-__noinline u32 find_row(u32 table, u64 key)
+/* The index of the key's row in a shared table, which it claims if need be. 0 if there is no room. */
+static __always_inline u32 find_row(u32 table, u64 key)
 {
 	u64 hash = hash_key(key);
+	u32 index = hash >> 40;
 
 	for (u32 probe = 0; probe < PROBES; probe++) {
-		u32 index = ((hash >> 40) + probe * (hash >> 16 | 1)) & (config.table_rows - 1);
+		index = (index + (hash >> 16 | 1)) & (config.table_rows - 1);
+		struct count_row *row = table_row(table, index);
 
-		if (claim_row(table, index, key))
+		if (!row || !index)
+			continue;
+		u64 holder = __sync_val_compare_and_swap(&row->key, COUNT_OWNER_NONE, key);
+
+		if (!holder)
+			list_row(table, index);
+		if (!holder || holder == key)
 			return index;
 	}
 	return 0;
@@ -120,17 +124,21 @@ __noinline u32 find_row(u32 table, u64 key)
 /* Empties one row of a CPU's cache into its shared table. */
 __noinline int spill(u32 cpu, u32 slot)
 {
-	struct count_row *cached = cpu_row(cpu, COUNT_ROW_CACHE + slot);
 	struct count_cpu *state = cpu_state(cpu);
 
-	if (!cached || !state || !cached->key)
+	if (!state)
 		return 0;
-	u64 key = cached->key | (u64)state->place << COUNT_PLACE_SHIFT;
-	struct count_row *total = table_row(state->table, find_row(state->table, key));
+	struct count_row *cached = cpu_row(state, COUNT_ROW_CACHE + slot % (1 << COUNT_CACHE_BITS));
+
+	if (!cached->key)
+		return 0;
+	u32 table = state->table & 1;
+	struct count_row *total =
+		table_row(table, find_row(table, cached->key | (u64)state->place << COUNT_PLACE_SHIFT));
 
 	if (!total)
 		return 0;
-	for (u32 word = 0; word < WORDS; word++) {
+	for (u64 word = 0, words = WORDS; word < words; word++) {
 		if (cached->words[word])
 			__sync_fetch_and_add(&total->words[word], cached->words[word]);
 		cached->words[word] = 0;
@@ -139,85 +147,71 @@ __noinline int spill(u32 cpu, u32 slot)
 	return 0;
 }
 
-static __always_inline void charge_word(struct count_row *total, struct count_row *base,
-					const struct count_row *end, u64 word)
+/* The row of the CPU's cache that takes the present owner's charges. */
+static __always_inline struct count_row *owner_row(u32 cpu, struct count_cpu *state)
 {
-	u64 value = end->words[word];
+	u64 owner = state->owner, slot = hash_key(owner) >> (64 - COUNT_CACHE_BITS);
+	/* No owner has slot 0, and so the row before the cache. A branch would be verified both ways. */
+	struct count_row *row = cpu_row(state, COUNT_ROW_CACHE + slot - ((owner - 1) >> 63));
 
-	total->words[word] += value - base->words[word];
-	base->words[word] = value;
+	if (row->key != owner)
+		spill(cpu, slot);
+	row->key = owner;
+	return row;
 }
 
-/* Ends the present owner's stretch at the reading in one of the CPU's rows. */
-static __always_inline void charge(u32 cpu, u32 reading)
+static __always_inline void charge_word(struct count_row *total, struct count_row *base, u64 word, u64 amount)
 {
-	struct count_row *base = cpu_row(cpu, COUNT_ROW_BASE), *end = cpu_row(cpu, reading);
-	struct count_cpu *state = cpu_state(cpu);
+	total->words[word] += amount;
+	base->words[word] += amount;
+}
 
-	if (!base || !end || !state)
-		return;
-	u64 owner = state->owner;
-	u32 slot = hash_key(owner) >> (64 - COUNT_CACHE_BITS);
-	struct count_row *cached = cpu_row(cpu, COUNT_ROW_CACHE + slot);
+/* Ends the present owner's stretch at the reading in COUNT_ROW_NOW. */
+static __always_inline void charge(u32 cpu, struct count_cpu *state)
+{
+	struct count_row *total = owner_row(cpu, state), *base = cpu_row(state, COUNT_ROW_BASE),
+			 *now = cpu_row(state, COUNT_ROW_NOW);
 
-	if (!owner || !cached) {
-		for (u64 word = 0, words = WORDS; word < words; word++)
-			base->words[word] = end->words[word];
-		return;
-	}
-	if (cached->key != owner)
-		spill(cpu, slot);
-	cached->key = owner;
 #pragma unroll
 	for (u64 word = 0; word < COUNT_FIXED_WORDS; word++)
-		charge_word(cached, base, end, word);
+		charge_word(total, base, word, now->words[word] - base->words[word]);
 	for (u64 word = COUNT_FIXED_WORDS, words = WORDS; word < words; word++)
-		charge_word(cached, base, end, word);
+		charge_word(total, base, word, now->words[word] - base->words[word]);
 }
 
-/* Reads all but the hardware events into a CPU's row, from any CPU. Skips `unchanged_word`, unless 0. */
-static __always_inline void read_software(u32 cpu, u32 into, u32 unchanged_word, u32 event_type)
+/* Reads all but a CPU's hardware events, from any CPU. Skips `unchanged_word`, unless 0. */
+static __always_inline void read_software(struct count_cpu *state, struct count_row *into, u32 unchanged_word,
+					  u32 event_type)
 {
-	struct count_row *row = cpu_row(cpu, into), *events = cpu_row(cpu, COUNT_ROW_EVENTS);
-	struct count_cpu *state = cpu_state(cpu);
+	const struct count_row *events = cpu_row(state, COUNT_ROW_EVENTS);
 
-	if (!row || !events || !state)
-		return;
-	row->words[COUNT_WORD_TIME] = bpf_ktime_get_ns();
-	row->words[COUNT_WORD_SWITCHES] = state->switches;
-	row->words[COUNT_WORD_CGROUP_SWITCHES] = state->cgroup_switches;
-	row->words[COUNT_WORD_WAITING] = state->waiting;
+	into->words[COUNT_WORD_TIME] = bpf_ktime_get_ns();
+	into->words[COUNT_WORD_SWITCHES] = state->switches;
+	into->words[COUNT_WORD_CGROUP_SWITCHES] = state->cgroup_switches;
+	into->words[COUNT_WORD_WAITING] = state->waiting;
 	for (u64 word = COUNT_FIXED_WORDS, end = SOFTWARE_END; word < end; word++)
 		if (word != unchanged_word)
-			read_software_event(events->words[word], &row->words[word], event_type);
+			read_software_event(events->words[word], &into->words[word], event_type);
 }
 
-/* Reads one hardware event of this CPU. If that fails, the event adds nothing to this stretch. */
-__noinline int read_hardware_event(u32 cpu, u32 into, u32 event)
+/* Follows read_software(), on the CPU itself. An event that cannot be read adds nothing to this stretch. */
+static __always_inline void read_hardware(u32 cpu, struct count_cpu *state, struct count_row *into)
 {
-	struct count_row *row = cpu_row(cpu, into), *base = cpu_row(cpu, COUNT_ROW_BASE);
-	u64 index = cpu * config.hardware_events + event, word = SOFTWARE_END + 3ULL * event;
-	struct bpf_perf_event_value value;
-	bool failed;
+	const struct count_row *base = cpu_row(state, COUNT_ROW_BASE);
+	u32 index = cpu * config.hardware_events;
 
-	barrier_var(word);
-	if (!row || !base || word + 3 > WORDS || word > WORDS - 3)
-		return 0;
-	if (config.has_read_value) {
-		failed = bpf_perf_event_read_value(&hardware_events, index, &value, sizeof(value));
-	} else {
-		value.counter = bpf_perf_event_read(&hardware_events, index);
-		value.enabled = value.running = row->words[COUNT_WORD_TIME];
-		failed = value.counter > -4096ULL;
+	for (u64 word = SOFTWARE_END, words = WORDS; word < words; word += 3, index++) {
+		struct bpf_perf_event_value *value = (void *)&into->words[word];
+		bool failed;
+
+		if (config.has_read_value) {
+			failed = bpf_perf_event_read_value(&hardware_events, index, value, sizeof(*value));
+		} else {
+			value->counter = bpf_perf_event_read(&hardware_events, index);
+			value->enabled = value->running = into->words[COUNT_WORD_TIME];
+			failed = value->counter > -4096ULL;
+		}
+		if (failed)
+			*value = *(struct bpf_perf_event_value *)&base->words[word];
 	}
-	__builtin_memcpy(&row->words[word], failed ? (void *)&base->words[word] : (void *)&value,
-			 sizeof(value));
-	return 0;
-}
-
-static __always_inline void read_all(u32 cpu, u32 into, u32 unchanged_word, u32 event_type)
-{
-	read_software(cpu, into, unchanged_word, event_type);
-	for (u32 event = 0; event < config.hardware_events; event++)
-		read_hardware_event(cpu, into, event);
 }

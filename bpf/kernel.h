@@ -153,15 +153,24 @@ static __always_inline void *own_file_object(int fd)
 }
 
 /*
- * A software event's count is always current, and reading it costs a tenth of what the helper does. With the
- * `type` that kernel_types_link() gives, it is one load. Functions that are not inlined must pass 0.
+ * Lets what is at a kernel address be read with plain loads. `type` is from struct kernel_types, and not 0.
+ * It is not for functions that are not inlined.
+ */
+static __always_inline void *cast_to(void *address, u32 type)
+{
+	void *(*const cast)(void *address, u32 type) = (void *)CAST_PLACEHOLDER;
+
+	return cast(address, type);
+}
+
+/*
+ * A software event's count is always current, and reading it costs a tenth of what the helper does. With a
+ * `type` for cast_to(), it is one load.
  */
 static __always_inline void read_software_event(u64 address, u64 *count, u32 type)
 {
-	struct perf_event *(*const cast)(u64 address, u32 type) = (void *)CAST_PLACEHOLDER;
-
 	if (address && type)
-		*count = *(u64 *)&cast(address, type)->count;
+		*count = *(u64 *)&((struct perf_event *)cast_to((void *)address, type))->count;
 	else if (address)
 		bpf_core_read(count, sizeof(*count), &((struct perf_event *)address)->count);
 }

@@ -9,6 +9,7 @@
 #include "collect/count_threads.h"
 #include "collect/features.h"
 #include "collect/hotplug.h"
+#include "target/proc.h"
 
 struct bpf_counter {
 	struct counter counter;
@@ -289,6 +290,9 @@ static struct error *choose_layout(struct bpf_counter *engine)
 	count_layout_choose(&engine->layout, request->events);
 	config->only_watched = request->target->kind != TARGET_CPUS;
 	config->inherit = request->target->inherit;
+	config->starts_on_exec = request->starts_on_exec;
+	config->in_pid_namespace =
+		(config->only_watched || request->per_thread) && !proc_in_initial_pid_namespace();
 	config->count_waiting = request->per_cgroup;
 	config->owner_kind = request->per_thread    ? COUNT_BY_THREAD
 			     : config->only_watched ? COUNT_BY_WATCHED
@@ -354,8 +358,7 @@ struct error *count_bpf_open(const struct counter_request *request, struct count
 	/* Events first: a tracepoint calls its users in their order, so sched_switch counts for prev. */
 	TRY(blame_bpf_first(open_all_events(engine)));
 	TRY(engine_check_room(count_layout_map_bytes(&engine->layout), engine_room_for_maps()));
-	TRY(count_kernel_open(&engine->layout, request->starts_on_exec, request->loop, choose_sink(engine),
-			      &engine->kernel));
+	TRY(count_kernel_open(&engine->layout, request->loop, choose_sink(engine), &engine->kernel));
 	cpuset_for_each(cpu, &engine->cpus)
 		TRY(bind_cpu(engine, cpu));
 	engine->counter.other_engine_may_work = false;

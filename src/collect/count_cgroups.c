@@ -88,7 +88,7 @@ void count_cgroups_charge(void *context, u64 owner, size_t place, const u64 *wor
 
 	cgroups->visits++;
 	if (awaits_name(cgroups, cgroup)) {
-		size_t size = count_layout_row_bytes(cgroups->layout) - offsetof(struct count_row, words);
+		size_t size = cgroups->layout->config.row_bytes - offsetof(struct count_row, words);
 
 		vec_push(&cgroups->held, (struct held_charge){ owner, place, mem_copy(words, size) });
 		return;

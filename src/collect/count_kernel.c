@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "collect/engine.h"
+#include "collect/kernel_load.h"
 #include "collect/kernel_types.h"
 
 #include "bpf/pid_view.h"
@@ -27,7 +28,7 @@ struct count_kernel {
 	struct count_sink sink;
 	struct count_bpf *skeleton;
 	struct ring_buffer *notices;
-	struct mapped_array cpus, cpu_rows, table_rows, watched;
+	struct mapped_array cpus, table_rows, watched;
 	struct cpuset started;
 	u32 table; /* the one being filled */
 	u64 drained_at, notices_lost;
@@ -111,12 +112,10 @@ static struct error *on_wake(void *context)
 	return kernel->drain_asked ? count_kernel_drain(kernel) : NULL;
 }
 
-static void configure(struct count_bpf *skeleton, const struct count_layout *layout, bool waits_for_exec)
+static void size_maps(struct count_bpf *skeleton, const struct count_layout *layout)
 {
-	bool by_cgroup = layout->config.owner_kind == COUNT_BY_CGROUP;
 	struct count_map_size maps[COUNT_MAPS];
 
-	skeleton->rodata->config = layout->config;
 	count_layout_maps(layout, maps);
 	for (size_t i = 0; i < COUNT_MAPS; i++) {
 		struct bpf_map *map = bpf_object__find_map_by_name(skeleton->obj, maps[i].name);
@@ -124,12 +123,23 @@ static void configure(struct count_bpf *skeleton, const struct count_layout *lay
 		bpf_map__set_value_size(map, maps[i].entry_bytes);
 		bpf_map__set_max_entries(map, maps[i].entries);
 	}
+}
+
+static void choose_programs(struct count_bpf *skeleton)
+{
+	const struct count_config *config = &skeleton->rodata->config;
+	bool by_cgroup = config->owner_kind == COUNT_BY_CGROUP;
+
+	bpf_program__set_autoload(skeleton->progs.tally_switch, !config->task_type);
+	bpf_program__set_autoattach(skeleton->progs.tally_settle, config->task_type);
+	bpf_program__set_autoattach(skeleton->progs.tally_arrive, false);
 	bpf_program__set_autoload(skeleton->progs.tally_mkdir, by_cgroup);
 	bpf_program__set_autoload(skeleton->progs.tally_rmdir, by_cgroup);
 	bpf_program__set_autoload(skeleton->progs.tally_move, by_cgroup);
-	bpf_program__set_autoload(skeleton->progs.tally_fork, layout->config.only_watched);
-	bpf_program__set_autoload(skeleton->progs.tally_exec, waits_for_exec);
-	bpf_program__set_autoattach(skeleton->progs.tally_arrive, false);
+	bpf_program__set_autoload(skeleton->progs.tally_fork, config->only_watched);
+	bpf_program__set_autoload(skeleton->progs.tally_exec, config->starts_on_exec);
+	bpf_program__set_autoload(skeleton->progs.tally_find_event,
+				  config->software_events || config->in_pid_namespace);
 }
 
 /* Also tells the programs which PID namespace tally is in. */
@@ -141,9 +151,8 @@ static struct error *find_event(struct count_kernel *kernel, int fd, u64 *addres
 	return NULL;
 }
 
-static struct error *load(struct count_kernel *kernel, bool waits_for_exec)
+static struct error *load(struct count_kernel *kernel)
 {
-	u64 unused;
 	AUTO_VALUE(kernel_types_close) struct kernel_types types;
 
 	kernel_types_open(&types);
@@ -151,36 +160,59 @@ static struct error *load(struct count_kernel *kernel, bool waits_for_exec)
 
 	if (!skeleton)
 		return engine_bpf_error(errno, "open the counting programs");
-	configure(skeleton, kernel->layout, waits_for_exec);
 	TRY(kernel_types_link(&types, skeleton->obj));
+	skeleton->rodata->config = kernel->layout->config;
 	skeleton->rodata->config.event_type = types.event_type;
-	if (count_bpf__load(skeleton))
-		return engine_bpf_error(errno, "load the counting programs");
+	skeleton->rodata->config.task_type = types.task_type;
+	size_maps(skeleton, kernel->layout);
+	choose_programs(skeleton);
+	int result = kernel_load(skeleton->skeleton, skeleton->maps.rodata, true);
+
+	return result ? engine_bpf_error(result, "load the counting programs") : NULL;
+}
+
+static struct error *attach(struct count_bpf *skeleton)
+{
+	int settle = bpf_program__fd(skeleton->progs.tally_settle);
+
+	if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.settler), &(u32){ 0 }, &settle, BPF_ANY) ||
+	    count_bpf__attach(skeleton))
+		return engine_bpf_error(errno, "attach the counting programs");
+	skeleton->links.tally_arrive = bpf_program__attach(skeleton->progs.tally_arrive);
+	/* Older kernels lack this tracepoint, and have no need of it. */
+	if (!skeleton->links.tally_arrive && errno != ENOENT)
+		return engine_bpf_error(errno, "attach the counting programs");
+	return NULL;
+}
+
+static struct error *connect_maps(struct count_kernel *kernel)
+{
+	struct count_bpf *skeleton = kernel->skeleton;
+	u64 unused;
+
 	TRY(map_array(skeleton->maps.cpus, &kernel->cpus));
-	TRY(map_array(skeleton->maps.cpu_rows, &kernel->cpu_rows));
 	TRY(map_array(skeleton->maps.table_rows, &kernel->table_rows));
 	TRY(map_array(skeleton->maps.watched, &kernel->watched));
-	TRY(find_event(kernel, 0, &unused));
+	if (kernel->layout->config.in_pid_namespace)
+		TRY(find_event(kernel, 0, &unused));
 	kernel->notices = ring_buffer__new(bpf_map__fd(skeleton->maps.notices), take_notice, kernel, NULL);
-	if (!kernel->notices || count_bpf__attach(skeleton))
-		return engine_bpf_error(errno, "attach the counting programs");
-	/* Older kernels lack this tracepoint, and have no need of it. */
-	skeleton->links.tally_arrive = bpf_program__attach(skeleton->progs.tally_arrive);
+	if (!kernel->notices)
+		return engine_bpf_error(errno, "map the counting programs' notices");
 	loop_watch(kernel->loop, ring_buffer__epoll_fd(kernel->notices), on_wake, kernel);
 	start_polling(kernel);
 	log_verbose("the BPF maps take %zu KiB", count_layout_map_bytes(kernel->layout) >> 10);
 	return NULL;
 }
 
-struct error *count_kernel_open(const struct count_layout *layout, bool waits_for_exec, struct loop *loop,
-				struct count_sink sink, struct count_kernel **out)
+struct error *count_kernel_open(const struct count_layout *layout, struct loop *loop, struct count_sink sink,
+				struct count_kernel **out)
 {
 	struct count_kernel *kernel = NEW(struct count_kernel);
 
 	*kernel = (struct count_kernel){
 		.layout = layout, .loop = loop, .sink = sink, .drained_at = clock_now()
 	};
-	struct error *err = load(kernel, waits_for_exec);
+	struct error *err = load(kernel) ?: attach(kernel->skeleton) ?: connect_maps(kernel);
 
 	if (err)
 		count_kernel_close(kernel);
@@ -197,7 +229,6 @@ void count_kernel_close(struct count_kernel *kernel)
 	loop_forget(kernel->loop, poll_notices, kernel);
 	ring_buffer__free(kernel->notices);
 	unmap_array(&kernel->cpus);
-	unmap_array(&kernel->cpu_rows);
 	unmap_array(&kernel->table_rows);
 	unmap_array(&kernel->watched);
 	count_bpf__destroy(kernel->skeleton);
@@ -208,12 +239,12 @@ struct error *count_kernel_bind(struct count_kernel *kernel, int cpu, size_t pla
 				const struct event_set *events)
 {
 	const struct count_config *config = &kernel->layout->config;
-	struct count_row *addresses =
-		entry_at(&kernel->cpu_rows, (size_t)cpu * COUNT_ROWS_PER_CPU + COUNT_ROW_EVENTS);
 	struct count_cpu *state = entry_at(&kernel->cpus, cpu);
+	struct count_row *addresses =
+		(void *)((char *)(state + 1) + (size_t)COUNT_ROW_EVENTS * config->row_bytes);
 
 	state->place = place;
-	memset(addresses, 0, kernel->cpu_rows.entry_bytes);
+	memset(addresses, 0, config->row_bytes);
 	vec_for_each(open, &events->events) {
 		struct count_column column = kernel->layout->columns[open->event];
 		u32 index = cpu * config->hardware_events +

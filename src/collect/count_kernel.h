@@ -21,9 +21,8 @@ struct count_sink {
 struct count_kernel;
 
 /* Loads and attaches. Nothing is counted until a CPU is started. `layout` and `loop` are borrowed. */
-MUST_CHECK struct error *count_kernel_open(const struct count_layout *layout, bool waits_for_exec,
-					   struct loop *loop, struct count_sink sink,
-					   struct count_kernel **out);
+MUST_CHECK struct error *count_kernel_open(const struct count_layout *layout, struct loop *loop,
+					   struct count_sink sink, struct count_kernel **out);
 void count_kernel_close(struct count_kernel *kernel);
 
 /* Makes the programs read `events` on a stopped CPU. They must stay open until it is stopped again. */

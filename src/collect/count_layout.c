@@ -7,6 +7,7 @@ enum {
 	LEAST_TABLE_ROWS = 1 << 14,
 	MOST_TABLE_ROWS = 1 << 17,
 	NOTICE_BYTES = 512 << 10, /* about 10,000 cgroups or threads */
+	CACHE_LINE_BYTES = 128,	  /* or a pair of them, which CPUs must not share */
 };
 
 /* A software event in a group with hardware ones counts only while the group has the PMU. */
@@ -75,6 +76,7 @@ struct error *count_layout_assign(struct count_layout *layout, const enum count_
 		return error_new(
 			E2BIG, "the BPF engine counts at most %d software or %d hardware events at once",
 			COUNT_MAX_WORDS - COUNT_FIXED_WORDS, (COUNT_MAX_WORDS - COUNT_FIXED_WORDS) / 3);
+	config->row_bytes = offsetof(struct count_row, words) + row_words(config) * sizeof(u64);
 	return NULL;
 }
 
@@ -112,18 +114,13 @@ void count_layout_free(struct count_layout *layout)
 	free(layout->columns);
 }
 
-u32 count_layout_row_bytes(const struct count_layout *layout)
-{
-	return offsetof(struct count_row, words) + row_words(&layout->config) * sizeof(u64);
-}
-
 void count_layout_maps(const struct count_layout *layout, struct count_map_size maps[COUNT_MAPS])
 {
 	const struct count_config *config = &layout->config;
+	u32 cpu_bytes = sizeof(struct count_cpu) + COUNT_ROWS_PER_CPU * config->row_bytes;
 	const struct count_map_size sizes[COUNT_MAPS] = {
-		{ "cpus", config->cpus, sizeof(struct count_cpu) },
-		{ "cpu_rows", config->cpus * COUNT_ROWS_PER_CPU, count_layout_row_bytes(layout) },
-		{ "table_rows", 2 * config->table_rows, count_layout_row_bytes(layout) },
+		{ "cpus", config->cpus, roundup(cpu_bytes, CACHE_LINE_BYTES) },
+		{ "table_rows", 2 * config->table_rows, config->row_bytes },
 		{ "hardware_events", MAX(1, config->cpus * config->hardware_events), sizeof(u32) },
 		{ "watched", config->only_watched ? COUNT_TID_LIMIT / 64 : 1, sizeof(u64) },
 		{ "run_delays", config->count_waiting ? COUNT_DELAY_SLOTS : 1, sizeof(u64) },

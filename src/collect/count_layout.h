@@ -40,10 +40,9 @@ struct count_map_size {
 };
 
 enum {
-	COUNT_MAPS = 7
+	COUNT_MAPS = 6
 };
 
 void count_layout_maps(const struct count_layout *layout, struct count_map_size maps[COUNT_MAPS]);
-u32 count_layout_row_bytes(const struct count_layout *layout);
 /* Of all the maps together. */
 size_t count_layout_map_bytes(const struct count_layout *layout);

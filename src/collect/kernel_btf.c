@@ -99,8 +99,9 @@ bool kernel_btf_scan(struct kernel_btf *btf, u32 kinds, kernel_btf_visitor *visi
 		}
 		if ((id - 1) % TYPES_A_MILESTONE == 0)
 			vec_push(&btf->milestones, at);
-		if (kinds >> kind & 1 && type->name_off)
-			visit(context, id, type, kernel_btf_name(btf, type->name_off));
+		if (kinds >> kind & 1 && type->name_off &&
+		    !visit(context, id, type, kernel_btf_name(btf, type->name_off)))
+			kinds &= ~(1 << kind);
 		__builtin_prefetch(at + READ_AHEAD_BYTES);
 		at += kernel_btf_type_size(type);
 	}

@@ -20,7 +20,8 @@ struct kernel_btf {
 bool kernel_btf_open(struct kernel_btf *btf);
 void kernel_btf_close(struct kernel_btf *btf);
 
-typedef void kernel_btf_visitor(void *context, u32 id, const struct btf_type *type, const char *name);
+/* False if it needs no more types of this kind. */
+typedef bool kernel_btf_visitor(void *context, u32 id, const struct btf_type *type, const char *name);
 
 /* Visits the named types whose kinds are bits of `kinds`. False with errno set. */
 bool kernel_btf_scan(struct kernel_btf *btf, u32 kinds, kernel_btf_visitor *visit, void *context);

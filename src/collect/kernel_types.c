@@ -1,16 +1,16 @@
 #include "collect/kernel_types.h"
 
-#include <bpf/bpf.h>
 #include <bpf/btf.h>
-#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
 
-#include "base/file.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "collect/engine.h"
 #include "collect/kernel_btf.h"
+#include "collect/kernel_load.h"
 
 #include "bpf/cast.h"
 
@@ -18,6 +18,7 @@
 
 enum {
 	KIND_SHIFT = 24, /* in a type's `info` */
+	MOST_COPY_BYTES = 1 << 20,
 	RELOCATED_KINDS = 1 << BTF_KIND_STRUCT | 1 << BTF_KIND_UNION | 1 << BTF_KIND_ENUM |
 			  1 << BTF_KIND_ENUM64 | 1 << BTF_KIND_TYPEDEF,
 };
@@ -128,18 +129,21 @@ static void copy_type(struct selection *selection, u32 id)
 		*part_of(type, i) = choose(selection, *part_of(type, i));
 }
 
-static void choose_if_wanted(void *context, u32 id, const struct btf_type *type, const char *name)
+static bool choose_if_wanted(void *context, u32 id, const struct btf_type *type, const char *name)
 {
 	struct selection *selection = context;
+	struct map_entry *entry = *kinds_wanted(selection, name) >> kind_of(type) & 1
+					  ? map_find(&selection->wanted, key_of(kind_of(type), name))
+					  : NULL;
 
-	if (!(*kinds_wanted(selection, name) >> kind_of(type) & 1))
-		return;
-	struct map_entry *entry = map_find(&selection->wanted, key_of(kind_of(type), name));
-
-	if (entry && !entry->number)
-		entry->number = id;
-	if (entry && !btf_is_func(type))
-		choose(selection, id);
+	if (!entry)
+		return true;
+	entry->number = entry->number ?: id;
+	/* Only one function is wanted, and they are most of what has a name. */
+	if (btf_is_func(type))
+		return false;
+	choose(selection, id);
+	return true;
 }
 
 static void want_namesakes(struct selection *selection, const struct btf *ours)
@@ -171,10 +175,12 @@ static bool write_copy(struct selection *selection, int fd)
 					   .type_len = types->length,
 					   .str_off = types->length,
 					   .str_len = names->length };
+	const struct iovec parts[] = { { (void *)&header, sizeof(header) },
+				       { types->text, types->length },
+				       { names->text, names->length } };
 
-	return file_write_all(fd, &header, sizeof(header)) &&
-	       file_write_all(fd, types->text, types->length) &&
-	       file_write_all(fd, names->text, names->length);
+	return writev(fd, parts, ARRAY_SIZE(parts)) ==
+	       (ssize_t)(sizeof(header) + types->length + names->length);
 }
 
 /* The name of the typedef that a tp_btf program attaches to, for the caller to free. NULL for others. */
@@ -183,30 +189,6 @@ static char *hook_of(const struct bpf_program *program)
 	const char *tracepoint = text_after(bpf_program__section_name(program), "tp_btf/");
 
 	return tracepoint ? mem_format("btf_trace_%s", tracepoint) : NULL;
-}
-
-/*
- * libbpf cannot be told the id of a hook, and reads all the kernel's types unless a program has another for
- * its target. So the id travels as that target, and is put in its right place here, just before the load.
- */
-static int place_hook(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
-{
-	options->attach_btf_id = MOVE_LEAVING(options->attach_prog_fd, 0);
-	return options->attach_btf_id ? 0 : -ESRCH;
-}
-
-static int attach_hook(const struct bpf_program *program, long cookie, struct bpf_link **link)
-{
-	*link = bpf_program__attach_trace(program);
-	return *link ? 0 : -errno;
-}
-
-static void take_over_hooks(void)
-{
-	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .prog_prepare_load_fn = place_hook,
-		    .prog_attach_fn = attach_hook);
-
-	libbpf_register_prog_handler("tp_btf/", BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, &handler);
 }
 
 /* libbpf could link the call, but where the kernel lacks it would search every module, as only root may. */
@@ -224,15 +206,16 @@ static void link_casts(struct bpf_program *program, u32 function)
 
 void kernel_types_open(struct kernel_types *types)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct rlimit limit;
 
 	engine_prepare_libbpf();
-	pthread_once(&once, take_over_hooks);
+	kernel_load_prepare();
 	*types = (struct kernel_types){ .fd = memfd_create("btf", MFD_CLOEXEC),
 					.options.sz = sizeof(types->options) };
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
-	/* Failing that, libbpf relocates in its own slow way. */
-	if (access(types->path, R_OK) == 0)
+	/* Where there can be no copy, libbpf relocates in its own slow way. */
+	if (access(types->path, R_OK) == 0 && !getrlimit(RLIMIT_FSIZE, &limit) &&
+	    limit.rlim_cur >= MOST_COPY_BYTES)
 		types->options.btf_custom_path = types->path;
 }
 
@@ -266,13 +249,13 @@ struct error *kernel_types_link(struct kernel_types *types, struct bpf_object *p
 	u32 cast = found_id(&selection, BTF_KIND_FUNC, CAST_FUNCTION);
 
 	types->event_type = cast ? found_id(&selection, BTF_KIND_STRUCT, "perf_event") : 0;
+	types->task_type = cast ? found_id(&selection, BTF_KIND_STRUCT, "task_struct") : 0;
 	bpf_object__for_each_program(program, programs) {
 		AUTO_FREE char *hook = hook_of(program);
 
 		if (hook)
-			bpf_program__set_attach_target(
-				program, (int)found_id(&selection, BTF_KIND_TYPEDEF, hook), NULL);
-		if (types->event_type)
+			kernel_load_set_hook(program, found_id(&selection, BTF_KIND_TYPEDEF, hook));
+		if (cast)
 			link_casts(program, cast);
 	}
 	return NULL;

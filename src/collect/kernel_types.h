@@ -12,7 +12,7 @@ struct kernel_types {
 	int fd;
 	char path[32];
 	struct bpf_object_open_opts options; /* for opening the skeleton */
-	u32 event_type; /* for read_software_event(): 0 unless it can use plain loads, as from Linux 6.2 on */
+	u32 event_type, task_type; /* for cast_to(). 0 where there are no casts, as before Linux 6.2. */
 };
 
 /* Call before opening the skeleton, and keep `types` until that is loaded. */

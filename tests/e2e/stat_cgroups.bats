@@ -86,7 +86,7 @@ setup() {
 # bats test_tags=guest:x86
 @test "a task moved while it runs is charged to each side for its time there, even if tally is stopped" {
 	mkdir "$CGROUP_DIR"/{from,to}
-	watch_in_background -e cpu-clock --for-each-cgroup "$CGROUP/from,$CGROUP/to"
+	watch_in_background --engine bpf -e cpu-clock --for-each-cgroup "$CGROUP/from,$CGROUP/to"
 	kill -STOP "$TALLY"
 	background "$WORK" join "$CGROUP_DIR/from" create running spin 60000
 	eventually test -e running
