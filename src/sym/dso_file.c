@@ -186,9 +186,21 @@ struct elf_file *dso_elf(struct dso *dso)
 	return file;
 }
 
+/* A process may be gone before its root is taken, and then a later one brings the same build within reach. */
+static struct elf_file *open_twin(struct dso *dso)
+{
+	if (dso->variant || !build_id_is_real(&dso->id))
+		return NULL;
+	LOCKED(&dso->dsos->lock);
+	vec_for_each(other, &dso->dsos->open)
+		if (build_id_equal(&(*other)->id, &dso->id))
+			return elf_file_hold((*other)->file);
+	return NULL;
+}
+
 struct elf_file *dso_fetch_elf(struct dso *dso)
 {
-	struct elf_file *file = dso_elf(dso);
+	struct elf_file *file = dso_elf(dso) ?: open_twin(dso);
 
 	if (file || dso->asked_for_executable || dso->path[0] != '/')
 		return file;

@@ -70,7 +70,7 @@ struct elf_file *dso_take_file(struct dso *dso);
 struct root *dso_root(struct dso *dso);
 /* dsos_open() for a mapping that this machine has, or had. */
 struct dso *dsos_open_here(struct dsos *dsos, const struct dso_mapping *mapping);
-/* As dso_elf(), and then from debuginfod. */
+/* As dso_elf(); else the open file of another dso with its build-id, or one from debuginfod. */
 struct elf_file *dso_fetch_elf(struct dso *dso);
 
 /* In dso_debug.c. A file that holds `section`, from this machine or else from debuginfod; or NULL. */

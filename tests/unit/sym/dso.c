@@ -52,6 +52,21 @@ static void test_copies_share_a_dso(void **state)
 	assert_string_equal(build_id_format(dso_id(first)).text, id.items[0]);
 }
 
+static void test_a_file_out_of_reach_is_named_by_a_later_copy(void **state)
+{
+	struct fixture *fixture = *state;
+
+	build_spinner("spin", "work", "-Wl,--build-id=0x1234");
+	const struct dso_mapping in_jail = { .path = "/no/such/spin", .build_id = build_id_parse("1234") };
+	const struct dso_mapping later = mapping_of(fixture, "spin");
+	AUTO(dso_release) struct dso *first = dsos_open(fixture->dsos, &in_jail);
+
+	assert_null(dso_elf(first));
+	AUTO(dso_release) struct dso *second = dsos_open(fixture->dsos, &later);
+
+	assert_string_equal(name_at(fixture, first, offset_by_nm("spin", "work")), "work");
+}
+
 /* As GNU ld makes them when only a function's name differs. */
 static void test_one_build_id_with_two_sets_of_names(void **state)
 {
@@ -221,6 +236,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(test_copies_share_a_dso),
+		FIXTURE_TEST(test_a_file_out_of_reach_is_named_by_a_later_copy),
 		FIXTURE_TEST(test_one_build_id_with_two_sets_of_names),
 		FIXTURE_TEST(test_a_replaced_file_gives_no_names),
 		FIXTURE_TEST(test_a_file_rewritten_or_cut_while_held_gives_no_names),
