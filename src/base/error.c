@@ -40,7 +40,7 @@ struct error *error_system(int code, const char *format, ...)
 	const char *remedy = err->code == ENOSPC || err->code == EDQUOT ? "Make room, or write elsewhere."
 									: shortage_remedy(err->code);
 
-	err->remedy = remedy ? mem_string(remedy) : NULL;
+	err->remedy = mem_string_or_null(remedy);
 	return err;
 }
 
@@ -75,7 +75,7 @@ struct error *error_copy(const struct error *err)
 		return NULL;
 	struct error *copy = error_new(err->code, "%s", err->message);
 
-	copy->remedy = err->remedy ? mem_string(err->remedy) : NULL;
+	copy->remedy = mem_string_or_null(err->remedy);
 	return copy;
 }
 

@@ -38,6 +38,11 @@ char *mem_string(const char *text)
 	return checked(strdup(text));
 }
 
+char *mem_string_or_null(const char *text)
+{
+	return text ? mem_string(text) : NULL;
+}
+
 char *mem_string_n(const char *text, size_t length)
 {
 	return checked(strndup(text, length));

@@ -14,6 +14,8 @@ ALLOCATES void *mem_alloc(size_t count, size_t size);
 ALLOCATES void *mem_resize(void *memory, size_t count, size_t size);
 ALLOCATES void *mem_copy(const void *memory, size_t size);
 ALLOCATES char *mem_string(const char *text);
+/* Passes NULL through. */
+MUST_CHECK char *mem_string_or_null(const char *text);
 ALLOCATES char *mem_string_n(const char *text, size_t length);
 ALLOCATES PRINTF_LIKE(1, 2) char *mem_format(const char *format, ...);
 

@@ -48,7 +48,7 @@ static void offer(struct search *search, const char *probe, struct catalog_entry
 static struct catalog_entry generic_entry(const struct generic_event *event, const char *type)
 {
 	return (struct catalog_entry){ .name = mem_string(event->name),
-				       .alias = event->other_name ? mem_string(event->other_name) : NULL,
+				       .alias = mem_string_or_null(event->other_name),
 				       .topic = event->tool ? "tool" : NULL,
 				       .type = type };
 }
@@ -224,7 +224,7 @@ static void add_metrics(struct search *search)
 		vec_for_each(group, &groups)
 			offer(search, NULL,
 			      (struct catalog_entry){ .name = mem_string(metric->name),
-						      .pmu = metric->pmu ? mem_string(metric->pmu) : NULL,
+						      .pmu = mem_string_or_null(metric->pmu),
 						      .topic = keep_group(catalog, *group),
 						      .type = "Metric",
 						      .scale_unit = spell_scale(metric->scale, metric->unit),

@@ -16,9 +16,7 @@ static void add_events(struct perfdata_header *header, const struct event_list *
 		*stored = (struct perfdata_event){ .attr = sampling_attr(sampling, i),
 						   .name = mem_string(event->name),
 						   .leader = event->leader,
-						   .group_name = event->group_name
-									 ? mem_string(event->group_name)
-									 : NULL };
+						   .group_name = mem_string_or_null(event->group_name) };
 		for (int cpu = 0; cpu < cpus; cpu++)
 			vec_push(&stored->ids, stream_id(i, list->events.count, cpu));
 	}

@@ -2,11 +2,6 @@
 
 #include "base/intern.h"
 
-static char *copy_if_set(const char *text)
-{
-	return text ? mem_string(text) : NULL;
-}
-
 void owner_set_cgroup(struct owner *owner, const char *path, const struct container *container)
 {
 	free(owner->cgroup);
@@ -21,9 +16,9 @@ struct counts_row *counts_add_row(struct counts *counts, const struct owner *own
 		mem_alloc(1, sizeof(*row) + counts->events->events.count * sizeof(struct count));
 
 	row->owner = *owner;
-	row->owner.comm = copy_if_set(owner->comm);
-	row->owner.cgroup = copy_if_set(owner->cgroup);
-	row->owner.prog = copy_if_set(owner->prog);
+	row->owner.comm = mem_string_or_null(owner->comm);
+	row->owner.cgroup = mem_string_or_null(owner->cgroup);
+	row->owner.prog = mem_string_or_null(owner->prog);
 	row->owner.container = container_copy(owner->container);
 	row->starvation = STARVATION_UNMEASURED;
 	row->order = counts->rows.count ? vec_last(&counts->rows)->order + 1 : 0;

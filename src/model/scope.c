@@ -10,7 +10,7 @@ void scope_add_term(struct scope *scope, const char *key, const char *text)
 
 void scope_copy(struct scope *to, const struct scope *from)
 {
-	to->cgroup = from->cgroup ? mem_string(from->cgroup) : NULL;
+	to->cgroup = mem_string_or_null(from->cgroup);
 	vec_for_each(term, &from->terms)
 		scope_add_term(to, term->key, term->text);
 }

@@ -7,7 +7,7 @@ void *view_new(size_t size, const struct view_ops *ops, struct browser *browser,
 
 	view->ops = ops;
 	view->browser = browser;
-	view->title = title ? mem_string(title) : NULL;
+	view->title = mem_string_or_null(title);
 	view->grid.owner = view;
 	if (scope)
 		scope_copy(&view->scope, scope);

@@ -300,7 +300,7 @@ struct view *view_functions_new(struct browser *browser, const char *title, cons
 {
 	struct functions *self = view_new(sizeof(*self), &ops, browser, title, scope);
 
-	self->sort = sort ? mem_string(sort) : NULL;
+	self->sort = mem_string_or_null(sort);
 	self->view.grid.fill = fill;
 	self->view.grid.identify = identify;
 	return &self->view;

@@ -50,10 +50,10 @@ static void follow_mmap(struct machine *machine, const struct record *record)
 	if (mode == PERF_RECORD_MISC_KERNEL) {
 		struct dso_mapping mapping = { .start = mmap->start,
 					       .end = mmap->start + mmap->length,
-					       .path = mmap->path };
+					       .path = mmap->path,
+					       .build_id =
+						       build_id_from(mmap->build_id, mmap->build_id_size) };
 
-		if (mmap->build_id_size)
-			mapping.build_id = build_id_from(mmap->build_id, mmap->build_id_size);
 		recorded_map_kernel(machine->dsos, &mapping, mmap->offset);
 	} else if (mode != PERF_RECORD_MISC_GUEST_KERNEL) {
 		if (!machine->live && mmap->executable && mmap->inode)

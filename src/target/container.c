@@ -9,16 +9,11 @@ enum {
 	SHORTEST_ID_PREFIX = 4
 };
 
-static char *copy_or_null(const char *text)
-{
-	return text ? mem_string(text) : NULL;
-}
-
 struct container *container_new(const char *runtime, const char *id, const char *name)
 {
 	struct container *container = NEW(struct container);
 
-	container->runtime = copy_or_null(runtime);
+	container->runtime = mem_string_or_null(runtime);
 	container->id = mem_string(id);
 	container->name = name ? mem_string(name) : mem_string_n(id, strnlen(id, CONTAINER_SHORT_ID_LENGTH));
 	return container;
@@ -30,11 +25,11 @@ struct container *container_copy(const struct container *container)
 		return NULL;
 	struct container *copy = mem_copy(container, sizeof(*container));
 
-	copy->name = copy_or_null(container->name);
-	copy->id = copy_or_null(container->id);
-	copy->runtime = copy_or_null(container->runtime);
-	copy->pod = copy_or_null(container->pod);
-	copy->pod_namespace = copy_or_null(container->pod_namespace);
+	copy->name = mem_string_or_null(container->name);
+	copy->id = mem_string_or_null(container->id);
+	copy->runtime = mem_string_or_null(container->runtime);
+	copy->pod = mem_string_or_null(container->pod);
+	copy->pod_namespace = mem_string_or_null(container->pod_namespace);
 	return copy;
 }
 

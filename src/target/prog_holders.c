@@ -20,7 +20,7 @@ static void add_held(const char *fdinfo, pid_t pid, const char *pin, prog_holder
 	else if (text_field(fdinfo, "map_type") == BPF_MAP_TYPE_PROG_ARRAY)
 		prog_array_members(text_field(fdinfo, "map_id"), &ids);
 	vec_for_each(id, &ids)
-		vec_push(out, (struct prog_holder){ *id, pid, -1, pin ? mem_string(pin) : NULL });
+		vec_push(out, (struct prog_holder){ *id, pid, -1, mem_string_or_null(pin) });
 }
 
 static void add_event(pid_t pid, int fd, prog_holders *out)
