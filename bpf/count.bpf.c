@@ -24,8 +24,7 @@ static __always_inline u64 owner_of(struct task_struct *task)
 	if (config.owner_kind == COUNT_BY_MACHINE)
 		return COUNT_OWNER_ALL;
 	if (config.owner_kind == COUNT_BY_CGROUP)
-		return task->pid ? task_cgroup_id(task, config.cgroup_v1) & COUNT_OWNER_MASK
-				 : COUNT_OWNER_IDLE;
+		return task->pid ? cgroup_owner(task) : COUNT_OWNER_IDLE;
 	return thread_owner(task, tid_of(task));
 }
 

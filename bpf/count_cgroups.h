@@ -4,6 +4,49 @@
 #include "bpf/count_cuts.h"
 #include "bpf/count_settle.h"
 
+enum {
+	UNTOLD_DEPTH = 64
+};
+
+/*
+ * The first cgroup whose birth user space could not be told of, or 0. Ids only grow. Until user space has
+ * caught up, those from here on are charged to an older ancestor: by then they may have gone without a trace.
+ */
+u64 first_untold;
+
+struct ascent {
+	struct cgroup *cgroup;
+	u64 id;
+};
+
+static __always_inline bool is_untold(u64 id)
+{
+	/* For 0 this wraps around, and no id is above it. */
+	return id > READ_ONCE(first_untold) - 1;
+}
+
+static long ascend(u32 step, struct ascent *ascent)
+{
+	struct cgroup *child = ascent->cgroup, *parent = BPF_CORE_READ(child, self.parent, cgroup);
+
+	ascent->cgroup = parent;
+	ascent->id = BPF_CORE_READ(parent, kn, id);
+	return !is_untold(ascent->id);
+}
+
+static __always_inline u64 cgroup_owner(struct task_struct *task)
+{
+	u64 id = task_cgroup_id(task, config.cgroup_v1);
+
+	if (config.sums_subtrees && is_untold(id)) {
+		struct ascent ascent = { task_cgroup(task, config.cgroup_v1), id };
+
+		bpf_loop(UNTOLD_DEPTH, ascend, &ascent, 0);
+		id = ascent.id;
+	}
+	return id & COUNT_OWNER_MASK;
+}
+
 static __always_inline int report_cgroup(struct cgroup *cgroup, enum count_notice_kind kind)
 {
 	struct count_notice notice = { .kind = kind };
@@ -15,8 +58,10 @@ static __always_inline int report_cgroup(struct cgroup *cgroup, enum count_notic
 	/* The name, since the tracepoint's path is cut at 1,024 bytes. */
 	u64 size = bpf_probe_read_kernel_str(notice.name, sizeof(notice.name), cgroup->kn->name);
 
-	if (size <= sizeof(notice.name))
-		send_notice(&notice, offsetof(struct count_notice, name) + size);
+	if (size <= sizeof(notice.name) &&
+	    !send_notice(&notice, offsetof(struct count_notice, name) + size) && kind == COUNT_NOTICE_MKDIR &&
+	    config.sums_subtrees && !first_untold)
+		first_untold = notice.owner;
 	return 0;
 }
 

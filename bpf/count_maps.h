@@ -100,6 +100,8 @@ struct count_config {
 	__u8 count_waiting;
 	__u8 count_cgroup_switches;
 	__u8 has_read_value; /* else hardware events come without their times */
+	__u8 sums_subtrees;  /* a cgroup's counts are its ancestors' too */
+	__u8 padding[3];
 };
 
 /* The first argument of tally_control. The second is the CPU, and the third the table to use from now on. */

@@ -65,19 +65,22 @@ static __always_inline u64 hash_key(u64 key)
 	return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
-static __always_inline void put_notice(void *notice, u64 size, u64 wake)
+/* False if there was no room. */
+static __always_inline bool put_notice(void *notice, u64 size, u64 wake)
 {
-	if (bpf_ringbuf_output(&notices, notice, size, wake))
-		__sync_fetch_and_add(&notices_lost, 1);
+	if (!bpf_ringbuf_output(&notices, notice, size, wake))
+		return true;
+	__sync_fetch_and_add(&notices_lost, 1);
+	return false;
 }
 
-static __always_inline void send_notice(void *notice, u64 size)
+static __always_inline bool send_notice(void *notice, u64 size)
 {
 	bool filling = bpf_ringbuf_query(&notices, BPF_RB_AVAIL_DATA) >
 		       bpf_ringbuf_query(&notices, BPF_RB_RING_SIZE) / 8;
 
-	put_notice(notice, size,
-		   filling || !READ_ONCE(notices_polled) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return put_notice(notice, size,
+			  filling || !READ_ONCE(notices_polled) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 static __always_inline void ask_for_flush(void)

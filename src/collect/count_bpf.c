@@ -300,6 +300,7 @@ static struct error *choose_layout(struct bpf_counter *engine)
 	if (selections_wanted(request)) {
 		TRY(selections_open(&engine->cgroups.selections, &engine->rows));
 		config->owner_kind = COUNT_BY_CGROUP;
+		config->sums_subtrees = !engine->cgroups.selections.own_tasks_only;
 		config->cgroup_v1 = engine->cgroups.selections.tree->v1;
 		config->hierarchy_id = engine->cgroups.selections.tree->hierarchy_id;
 	}

@@ -131,7 +131,7 @@ limit_cgroup() {
 			sleep "0.$(printf %03d $((RANDOM % 120)))"
 			kill -STOP "$PID" 2>/dev/null || continue
 			held=$(bpf_objects_of "$PID")
-			kill -KILL "$PID"
+			kill -KILL "$PID" 2>/dev/null || continue
 			wait "$PID" 2>/dev/null || true
 			while read -r kind id; do
 				[ -z "$kind" ] || eventually is_gone_or_foreign "$kind" "$id"
@@ -250,6 +250,30 @@ watch() {
 	background "${@:2}" -- ./known_work create "$1.ready" await finish 2>"$1.said"
 	WATCHERS+=("$PID")
 	eventually test -e "$1.ready"
+}
+
+@test "however many cgroups come and go while tally is stopped, their ancestor has all that they did" {
+	local rounds late=$CGROUP_DIR/work/late/inner
+	rounds=$(points 300 30000)
+	WATCHERS=()
+	watch count tally stat -x, -o counts --engine bpf -e task-clock,syscalls:sys_enter_getppid -G "$CGROUP/work"
+	kill -STOP "$PID"
+	# Enough to fill the ring of notices, since the names are long.
+	for _ in {1..10}; do
+		mkdir "$CGROUP_DIR"/work/"$(printf %0250d 0)"{1..100}
+		rmdir "$CGROUP_DIR"/work/0*
+	done
+	"$WORKLOADS/cgroup_churn" "$CGROUP_DIR/work" "$rounds" 200
+	mkdir -p "$late"
+	./known_work join "$late" getppid 7
+	rmdir "$late" "${late%/*}"
+	kill -CONT "$PID"
+	touch finish
+	wait "$PID"
+	grep -q '^7,' counts
+	near "$(awk -F, '/task-clock/ { print $1 }' counts)" "$(used_ms "$CGROUP_DIR/work")" 10
+	contains "$(<count.said)" "ancestors' rows"
+	[[ $(<count.said) != *'in no owner'* ]]
 }
 
 # A spinner, a fork storm and a churn of cgroups, watched in every way at once. With `stopped`, tally sleeps through it.
