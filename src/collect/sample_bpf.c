@@ -7,6 +7,7 @@
 #include "collect/engine.h"
 #include "collect/sample_bpf_branches.h"
 #include "collect/sample_bpf_hits.h"
+#include "collect/sample_bpf_target.h"
 #include "collect/sample_bpf_waits.h"
 #include "records/branch.h"
 #include "records/machine.h"
@@ -30,10 +31,8 @@ struct bpf_sampler {
 	struct sample_finisher finisher;
 	struct sample_waits waits;
 	struct sample_hits hits;
-	struct ring_buffer *ring;
 	struct table tables[2];
 	struct sample_books *reported; /* by event */
-	s64 left_to_read;	       /* bytes, in this call of read_ring() */
 	u64 messages, misses;
 };
 
@@ -53,49 +52,34 @@ static void take_sample(struct bpf_sampler *engine, const struct sample_stack *s
 		map_insert(&table->rows, message->key)->number = (u64)message->event << 32 | row;
 }
 
-static int take_message(void *context, void *bytes, size_t size)
+static void take_stack(struct bpf_sampler *engine, const struct sample_stack *sent, struct table *table)
+{
+	const struct sample_stack *stack = sample_stack_finish_sent(&engine->finisher, sent);
+
+	if (sent->message.kind == MESSAGE_WAIT_STACK)
+		sample_waits_remember(&engine->waits, stack);
+	else if (sent->message.kind == MESSAGE_BRANCHES)
+		sample_branches_take(&engine->finisher, &sent->message, table->batch, &table->rows);
+	else
+		take_sample(engine, stack, table);
+}
+
+static void take_message(void *context, const void *bytes, size_t size)
 {
 	struct bpf_sampler *engine = context;
-	const struct sample_stack *stack = bytes;
-	const struct sample_message *message = &stack->message;
+	const struct sample_message *message = bytes;
 	struct table *table = &engine->tables[message->table];
 
 	engine->messages++;
 	engine->misses += message->missed;
-	engine->left_to_read -= (s64)size;
-
-	/* libbpf would go on for as long as messages come. */
-	int verdict = engine->left_to_read < 0 ? -EAGAIN : 0;
-
-	if (message->kind == MESSAGE_PIECE) {
+	if (message->kind == MESSAGE_PIECE)
 		sample_stack_keep_piece(&engine->finisher, bytes);
-		return verdict;
-	}
-	if (message->kind == MESSAGE_VALUES) {
+	else if (message->kind == MESSAGE_VALUES)
 		sample_hits_remember(&engine->hits, message, size);
-		return verdict;
-	}
-	if (message->kind == MESSAGE_WAIT) {
-		sample_waits_add(&engine->waits,
-				 &(struct sample_row){ message->key, 1, message->period, message->time },
-				 table->batch);
-		return verdict;
-	}
-	stack = sample_stack_finish_sent(&engine->finisher, stack);
-	if (message->kind == MESSAGE_WAIT_STACK)
-		sample_waits_remember(&engine->waits, stack);
-	else if (message->kind == MESSAGE_BRANCHES)
-		sample_branches_take(&engine->finisher, message, table->batch, &table->rows);
+	else if (message->kind == MESSAGE_WAIT)
+		sample_waits_add_message(&engine->waits, message, table->batch);
 	else
-		take_sample(engine, stack, table);
-	return verdict;
-}
-
-/* Takes at least the messages that were complete at the call, up to the first that was not. */
-static void read_ring(struct bpf_sampler *engine)
-{
-	engine->left_to_read = engine->kernel.settings.ring_size;
-	ring_buffer__consume(engine->ring);
+		take_stack(engine, bytes, table);
 }
 
 static void add_books(struct bpf_sampler *engine, struct batch *batch)
@@ -148,7 +132,7 @@ static struct batch *swap_tables(struct bpf_sampler *engine)
 	sample_kernel_settle(kernel);
 	/* Again, because this table's last message may lie behind an unfinished one for the other. */
 	sample_kernel_settle(kernel);
-	read_ring(engine);
+	sample_kernel_read_ring(&engine->kernel);
 	for (struct sample_row *row = rows; row < rows + size; row++) {
 		if (row->samples)
 			add_row(engine, table, row);
@@ -165,7 +149,7 @@ static struct error *on_ring(void *context)
 	struct bpf_sampler *engine = context;
 	const struct table *table = &engine->tables[engine->kernel.skeleton->bss->current_table];
 
-	read_ring(engine);
+	sample_kernel_read_ring(&engine->kernel);
 	if (table->rows.count > engine->kernel.settings.row_mask / 2)
 		sampler_submit(engine->base.host, swap_tables(engine));
 	return NULL;
@@ -212,7 +196,7 @@ static struct error *start(struct sampler *sampler)
 	const struct sampler_host *host = sampler->host;
 	bool wanted = memchr(host->enabled, true, host->request->events->events.count);
 
-	TRY(sample_kernel_choose_cgroups(&engine->kernel, sampler->host));
+	TRY(sample_target_choose_cgroups(&engine->kernel, sampler->host));
 	sample_hits_switch(&engine->hits, host->enabled);
 	if (!engine->kernel.settings.waits ||
 	    wanted == (engine->kernel.skeleton->bss->wait_phase == WAITS_TIMED))
@@ -232,7 +216,7 @@ static struct error *drain(struct sampler *sampler, bool last)
 
 	struct batch *batch = swap_tables(engine);
 	struct error *err = ends_waits ? sample_waits_add_open(&engine->waits, batch)
-				       : sample_kernel_choose_cgroups(&engine->kernel, sampler->host);
+				       : sample_target_choose_cgroups(&engine->kernel, sampler->host);
 
 	sampler_submit(sampler->host, batch);
 	if (last)
@@ -252,7 +236,6 @@ static void close_sampler(struct sampler *sampler)
 	struct bpf_sampler *engine = engine_of(sampler);
 
 	loop_forget(&sampler->host->loop, on_ring, engine);
-	ring_buffer__free(engine->ring);
 	for (size_t i = 0; i < ARRAY_SIZE(engine->tables); i++) {
 		batch_free(engine->tables[i].batch);
 		map_free(&engine->tables[i].rows);
@@ -299,16 +282,10 @@ static struct error *open_engine(struct bpf_sampler *engine)
 	TRY(sample_kernel_load(&engine->kernel, host, engine->hits.tests.count));
 	kernel_look_up_with(host->machine->kernel,
 			    bpf_program__fd(engine->kernel.skeleton->progs.tally_symbol));
-
-	int ring_fd = bpf_map__fd(engine->kernel.skeleton->maps.ring);
-
 	engine->reported = NEW_ARRAY(struct sample_books, engine->kernel.settings.event_count);
-	engine->ring = ring_buffer__new(ring_fd, take_message, engine, NULL);
-	if (!engine->ring)
-		return engine_bpf_error(errno, "map the ring of stacks");
-	loop_watch(&host->loop, ring_fd, on_ring, engine);
+	loop_watch(&host->loop, engine->kernel.ring_fd, on_ring, engine);
 	if (engine->kernel.settings.waits || engine->kernel.settings.hits)
-		TRY(sample_waits_attach(&engine->waits));
+		TRY(sample_target_follow(&engine->kernel, host->request->target));
 	return engine->kernel.settings.hits ? sample_hits_attach(&engine->hits, &engine->kernel) : NULL;
 }
 
@@ -318,6 +295,7 @@ struct error *sample_bpf_open(struct sampler_host *host, struct sampler **out)
 	u64 frequency = host->request->options.frequency;
 
 	engine->base = (struct sampler){ .ops = &ops, .host = host };
+	engine->kernel = (struct sample_kernel){ .take = take_message, .context = engine };
 	engine->finisher.host = host;
 	engine->finisher.cache =
 		(struct sample_cache){ .kernel = &engine->kernel,

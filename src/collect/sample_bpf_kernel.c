@@ -1,6 +1,5 @@
 #include "collect/sample_bpf_kernel.h"
 
-#include <bpf/bpf.h>
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -16,7 +15,6 @@ enum {
 	RING_BYTES_PER_SAMPLE = 400,
 	RING_BYTES_PER_LEAF = 128, /* of a sample with no more than its address */
 	ROWS_FOR_BRANCHES = 16,	   /* of each sample, that may be new */
-	CHOSEN_CGROUP_LIMIT = 1 << 14,
 };
 
 /* Counts of items. All are powers of two. */
@@ -187,6 +185,22 @@ static void *map_array(const struct bpf_map *map, size_t *count)
 	((kernel)->name.items = map_array((kernel)->skeleton->maps.name, &(kernel)->name.count))
 #define UNMAP_ARRAY(array) ((array).items ? munmap((array).items, (array).count * sizeof(*(array).items)) : 0)
 
+static int pass_message(void *context, void *bytes, size_t size)
+{
+	struct sample_kernel *kernel = context;
+
+	kernel->take(kernel->context, bytes, size);
+	kernel->left_to_read -= (s64)size;
+	/* libbpf would go on for as long as messages come. */
+	return kernel->left_to_read < 0 ? -EAGAIN : 0;
+}
+
+void sample_kernel_read_ring(struct sample_kernel *kernel)
+{
+	kernel->left_to_read = kernel->settings.ring_size;
+	ring_buffer__consume(kernel->ring);
+}
+
 struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
 				 size_t hit_tests)
 {
@@ -211,6 +225,10 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 	    !MAP_ARRAY(kernel, hit_plans) || !MAP_ARRAY(kernel, hit_tests) ||
 	    (kernel->settings.stacks && !MAP_ARRAY(kernel, rule_tables)))
 		return engine_bpf_error(errno, "map the sampling tables");
+	kernel->ring_fd = bpf_map__fd(kernel->skeleton->maps.ring);
+	kernel->ring = ring_buffer__new(kernel->ring_fd, pass_message, kernel, NULL);
+	if (!kernel->ring)
+		return engine_bpf_error(errno, "map the ring of stacks");
 
 	struct bpf_program *prepare = kernel->skeleton->progs.tally_prepare;
 
@@ -221,6 +239,7 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 
 void sample_kernel_close(struct sample_kernel *kernel)
 {
+	ring_buffer__free(kernel->ring);
 	UNMAP_ARRAY(kernel->cpus);
 	UNMAP_ARRAY(kernel->books);
 	UNMAP_ARRAY(kernel->rows);
@@ -248,45 +267,4 @@ void sample_kernel_settle(const struct sample_kernel *kernel)
 		for (int context = 0; context < CONTEXT_COUNT; context++)
 			while (__atomic_load_n(&kernel->cpus.items[cpu].busy[context], __ATOMIC_ACQUIRE))
 				sched_yield();
-}
-
-struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
-{
-	u64 key = chosen_key(kind, id);
-	u8 present = 1;
-
-	if (bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.chosen), &key, &present, BPF_ANY) == 0)
-		return NULL;
-	if (errno == E2BIG)
-		return error_remedy(
-			error_new(E2BIG, "cannot sample more than %d cgroups", CHOSEN_CGROUP_LIMIT),
-			"Name a parent of theirs, or record with -a and filter the report.");
-	return error_system(errno, "cannot tell the sampling programs what to watch");
-}
-
-static void unchoose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id)
-{
-	u64 key = chosen_key(kind, id);
-
-	bpf_map_delete_elem(bpf_map__fd(kernel->skeleton->maps.chosen), &key);
-}
-
-struct error *sample_kernel_choose_cgroups(struct sample_kernel *kernel, const struct sampler_host *host)
-{
-	AUTO_MAP struct map wanted = {};
-
-	vec_for_each(id, &host->cgroups)
-		map_insert(&wanted, *id);
-	vec_for_each(id, &kernel->cgroups) {
-		if (map_find(&wanted, *id))
-			map_remove(&wanted, *id);
-		else
-			unchoose(kernel, CHOSEN_CGROUP, *id);
-	}
-	map_for_each(added, &wanted)
-		TRY(sample_kernel_choose(kernel, CHOSEN_CGROUP, added->key));
-	kernel->cgroups.count = 0;
-	vec_for_each(id, &host->cgroups)
-		vec_push(&kernel->cgroups, *id);
-	return NULL;
 }

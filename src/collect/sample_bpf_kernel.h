@@ -7,6 +7,10 @@
 
 #include "bpf/hit.h"
 
+enum {
+	CHOSEN_CGROUP_LIMIT = 1 << 14
+};
+
 struct sample_bpf;
 
 #define SHARED(type)          \
@@ -15,7 +19,11 @@ struct sample_bpf;
 		size_t count; \
 	}
 
+/* Set the first two, and leave the rest zero. */
 struct sample_kernel {
+	void (*take)(void *context, const void *message, size_t size);
+	void *context;
+
 	struct sample_bpf *skeleton;
 	struct sample_settings settings;
 	SHARED(struct sample_cpu) cpus;
@@ -28,19 +36,19 @@ struct sample_kernel {
 	SHARED(struct hit_plan) hit_plans;
 	SHARED(struct hit_test) hit_tests;
 	VEC(u64) cgroups; /* those that are chosen */
+	struct ring_buffer *ring;
+	int ring_fd;	  /* readable when messages should be taken soon */
+	s64 left_to_read; /* bytes, in this call of sample_kernel_read_ring() */
 };
 
-/* `kernel` starts all zero, and must be closed even after a failure. `hit_tests` is for --key's filters. */
+/* `kernel` must be closed even after a failure. `hit_tests` is for --key's filters. */
 MUST_CHECK struct error *sample_kernel_load(struct sample_kernel *kernel, const struct sampler_host *host,
 					    size_t hit_tests);
 void sample_kernel_close(struct sample_kernel *kernel);
 /* The one to set on sampled events. */
 struct bpf_program *sample_kernel_program(const struct sample_kernel *kernel);
 
+/* Takes at least the messages that were complete at the call, up to the first that was not. */
+void sample_kernel_read_ring(struct sample_kernel *kernel);
 /* Returns once every program that was running at the call has ended. What we wrote before, later ones see. */
 void sample_kernel_settle(const struct sample_kernel *kernel);
-/* Adds a cgroup, CPU or task to those that are sampled or timed. */
-MUST_CHECK struct error *sample_kernel_choose(struct sample_kernel *kernel, enum chosen_kind kind, u64 id);
-/* Makes the chosen cgroups those that the host has now. */
-MUST_CHECK struct error *sample_kernel_choose_cgroups(struct sample_kernel *kernel,
-						      const struct sampler_host *host);

@@ -1,10 +1,8 @@
 #include "collect/sample_bpf_waits.h"
 
-#include <bpf/bpf.h>
 #include <sys/uio.h>
 
-#include "base/file.h"
-#include "collect/engine.h"
+#include "collect/sample_bpf_target.h"
 
 #include <sample.skel.h>
 
@@ -25,42 +23,6 @@ static size_t wait_event(const struct sample_waits *waits)
 	return kernel_of(waits)->settings.event_count - 1;
 }
 
-/* Runs the iterator over every task. What it writes depends on the phase. */
-static struct error *visit_tasks(struct sample_waits *waits, struct strbuf *out)
-{
-	AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(kernel_of(waits)->skeleton->links.tally_tasks));
-
-	/* A read gives up with EAGAIN after a million tasks without output. */
-	while (fd < 0 || !file_read_fd(fd, SIZE_MAX, out))
-		if (fd < 0 || errno != EAGAIN)
-			return error_system(errno, "cannot list the tasks that are waiting");
-	return NULL;
-}
-
-static struct error *choose_target(struct sample_kernel *kernel, const struct target *target)
-{
-	if (target->kind == TARGET_COMMAND)
-		TRY(sample_kernel_choose(kernel, CHOSEN_PROCESS, target->launch->pid));
-	vec_for_each(pid, &target->pids)
-		TRY(sample_kernel_choose(kernel, CHOSEN_PROCESS, *pid));
-	vec_for_each(tid, &target->tids)
-		TRY(sample_kernel_choose(kernel, CHOSEN_THREAD, *tid));
-	if (target->has_cpu_list)
-		cpuset_for_each(cpu, &target->cpus)
-			TRY(sample_kernel_choose(kernel, CHOSEN_CPU, cpu));
-	return NULL;
-}
-
-struct error *sample_waits_attach(struct sample_waits *waits)
-{
-	AUTO_STRBUF struct strbuf nothing = {};
-
-	TRY(choose_target(kernel_of(waits), waits->finisher->host->request->target));
-	if (sample_bpf__attach(kernel_of(waits)->skeleton))
-		return engine_bpf_error(errno, "attach to the scheduler");
-	return kernel_of(waits)->skeleton->links.tally_tasks ? visit_tasks(waits, &nothing) : NULL;
-}
-
 /* A program cannot read another task's memory. Returns how much of it there is. */
 static size_t read_stack(pid_t tid, const struct sample_rest *rest, void *out)
 {
@@ -77,7 +39,7 @@ struct error *sample_waits_start(struct sample_waits *waits)
 	AUTO_FREE void *bytes = mem_alloc(1, SAMPLE_STACK_LIMIT);
 
 	kernel_of(waits)->skeleton->bss->wait_phase = WAITS_TIMED;
-	TRY(visit_tasks(waits, &output));
+	TRY(sample_target_visit(kernel_of(waits), &output));
 	for (size_t at = 0; at < output.length;) {
 		const struct sample_stack *stack = (const void *)(output.text + at);
 		const struct sample_rest *rest = sample_stack_rest(stack);
@@ -101,13 +63,9 @@ struct error *sample_waits_add_open(struct sample_waits *waits, struct batch *ba
 {
 	AUTO_STRBUF struct strbuf output = {};
 
-	TRY(visit_tasks(waits, &output));
-	for (size_t at = 0; at < output.length; at += sizeof(struct sample_message)) {
-		const struct sample_message *wait = (const void *)(output.text + at);
-
-		sample_waits_add(waits, &(struct sample_row){ wait->key, 1, wait->period, wait->time },
-				 batch);
-	}
+	TRY(sample_target_visit(kernel_of(waits), &output));
+	for (size_t at = 0; at < output.length; at += sizeof(struct sample_message))
+		sample_waits_add_message(waits, (const void *)(output.text + at), batch);
 	return NULL;
 }
 
@@ -116,7 +74,7 @@ struct error *sample_waits_forget_open(struct sample_waits *waits)
 	AUTO_STRBUF struct strbuf nothing = {};
 
 	kernel_of(waits)->skeleton->bss->wait_phase = WAITS_PAUSED;
-	return visit_tasks(waits, &nothing);
+	return sample_target_visit(kernel_of(waits), &nothing);
 }
 
 void sample_waits_remember(struct sample_waits *waits, const struct sample_stack *stack)
@@ -154,6 +112,12 @@ void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, 
 				     &(struct batch_label){ "state", .text = state_names[state] }, 1, batch);
 
 	batch_count(batch, index, wait_event(waits), row->samples, row->period, row->last_time);
+}
+
+void sample_waits_add_message(struct sample_waits *waits, const struct sample_message *wait,
+			      struct batch *batch)
+{
+	sample_waits_add(waits, &(struct sample_row){ wait->key, 1, wait->period, wait->time }, batch);
 }
 
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch)

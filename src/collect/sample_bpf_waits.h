@@ -3,15 +3,13 @@
 
 #include "collect/sample_bpf_stack.h"
 
-/* All zero, but for `finisher`, until sample_waits_attach(). */
+/* All zero, but for `finisher`. */
 struct sample_waits {
 	struct sample_finisher *finisher;
 	struct map stacks; /* by key, of struct sample_stack */
 	u64 reported_untracked;
 };
 
-/* Starts to follow the target's tasks and their children, for --key too. */
-MUST_CHECK struct error *sample_waits_attach(struct sample_waits *waits);
 /* Starts timing, also of the tasks that are waiting now. */
 MUST_CHECK struct error *sample_waits_start(struct sample_waits *waits);
 /* Stops timing. The ring must then be read, before sample_waits_add_open(). */
@@ -23,7 +21,9 @@ void sample_waits_free(struct sample_waits *waits);
 
 /* Takes a finished MESSAGE_WAIT_STACK. */
 void sample_waits_remember(struct sample_waits *waits, const struct sample_stack *stack);
-/* Adds a row of the kernel's, or a MESSAGE_WAIT in that form. */
+/* Adds a row of the kernel's, or a MESSAGE_WAIT. */
 void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, struct batch *batch);
+void sample_waits_add_message(struct sample_waits *waits, const struct sample_message *wait,
+			      struct batch *batch);
 /* Adds the waits that the programs could not time since the last call. */
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch);

@@ -1,13 +1,9 @@
 #include "collect/stream_stacks.h"
 
-#include <bpf/libbpf.h>
-
 #include "base/clock.h"
-#include "collect/engine.h"
 #include "collect/sample_bpf_hits.h"
-#include "collect/sample_bpf_waits.h"
-
-#include <sample.skel.h>
+#include "collect/sample_bpf_stack.h"
+#include "collect/sample_bpf_target.h"
 
 /* A sample follows its stack within microseconds, unless a hypervisor takes the CPU away. */
 #define LONGEST_GAP (5 * NS_PER_SECOND)
@@ -21,28 +17,21 @@ struct cpu_queue {
 struct stream_stacks {
 	struct sample_kernel kernel;
 	struct sample_finisher finisher;
-	struct sample_waits followed; /* only for the target's tasks */
 	struct sample_hits hits;
-	struct ring_buffer *ring;
-	s64 left_to_read;
 	VEC(struct cpu_queue) cpus;
 };
 
-static int take_message(void *context, void *bytes, size_t size)
+static void take_message(void *context, const void *bytes, size_t size)
 {
 	struct stream_stacks *stacks = context;
 	struct strbuf *queue = &stacks->cpus.items[((const struct sample_message *)bytes)->cpu].bytes;
 
 	strbuf_add_bytes(queue, &size, sizeof(size));
 	strbuf_add_bytes(queue, bytes, size);
-	stacks->left_to_read -= (s64)size;
-	/* libbpf would go on for as long as messages come. */
-	return stacks->left_to_read < 0 ? -EAGAIN : 0;
 }
 
 static void read_ring(struct stream_stacks *stacks)
 {
-	stacks->left_to_read = stacks->kernel.settings.ring_size;
 	vec_for_each(queue, &stacks->cpus) {
 		size_t left = queue->bytes.length - queue->start;
 
@@ -52,7 +41,7 @@ static void read_ring(struct stream_stacks *stacks)
 		strbuf_truncate(&queue->bytes, left);
 		queue->start = 0;
 	}
-	ring_buffer__consume(stacks->ring);
+	sample_kernel_read_ring(&stacks->kernel);
 }
 
 /* Drops the messages up to `time`. Returns the last if it is a stack, which holds until read_ring(). */
@@ -132,21 +121,16 @@ struct error *stream_stacks_open(struct sampler_host *host, struct stream_stacks
 {
 	AUTO(stream_stacks_close) struct stream_stacks *stacks = NEW(struct stream_stacks);
 
+	stacks->kernel = (struct sample_kernel){ .take = take_message, .context = stacks };
 	stacks->hits.host = stacks->finisher.host = host;
 	stacks->finisher.cache =
 		(struct sample_cache){ .kernel = &stacks->kernel, .unwinder = host->machine->unwinder };
 	stacks->finisher.caught_up = UINT64_MAX; /* a stack is finished in its sample's turn */
-	stacks->followed.finisher = &stacks->finisher;
 	TRY(sample_hits_plan(&stacks->hits));
 	TRY(sample_kernel_load(&stacks->kernel, host, stacks->hits.tests.count));
-	int ring_fd = bpf_map__fd(stacks->kernel.skeleton->maps.ring);
-
 	(void)vec_extend(&stacks->cpus, stacks->kernel.cpus.count);
-	stacks->ring = ring_buffer__new(ring_fd, take_message, stacks, NULL);
-	if (!stacks->ring)
-		return engine_bpf_error(errno, "map the ring of stacks");
-	loop_watch(&host->loop, ring_fd, catch_up, stacks);
-	TRY(sample_waits_attach(&stacks->followed));
+	loop_watch(&host->loop, stacks->kernel.ring_fd, catch_up, stacks);
+	TRY(sample_target_follow(&stacks->kernel, host->request->target));
 	TRY(sample_hits_attach(&stacks->hits, &stacks->kernel));
 	*out = MOVE(stacks);
 	return NULL;
@@ -157,7 +141,6 @@ void stream_stacks_close(struct stream_stacks *stacks)
 	if (!stacks)
 		return;
 	loop_forget(&stacks->finisher.host->loop, catch_up, stacks);
-	ring_buffer__free(stacks->ring);
 	sample_hits_free(&stacks->hits);
 	sample_finisher_free(&stacks->finisher);
 	sample_kernel_close(&stacks->kernel);
@@ -171,7 +154,7 @@ void stream_stacks_close(struct stream_stacks *stacks)
 struct error *stream_stacks_start(struct stream_stacks *stacks)
 {
 	sample_hits_switch(&stacks->hits, stacks->hits.is_keyed);
-	return sample_kernel_choose_cgroups(&stacks->kernel, stacks->finisher.host);
+	return sample_target_choose_cgroups(&stacks->kernel, stacks->finisher.host);
 }
 
 struct error *stream_stacks_drain(struct stream_stacks *stacks, struct batch *batch)
@@ -179,5 +162,5 @@ struct error *stream_stacks_drain(struct stream_stacks *stacks, struct batch *ba
 	sample_hits_switch(&stacks->hits, stacks->finisher.host->enabled);
 	sample_hits_add_losses(&stacks->hits, batch);
 	TRY(catch_up(stacks));
-	return sample_kernel_choose_cgroups(&stacks->kernel, stacks->finisher.host);
+	return sample_target_choose_cgroups(&stacks->kernel, stacks->finisher.host);
 }
