@@ -1,6 +1,7 @@
 #include "live/top.h"
 
 #include "base/clock.h"
+#include "model/merge.h"
 
 #define FIRST_COUNT_NS (500 * NS_PER_MS)
 
@@ -41,21 +42,22 @@ static struct error *cut(void *context)
 	return NULL;
 }
 
-static void take(struct top *top, bool is_wanted)
+static void add_refresh(struct top *top, const struct profile *profile)
 {
-	AUTO(profile_free) struct profile *profile = watch_window_take(top->window);
-
-	if (is_wanted)
-		recent_add(&top->recent, profile, top->zeroes || top->has_gap ? 0 : TOP_REFRESHES_KEPT - 1);
-	top->has_gap = !is_wanted;
-	top->is_cut = false;
+	recent_add(&top->recent, profile, top->zeroes || top->has_gap ? 0 : TOP_REFRESHES_KEPT - 1);
 }
 
 static struct error *on_profile(void *context)
 {
 	struct top *top = context;
+	bool is_wanted = top->wants_samples(top->context);
+	struct profile *profile = watch_window_take(top->window);
 
-	take(top, top->wants_samples(top->context));
+	if (is_wanted)
+		add_refresh(top, profile);
+	profile_free(profile);
+	top->has_gap = !is_wanted;
+	top->is_cut = false;
 	return top->has_gap ? NULL : top->on_samples(top->context);
 }
 
@@ -80,10 +82,17 @@ struct error *top_run(struct top *top)
 	return run_until_end(&top->run, start, top);
 }
 
+/* A refresh that is still being named at the end is joined with the samples that followed it. */
 struct error *top_take_last(struct top *top)
 {
-	TRY(cut(top));
-	take(top, true);
+	TRY(error_copy(watch_failure(top->watch, WATCH_SAMPLES)));
+	watch_window_cut(top->window);
+	AUTO(profile_free) struct profile *profile = watch_window_take(top->window);
+	AUTO(profile_free) struct profile *rest = top->is_cut ? watch_window_take(top->window) : NULL;
+
+	if (rest)
+		profile_merge(profile, rest);
+	add_refresh(top, profile);
 	return NULL;
 }
 

@@ -38,6 +38,28 @@ busy_cgroup() {
 	run -7 top sh -c 'exit 7'
 }
 
+@test "the last table has all that is left, though a refresh is still being named when the command ends" {
+	need_command python3
+	strip -o stripped "$WORKLOADS/hot_loop"
+	# A debuginfod server that has nothing, and says so only once the command has ended.
+	background python3 -u -c 'import http.server, os, time
+class Late(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        open("asked", "w").close()
+        while not os.path.exists("ended"):
+            time.sleep(0.05)
+        time.sleep(0.2)
+        self.send_error(404)
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Late)
+print(server.server_port)
+server.serve_forever()' >port 2>/dev/null
+	eventually test -s port
+	DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:$(<port) \
+		top -z -d 0.2 sh -c './stripped divide 600; : >ended' >tables
+	[ -e asked ]
+	near "$(awk '/^# Event count/ { ns += $NF } END { print ns / 1e6 }' tables)" 600 15
+}
+
 @test "-K, -U, -E, -g and --sort shape the table" {
 	top -d 100 -K --sort cpu,sym dd if=/dev/zero of=/dev/null bs=1 count=300000 >user
 	grep -E '%  [0-9]{3} +\[\.\]' user
