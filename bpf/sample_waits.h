@@ -67,6 +67,14 @@ static __always_inline bool is_timed(const struct wait *wait, struct task_struct
 	return wait->held_exec_id != task->self_exec_id + 1 && is_in_chosen_place(task, cpu);
 }
 
+/* False outside our PID namespace. Inside it, also once a task has been reaped but is still running. */
+static __always_inline bool has_id(struct task_struct *task)
+{
+	struct pid_view view = our_pid_view();
+
+	return task_tid_in(task, &view);
+}
+
 static __always_inline void become_runnable(struct wait *wait, struct task_struct *task, u64 time)
 {
 	wait->runnable_since = time;
@@ -187,7 +195,8 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *previous, struct ta
 	if (leaving->since)
 		end_wait(walk, leaving, previous);
 	leaving->from_start = false;
-	if (state != TASK_DEAD && is_timed(leaving, previous, bpf_get_smp_processor_id())) {
+	if (state != TASK_DEAD && has_id(previous) &&
+	    is_timed(leaving, previous, bpf_get_smp_processor_id())) {
 		leaving->key = announce_stack(ctx, walk, previous);
 		/* A pending signal keeps a task runnable, whatever state it had asked for. */
 		begin_wait(leaving, previous, preempt || !previous->__state ? 0 : state, walk->message.time);
@@ -211,10 +220,8 @@ int BPF_PROG(tally_wakeup, struct task_struct *task)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(tally_fork, struct task_struct *parent, struct task_struct *child)
 {
-	struct pid_view view = our_pid_view();
-
 	/* The iterator sees no task outside our PID namespace, so a sum over those would be a partial one. */
-	if (settings.all_tasks ? task_tid_in(child, &view) != 0
+	if (settings.all_tasks ? has_id(child)
 			       : settings.inherit && bpf_task_storage_get(&waits, parent, NULL, 0))
 		follow(child);
 	return 0;
