@@ -186,9 +186,7 @@ int kernel_load(struct bpf_object_skeleton *skeleton, struct bpf_map *constants,
 	}
 	vec_for_each(held, &batch.held) {
 		result = result ?: held->result;
-		vec_free(&held->linked.code);
-		vec_free(&held->linked.functions);
-		vec_free(&held->linked.lines);
+		linked_program_free(&held->linked);
 	}
 	vec_free(&batch.held);
 	return result;

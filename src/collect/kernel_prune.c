@@ -309,3 +309,10 @@ void kernel_prune(struct linked_program *program, const struct frozen_map *const
 	for (size_t i = 0; i < pruning.count; i++)
 		free(notes[i].joined);
 }
+
+void linked_program_free(struct linked_program *program)
+{
+	vec_free(&program->code);
+	vec_free(&program->functions);
+	vec_free(&program->lines);
+}

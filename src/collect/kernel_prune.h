@@ -15,6 +15,8 @@ struct linked_program {
 	VEC(struct bpf_line_info) lines;
 };
 
+void linked_program_free(struct linked_program *program);
+
 struct frozen_map {
 	int fd;
 	const char *bytes;
