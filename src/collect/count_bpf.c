@@ -2,7 +2,6 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "collect/count_cgroups.h"
 #include "collect/count_kernel.h"
@@ -273,12 +272,9 @@ static size_t estimate_owners(const struct bpf_counter *engine)
 	const struct cgroup_tree *tree = engine->cgroups.selections.tree;
 	struct sysinfo machine;
 
-	if (!tree)
-		return engine->counter.request->per_thread && sysinfo(&machine) == 0 ? machine.procs : 0;
-	AUTO_FREE char *statistics = file_read("%s/cgroup.stat", tree->mount);
-	const char *descendants = statistics ? strchr(statistics, ' ') : NULL;
-
-	return descendants ? strtoul(descendants, NULL, 10) : 0;
+	if (tree)
+		return cgroup_count_below(tree->source.fd);
+	return engine->counter.request->per_thread && sysinfo(&machine) == 0 ? machine.procs : 0;
 }
 
 static struct error *choose_layout(struct bpf_counter *engine)

@@ -21,6 +21,14 @@ struct held_charge {
 	u64 *words;
 };
 
+static void list_members_and_ancestors(struct count_cgroups *cgroups)
+{
+	vec_for_each(selection, &cgroups->selections.all)
+		vec_for_each(member, &(*selection)->members)
+			for (struct cgroup *cgroup = *member; cgroup; cgroup = cgroup->parent)
+				vec_push(&cgroups->unnamed, cgroup);
+}
+
 struct error *count_cgroups_choose(struct count_cgroups *cgroups, const struct count_layout *layout)
 {
 	cgroups->layout = layout;
@@ -30,8 +38,11 @@ struct error *count_cgroups_choose(struct count_cgroups *cgroups, const struct c
 		count_rows_group(cgroups->selections.rows, (struct owner){ .cgroup = "(elsewhere)" });
 	TRY(selections_choose(&cgroups->selections));
 	/* A container's name may be gone by the time that it is printed. */
-	map_for_each(entry, &cgroups->selections.tree->by_id)
-		vec_push(&cgroups->unnamed, entry->pointer);
+	if (selections_are_named(&cgroups->selections))
+		list_members_and_ancestors(cgroups);
+	else
+		map_for_each(entry, &cgroups->selections.tree->by_id)
+			vec_push(&cgroups->unnamed, entry->pointer);
 	cgroups->adopted_at = clock_now();
 	count_cgroups_tend(cgroups);
 	return NULL;

@@ -26,6 +26,12 @@ struct error *selections_open(struct selections *selections, struct count_rows *
 	return NULL;
 }
 
+bool selections_are_named(const struct selections *selections)
+{
+	return !selections->own_tasks_only && !selections->pattern.compiled &&
+	       !selections->rows->request->target->containers.count;
+}
+
 static int compare_paths(const void *a, const void *b)
 {
 	return strcmp(((const struct selection *)a)->group.owner.cgroup,
@@ -183,20 +189,41 @@ struct error *selections_rescan(struct selections *selections)
 	return err;
 }
 
+static bool is_below_member(const struct cgroup *cgroup)
+{
+	while ((cgroup = cgroup->parent))
+		if (cgroup->user)
+			return true;
+	return false;
+}
+
+/* The tree so far has the named cgroups and their ancestors. The rest of the machine is in no row of theirs.
+ */
+static struct error *scan_below_named(struct selections *selections)
+{
+	offer_all(selections);
+	vec_for_each(each, &selections->all)
+		vec_for_each(member, &(*each)->members)
+			if (!is_below_member(*member))
+				TRY(cgroup_tree_scan_below(selections->tree, *member));
+	return NULL;
+}
+
 struct error *selections_choose(struct selections *selections)
 {
 	const struct counter_request *request = selections->rows->request;
 	struct selection *selection;
 
-	TRY(cgroup_tree_scan(selections->tree));
 	if (request->target->cgroups.count)
 		TRY(select_by_event(selections, &request->target->cgroups, request->events->events.count));
 	if (!selections->pattern.compiled)
 		vec_for_each(name, &selections->pattern.items)
 			TRY(select_name(selections, *name, &selection));
+	if (selections_are_named(selections))
+		return scan_below_named(selections);
 	vec_for_each(selector, &request->target->containers)
 		add_selection(selections, SELECTED_BY_CONTAINER, "")->container_selector = *selector;
-	offer_all(selections);
+	TRY(selections_rescan(selections));
 	vec_for_each(each, &selections->all)
 		if ((*each)->kind == SELECTED_BY_CONTAINER && !(*each)->members.count)
 			return container_not_found((*each)->container_selector);

@@ -57,6 +57,8 @@ struct selections {
 bool selections_wanted(const struct counter_request *request);
 /* Finds the hierarchy. `selections` is all zero. */
 MUST_CHECK struct error *selections_open(struct selections *selections, struct count_rows *rows);
+/* Whether the request gave each by its path. Only what is above and below those is then scanned. */
+bool selections_are_named(const struct selections *selections);
 /* Scans the hierarchy and selects from it. A name or a container that is not there is an error. */
 MUST_CHECK struct error *selections_choose(struct selections *selections);
 /* For an engine that hears of no changes: scans again, and considers what is new. */

@@ -41,8 +41,17 @@ MUST_CHECK struct error *cgroup_tree_open(struct cgroup_tree **out);
 void cgroup_tree_close(struct cgroup_tree *tree);
 DEFINE_AUTO(struct cgroup_tree, cgroup_tree_close)
 
-/* Adds every cgroup that is not in the tree yet. Cgroups that come and go meanwhile are no error. */
-MUST_CHECK struct error *cgroup_tree_scan(struct cgroup_tree *tree);
+/* Adds every cgroup below `top` that is not in the tree yet. Those that come and go meanwhile are no error.
+ */
+MUST_CHECK struct error *cgroup_tree_scan_below(struct cgroup_tree *tree, struct cgroup *top);
+
+MUST_CHECK static inline struct error *cgroup_tree_scan(struct cgroup_tree *tree)
+{
+	return cgroup_tree_scan_below(tree, tree->root);
+}
+
+/* How many cgroups there are below an open one, at any depth. 0 under v1, which does not say. */
+size_t cgroup_count_below(int folder);
 /* Adds one that was just made, or returns it if it is known. NULL if its parent is not in the tree. */
 struct cgroup *cgroup_tree_add(struct cgroup_tree *tree, u64 id, u64 parent_id, const char *name);
 /*

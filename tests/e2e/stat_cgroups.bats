@@ -203,3 +203,21 @@ assert len({len(row) for row in rows}) == 1 and rows[-1][3] == sys.argv[1], rows
 		"for i in {1..30}; do '$WORK' pin 0 nap 1 join '$CGROUP_DIR/sleeps' nap 1 join '$CGROUP_DIR/passes'; done"
 	jq -es --arg top "$CGROUP" 'map({ (.cgroup): ."waiting-ns" }) | add | .[$top + "/sleeps"] > 2 * .[$top + "/passes"]' counts
 }
+
+@test "a named cgroup has the work of one grandchild among many children, and none of a neighbour's" {
+	mkdir -p "$CGROUP_DIR"/{wide/{1..40},wide/17/inner,flat/{1..40},neighbour/inner}
+	count --engine bpf -e page-faults --for-each-cgroup "$CGROUP/wide,$CGROUP/flat" -- "$WORK" \
+		join "$CGROUP_DIR/wide/17/inner" touch 1000 join "$CGROUP_DIR/flat/40" touch 2000 \
+		join "$CGROUP_DIR/neighbour/inner" touch 4000
+	between "$(value_in wide page-faults)" 1000 1020
+	between "$(value_in flat page-faults)" 2000 2020
+}
+
+# bats test_tags=guest:all
+@test "the verifier takes the widest rows, for cgroups and for threads" {
+	faults=$(printf 'page-faults,%.0s' {1..250})page-faults
+	count --engine bpf -e "$faults,migrations,cgroup-switches" -a -G "$CGROUP" -- "$WORK" join "$CGROUP_DIR" touch 100
+	between "$(value page-faults)" $((251 * 100)) $((251 * 120))
+	count --engine bpf -e "$faults" --per-thread -- "$WORK" touch 1000
+	between "$(value page-faults)" $((251 * 1000)) $((251 * 1200))
+}
