@@ -37,6 +37,7 @@ static __always_inline void end_stretch(u32 cpu, struct count_cpu *state)
 	read_software(state, now, state->may_have_migrated ? 0 : config.migrations_word, config.event_type);
 	state->may_have_migrated = false;
 	read_hardware(cpu, state, now);
+#pragma nounroll
 	for (u32 i = 0; i < COUNT_CUTS && cuts_are_waiting(state); i++)
 		apply_cut(cpu);
 	charge(cpu, state);
@@ -97,6 +98,7 @@ static __always_inline void flush(u32 cpu, u8 next_table)
 {
 	struct count_cpu *state = cpu_state(cpu);
 
+#pragma nounroll
 	for (u32 slot = 0; slot < 1 << COUNT_CACHE_BITS; slot++)
 		spill(cpu, slot);
 	if (state)

@@ -137,7 +137,6 @@ static void choose_programs(struct count_bpf *skeleton)
 
 	bpf_program__set_autoload(skeleton->progs.tally_switch, !config->task_type);
 	bpf_program__set_autoattach(skeleton->progs.tally_settle, config->task_type);
-	bpf_program__set_autoattach(skeleton->progs.tally_arrive, false);
 	bpf_program__set_autoload(skeleton->progs.tally_mkdir, by_cgroup);
 	bpf_program__set_autoload(skeleton->progs.tally_rmdir, by_cgroup);
 	bpf_program__set_autoload(skeleton->progs.tally_move, by_cgroup);
@@ -179,13 +178,13 @@ static struct error *load(struct count_kernel *kernel)
 static struct error *attach(struct count_bpf *skeleton)
 {
 	int settle = bpf_program__fd(skeleton->progs.tally_settle);
+	struct bpf_link **arrive = &skeleton->links.tally_arrive;
 
+	/* Older kernels lack this tracepoint, and have no need of it. */
+	if (!*arrive && !(*arrive = bpf_program__attach(skeleton->progs.tally_arrive)) && errno == ENOENT)
+		bpf_program__set_autoattach(skeleton->progs.tally_arrive, false);
 	if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.settler), &(u32){ 0 }, &settle, BPF_ANY) ||
 	    count_bpf__attach(skeleton))
-		return engine_bpf_error(errno, "attach the counting programs");
-	skeleton->links.tally_arrive = bpf_program__attach(skeleton->progs.tally_arrive);
-	/* Older kernels lack this tracepoint, and have no need of it. */
-	if (!skeleton->links.tally_arrive && errno != ENOENT)
 		return engine_bpf_error(errno, "attach the counting programs");
 	return NULL;
 }
@@ -275,9 +274,12 @@ static struct error *control(struct count_kernel *kernel, enum count_command com
 	while (!bpf_prog_test_run_opts(bpf_program__fd(kernel->skeleton->progs.tally_control), &run))
 		if (!run.retval)
 			return NULL;
-	if (errno == ENXIO && on_cpu)
-		return control(kernel, COUNT_FLUSH_OFFLINE, cpu, next_table);
-	return error_system(errno, "cannot flush the counts of CPU %d", cpu);
+	if (errno != ENXIO || !on_cpu)
+		return error_system(errno, "cannot flush the counts of CPU %d", cpu);
+	/* It may be back before it has its new events. */
+	if (command == COUNT_STOP)
+		((struct count_cpu *)entry_at(&kernel->cpus, cpu))->counting = false;
+	return control(kernel, COUNT_FLUSH_OFFLINE, cpu, next_table);
 }
 
 struct error *count_kernel_start_cpu(struct count_kernel *kernel, int cpu)

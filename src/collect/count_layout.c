@@ -44,6 +44,11 @@ static u32 row_words(const struct count_config *config)
 	return COUNT_FIXED_WORDS + config->software_events + 3 * config->hardware_events;
 }
 
+static bool has_many_owners(const struct count_config *config)
+{
+	return config->owner_kind == COUNT_BY_CGROUP || config->owner_kind == COUNT_BY_THREAD;
+}
+
 void count_layout_choose(struct count_layout *layout, const struct event_list *events)
 {
 	layout->events = events->events.count;
@@ -84,9 +89,10 @@ void count_layout_size(struct count_layout *layout, u32 possible_cpus, size_t ow
 {
 	/* A drain is asked for at half full, and brings in every CPU's cache: that must fit in a quarter. */
 	size_t cached = (size_t)possible_cpus << COUNT_CACHE_BITS;
-	size_t rows =
-		MAX(MIN(2 * owners, (size_t)MOST_TABLE_ROWS), MAX(4 * cached, (size_t)LEAST_TABLE_ROWS));
+	size_t rows = MAX(MIN(2 * owners, (size_t)MOST_TABLE_ROWS), 4 * cached);
 
+	if (has_many_owners(&layout->config))
+		rows = MAX(rows, (size_t)LEAST_TABLE_ROWS);
 	layout->config.cpus = possible_cpus;
 	layout->config.table_rows =
 		engine_wants_smallest_tables() ? SMALLEST_TABLE_ROWS : round_up_to_power_of_two(rows);
@@ -124,7 +130,9 @@ void count_layout_maps(const struct count_layout *layout, struct count_map_size 
 		{ "hardware_events", MAX(1, config->cpus * config->hardware_events), sizeof(u32) },
 		{ "watched", config->only_watched ? COUNT_TID_LIMIT / 64 : 1, sizeof(u64) },
 		{ "run_delays", config->count_waiting ? COUNT_DELAY_SLOTS : 1, sizeof(u64) },
-		{ "notices", engine_wants_smallest_tables() ? getpagesize() : NOTICE_BYTES, 0 },
+		{ "notices",
+		  has_many_owners(config) && !engine_wants_smallest_tables() ? NOTICE_BYTES : getpagesize(),
+		  0 },
 	};
 
 	memcpy(maps, sizes, sizeof(sizes));

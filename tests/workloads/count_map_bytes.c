@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv)
 {
-	struct count_layout layout = { .config.count_waiting = true };
+	struct count_layout layout = { .config = { .owner_kind = COUNT_BY_CGROUP, .count_waiting = true } };
 	struct event_list events = { 0 };
 
 	if (argc != 3 || event_list_add_stat_defaults(&events, true))
