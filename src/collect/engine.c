@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "collect/features.h"
+#include "collect/kernel_load.h"
 #include "target/cgroup_memory.h"
 
 enum {
@@ -26,6 +27,7 @@ static int print_libbpf_message(enum libbpf_print_level level, const char *forma
 void engine_prepare_libbpf(void)
 {
 	libbpf_set_print(print_libbpf_message);
+	kernel_load_prepare();
 }
 
 struct error *engine_bpf_error(int code, const char *step)

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
+#include <sched.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -65,8 +66,12 @@ static int attach(const struct bpf_program *program, long cookie, struct bpf_lin
 {
 	const char *tracepoint = text_after(bpf_program__section_name(program), "raw_tp/");
 
-	*link = tracepoint ? bpf_program__attach_raw_tracepoint(program, tracepoint)
-			   : bpf_program__attach_trace(program);
+	if (tracepoint)
+		*link = bpf_program__attach_raw_tracepoint(program, tracepoint);
+	else if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
+		*link = bpf_program__attach_iter(program, NULL);
+	else
+		*link = bpf_program__attach_trace(program);
 	return *link ? 0 : -errno;
 }
 
@@ -80,6 +85,7 @@ static void register_handlers(void)
 	handler.prog_attach_fn = attach;
 	libbpf_register_prog_handler("raw_tp/", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &handler);
 	libbpf_register_prog_handler("tp_btf/", BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, &handler);
+	libbpf_register_prog_handler("iter/", BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER, &handler);
 }
 
 void kernel_load_prepare(void)
@@ -146,15 +152,26 @@ static int compare_longest_first(const void *a, const void *b)
 		       ((const struct held_program *)a)->linked.code.count);
 }
 
+/* The scheduler may leave a new thread behind its maker for longer than the whole job takes. */
+static void send_elsewhere(pthread_t thread, const cpu_set_t *allowed)
+{
+	cpu_set_t others = *allowed;
+
+	CPU_CLR(sched_getcpu(), &others);
+	pthread_setaffinity_np(thread, sizeof(others), &others);
+	pthread_setaffinity_np(thread, sizeof(*allowed), allowed);
+}
+
 static void load_batch(struct batch *batch)
 {
 	pthread_t helpers[MOST_HELPERS];
-	size_t started = 0, threads = MIN(batch->held.count, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+	cpu_set_t allowed;
+	size_t cpus = sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed), started = 0;
 
 	vec_sort(&batch->held, compare_longest_first);
-	while (started < MOST_HELPERS && started + 1 < threads &&
+	while (started < MOST_HELPERS && started + 1 < MIN(batch->held.count, cpus) &&
 	       thread_start(&helpers[started], work_through, batch))
-		started++;
+		send_elsewhere(helpers[started++], &allowed);
 	work_through(batch);
 	while (started)
 		pthread_join(helpers[--started], NULL);

@@ -5,9 +5,9 @@
 
 #include "base/util.h"
 
-/* Call before opening a skeleton. Its tp_btf programs then each need kernel_load_set_hook(). */
+/* Part of engine_prepare_libbpf(). From then on, each tp_btf or iter program needs kernel_load_set_hook(). */
 void kernel_load_prepare(void);
-/* `id` is that of the tracepoint's type in the kernel's BTF, or 0 if it has none. */
+/* `id` is that of the hook's type in the kernel's BTF, or 0 if it has none. */
 void kernel_load_set_hook(struct bpf_program *program, u32 id);
 /*
  * Loads a skeleton, whose read-only data is `constants`. Its programs for tracepoints and perf events are

@@ -27,9 +27,10 @@ struct selection {
 	struct kernel_btf kernel;
 	struct map wanted;	     /* by key_of(): the kernel's first id for it, or 0 */
 	u32 kinds_by_initials[1024]; /* a bit for each kind in `wanted`. It spares hashing most names. */
-	struct strbuf types, names;  /* the two sections of the copy */
-	struct map new_ids;	     /* by the kernel's */
-	VEC(u32) old_ids;	     /* by the new, less one */
+	size_t functions_missing;
+	struct strbuf types, names; /* the two sections of the copy */
+	struct map new_ids;	    /* by the kernel's */
+	VEC(u32) old_ids;	    /* by the new, less one */
 };
 
 static void selection_free(struct selection *selection)
@@ -61,6 +62,7 @@ static u32 *kinds_wanted(struct selection *selection, const char *name)
 static void want(struct selection *selection, u32 kind, const char *name)
 {
 	*kinds_wanted(selection, name) |= 1 << kind;
+	selection->functions_missing += kind == BTF_KIND_FUNC;
 	map_insert(&selection->wanted, key_of(kind, name));
 }
 
@@ -138,10 +140,13 @@ static bool choose_if_wanted(void *context, u32 id, const struct btf_type *type,
 
 	if (!entry)
 		return true;
-	entry->number = entry->number ?: id;
-	/* Only one function is wanted, and they are most of what has a name. */
+	bool first = !entry->number;
+
+	if (first)
+		entry->number = id;
+	/* Most of what has a name is a function. */
 	if (btf_is_func(type))
-		return false;
+		return first ? --selection->functions_missing : true;
 	choose(selection, id);
 	return true;
 }
@@ -183,12 +188,16 @@ static bool write_copy(struct selection *selection, int fd)
 	       (ssize_t)(sizeof(header) + types->length + names->length);
 }
 
-/* The name of the typedef that a tp_btf program attaches to, for the caller to free. NULL for others. */
-static char *hook_of(const struct bpf_program *program)
+/* The name of the type that a program attaches to, for the caller to free. NULL if it needs none. */
+static char *hook_of(const struct bpf_program *program, u32 *kind)
 {
 	const char *tracepoint = text_after(bpf_program__section_name(program), "tp_btf/");
+	const char *iterator = text_after(bpf_program__section_name(program), "iter/");
 
-	return tracepoint ? mem_format("btf_trace_%s", tracepoint) : NULL;
+	*kind = iterator ? BTF_KIND_FUNC : BTF_KIND_TYPEDEF;
+	return tracepoint ? mem_format("btf_trace_%s", tracepoint)
+	       : iterator ? mem_format("bpf_iter_%s", iterator)
+			  : NULL;
 }
 
 /* libbpf could link the call, but where the kernel lacks it would search every module, as only root may. */
@@ -209,7 +218,6 @@ void kernel_types_open(struct kernel_types *types)
 	struct rlimit limit;
 
 	engine_prepare_libbpf();
-	kernel_load_prepare();
 	*types = (struct kernel_types){ .fd = memfd_create("btf", MFD_CLOEXEC),
 					.options.sz = sizeof(types->options) };
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
@@ -226,10 +234,11 @@ static struct error *select_types(struct selection *selection, struct bpf_object
 	want_namesakes(selection, bpf_object__btf(programs));
 	want(selection, BTF_KIND_FUNC, CAST_FUNCTION);
 	bpf_object__for_each_program(program, programs) {
-		AUTO_FREE char *hook = hook_of(program);
+		u32 kind;
+		AUTO_FREE char *hook = hook_of(program, &kind);
 
 		if (hook)
-			want(selection, BTF_KIND_TYPEDEF, hook);
+			want(selection, kind, hook);
 	}
 	if (kernel_btf_open(&selection->kernel) &&
 	    kernel_btf_scan(&selection->kernel, RELOCATED_KINDS | 1 << BTF_KIND_FUNC, choose_if_wanted,
@@ -251,10 +260,11 @@ struct error *kernel_types_link(struct kernel_types *types, struct bpf_object *p
 	types->event_type = cast ? found_id(&selection, BTF_KIND_STRUCT, "perf_event") : 0;
 	types->task_type = cast ? found_id(&selection, BTF_KIND_STRUCT, "task_struct") : 0;
 	bpf_object__for_each_program(program, programs) {
-		AUTO_FREE char *hook = hook_of(program);
+		u32 kind;
+		AUTO_FREE char *hook = hook_of(program, &kind);
 
 		if (hook)
-			kernel_load_set_hook(program, found_id(&selection, BTF_KIND_TYPEDEF, hook));
+			kernel_load_set_hook(program, found_id(&selection, kind, hook));
 		if (cast)
 			link_casts(program, cast);
 	}

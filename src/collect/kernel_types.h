@@ -18,8 +18,8 @@ struct kernel_types {
 /* Call before opening the skeleton, and keep `types` until that is loaded. */
 void kernel_types_open(struct kernel_types *types);
 /*
- * Call between opening and loading. It gives the programs the types that they use and their tp_btf hooks.
- * Type ids in relocations are not the kernel's, and modules' types are left out.
+ * Call between opening and loading. It gives the programs the types that they use and the hooks of tp_btf and
+ * iter. Type ids in relocations are not the kernel's, and modules' types are left out.
  */
 MUST_CHECK struct error *kernel_types_link(struct kernel_types *types, struct bpf_object *programs);
 void kernel_types_close(struct kernel_types *types);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "collect/engine.h"
+#include "collect/kernel_load.h"
 #include "collect/kernel_types.h"
 #include "records/machine.h"
 
@@ -218,8 +219,10 @@ struct error *sample_kernel_load(struct sample_kernel *kernel, const struct samp
 	kernel->skeleton->rodata->settings = kernel->settings;
 	shape_skeleton(kernel->skeleton, host->request, sizes);
 	bpf_map__set_max_entries(kernel->skeleton->maps.hit_tests, MAX(hit_tests, 1));
-	if (sample_bpf__load(kernel->skeleton))
-		return engine_bpf_error(errno, "load the sampling programs");
+	int result = kernel_load(kernel->skeleton->skeleton, kernel->skeleton->maps.rodata, false);
+
+	if (result)
+		return engine_bpf_error(result, "load the sampling programs");
 	if (!MAP_ARRAY(kernel, cpus) || !MAP_ARRAY(kernel, books) || !MAP_ARRAY(kernel, rows) ||
 	    !MAP_ARRAY(kernel, directory) || !MAP_ARRAY(kernel, mappings) || !MAP_ARRAY(kernel, entries) ||
 	    !MAP_ARRAY(kernel, hit_plans) || !MAP_ARRAY(kernel, hit_tests) ||
