@@ -11,11 +11,13 @@
 
 /* The words of a reading. Software events follow, then hardware events. */
 enum {
+	PROG_WORD_ZERO, /* for what cannot happen in a run */
 	PROG_WORD_TIME,
 	PROG_WORD_SWITCHES,
 	PROG_FIXED_WORDS,
 	PROG_MAX_WORDS = 32,
 	PROG_FRAME_BITS = 4,
+	PROG_KEPT_EVENTS = 8, /* the most pointers that Linux 6.1 keeps in one value of a map */
 };
 
 struct prog_frame {
@@ -31,12 +33,11 @@ struct prog_cpu {
 
 /* Of one target on one CPU. Without a histogram, the map leaves out `buckets` and unused words. */
 struct prog_totals {
-	__u64 salt;	/* tells targets apart in the choice of a frame */
 	__u64 measured; /* the runs that `words` and `buckets` cover */
 	__u64 unpaired; /* those whose frame was missing, or was taken over by a later run */
 	__u64 longest_ns;
 	__u64 words[PROG_MAX_WORDS];
-	__u64 padding[4]; /* to whole cache lines */
+	__u64 padding[5]; /* to whole cache lines */
 	__u32 buckets[PROG_BUCKETS];
 };
 
@@ -44,5 +45,6 @@ struct prog_totals {
 struct prog_config {
 	__u32 software_end, words;
 	__u32 timed, histogram;
-	__u32 event_type; /* for read_software_event() */
+	__u32 event_type;   /* for read_software_event() */
+	__u32 has_pointers; /* software events are in `kept_events` */
 };

@@ -16,6 +16,8 @@ u64 found;
 MAPPED_ARRAY(cpus);
 /* Each target has its own, which takes this one's place in its copy of the probes. */
 MAPPED_ARRAY(totals);
+/* That of prog_pointers.bpf.c takes this one's place. */
+MAPPED_ARRAY(kept_events);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -23,14 +25,40 @@ struct {
 	__uint(value_size, sizeof(u32));
 } hardware_events SEC(".maps");
 
+/* The probes' loops are unrolled, so that the verifier leaves straight code for just the words in use. */
+static __always_inline bool is_in_use(u32 word)
+{
+	return word < PROG_MAX_WORDS && word < config.words;
+}
+
+/* Where a CPU's events are. */
+struct cpu_view {
+	u32 cpu;
+	struct prog_cpu *state;
+	struct perf_event **kept;
+};
+
+static __always_inline bool find_cpu(u32 cpu, struct cpu_view *out)
+{
+	*out = (struct cpu_view){ cpu, bpf_map_lookup_elem(&cpus, &cpu), NULL };
+	if (config.has_pointers)
+		out->kept = bpf_map_lookup_elem(&kept_events, &cpu);
+	return out->state;
+}
+
 /* A hardware event that cannot be read gives the same error at both ends of a run, which cancels out. */
-static __always_inline u64 read_event(const struct prog_cpu *state, u32 cpu, u32 word, u32 event_type)
+static __always_inline u64 read_event(const struct cpu_view *view, u32 word, u32 event_type)
 {
 	u64 count = 0;
 
 	if (word >= config.software_end)
-		return bpf_perf_event_read(&hardware_events, cpu * PROG_MAX_WORDS + word);
-	read_software_event(state->events[word], &count, event_type);
+		return bpf_perf_event_read(&hardware_events, view->cpu * PROG_MAX_WORDS + word);
+	if (view->kept) {
+		struct perf_event *event = view->kept[word - PROG_FIXED_WORDS];
+
+		return event ? *(u64 *)&event->count : 0;
+	}
+	read_software_event(view->state->events[word], &count, event_type);
 	return count;
 }
 
@@ -39,9 +67,12 @@ static __always_inline u64 read_clock(void)
 	return config.timed ? bpf_ktime_get_ns() : 0;
 }
 
-static __always_inline u32 frame_of(struct task_struct *task, const struct prog_totals *total)
+/* The id of a target's map tells it from the others, and takes no look-up. */
+static __always_inline u32 frame_of(struct task_struct *task)
 {
-	return (task->pid ^ total->salt) * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
+	u64 run = (u32)task->pid ^ ((struct bpf_map *)&totals)->id;
+
+	return run * 0x9e3779b97f4a7c15ULL >> (64 - PROG_FRAME_BITS);
 }
 
 /*
@@ -52,20 +83,20 @@ SEC("fentry")
 int tally_probe_in(void *context)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
-	u32 cpu = task_last_cpu(current), key = cpu;
-	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
-	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
+	struct cpu_view view;
 
-	if (!state || !total)
+	if (!find_cpu(task_last_cpu(current), &view))
 		return 0;
+	struct prog_cpu *state = view.state;
 	u64 task = (u64)current;
-	u32 slot = frame_of(current, total);
+	u32 slot = frame_of(current);
 	struct prog_frame *frame = &state->frames[slot];
 
 	WRITE_ONCE(frame->run, (u64)context);
 	frame->start[PROG_WORD_SWITCHES] = 0;
-	for (u32 word = config.words - 1; word >= PROG_FIXED_WORDS; word--)
-		frame->start[word] = read_event(state, cpu, word, config.event_type);
+#pragma unroll
+	for (u32 word = PROG_FIXED_WORDS; is_in_use(word); word++)
+		frame->start[word] = read_event(&view, word, config.event_type);
 	frame->start[PROG_WORD_TIME] = read_clock();
 	barrier();
 	WRITE_ONCE(state->tasks[slot], task);
@@ -84,29 +115,37 @@ static __always_inline void add_to_histogram(struct prog_totals *total, u64 ns)
 		total->longest_ns = ns;
 }
 
+/* A pause between the exit probe's reading and its subtraction moves the start past the reading. */
+static __always_inline u64 at_least_zero(s64 spent)
+{
+	return spent > 0 ? spent : 0;
+}
+
 /* The kernel never runs this inside itself on one CPU, so it has the totals to itself. */
 SEC("fexit")
 int tally_probe_out(void *context)
 {
-	u64 spent[PROG_MAX_WORDS];
-
-	spent[PROG_WORD_TIME] = read_clock();
-	spent[PROG_WORD_SWITCHES] = 0;
+	u64 now = read_clock(), spent[PROG_MAX_WORDS];
 	struct task_struct *current = bpf_get_current_task_btf();
-	u32 cpu = task_last_cpu(current), key = cpu;
-	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &key);
-	struct prog_totals *total = bpf_map_lookup_elem(&totals, &key);
+	u32 cpu = task_last_cpu(current);
+	struct prog_totals *total = bpf_map_lookup_elem(&totals, &cpu);
+	struct cpu_view view;
 
-	if (!state || !total)
+	if (!total || !find_cpu(cpu, &view))
 		return 0;
-	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
-		spent[word] = read_event(state, cpu, word, config.event_type);
+	struct prog_cpu *state = view.state;
 	u64 task = (u64)current;
-	u32 slot = frame_of(current, total);
+	u32 slot = frame_of(current);
 	struct prog_frame *frame = &state->frames[slot];
 
-	for (u32 word = 0; word < config.words; word++)
+	spent[PROG_WORD_TIME] = now - frame->start[PROG_WORD_TIME];
+	spent[PROG_WORD_SWITCHES] = -frame->start[PROG_WORD_SWITCHES];
+#pragma unroll
+	for (u32 word = PROG_FIXED_WORDS; is_in_use(word); word++) {
+		spent[word] = read_event(&view, word, config.event_type);
+		barrier(); /* a pause in between must not add what other tasks did */
 		spent[word] -= frame->start[word];
+	}
 	/* Checked last, since an interrupt can take the frame over at any moment. */
 	barrier();
 	bool is_own = READ_ONCE(state->tasks[slot]) == task;
@@ -117,10 +156,13 @@ int tally_probe_out(void *context)
 		total->unpaired++;
 		return 0;
 	}
-	for (u32 word = 0; word < config.words; word++)
-		total->words[word] += (s64)spent[word] > 0 ? spent[word] : 0;
+	total->words[PROG_WORD_TIME] += at_least_zero(spent[PROG_WORD_TIME]);
+	total->words[PROG_WORD_SWITCHES] += spent[PROG_WORD_SWITCHES];
+#pragma unroll
+	for (u32 word = PROG_FIXED_WORDS; is_in_use(word); word++)
+		total->words[word] += at_least_zero(spent[word]);
 	if (config.histogram)
-		add_to_histogram(total, spent[PROG_WORD_TIME]);
+		add_to_histogram(total, at_least_zero(spent[PROG_WORD_TIME]));
 	total->measured++;
 	return 0;
 }
@@ -128,17 +170,17 @@ int tally_probe_out(void *context)
 /* Moves a frame's start by `sign` times the present reading. Global, so that it is verified only once. */
 __noinline int shift_frame(u32 cpu, u64 slot, s64 sign)
 {
-	struct prog_cpu *state = bpf_map_lookup_elem(&cpus, &cpu);
+	struct cpu_view view;
 
 	barrier_var(slot);
-	if (!state || slot >= 1 << PROG_FRAME_BITS)
+	if (!find_cpu(cpu, &view) || slot >= 1 << PROG_FRAME_BITS)
 		return 0;
-	struct prog_frame *frame = &state->frames[slot];
+	struct prog_frame *frame = &view.state->frames[slot];
 
 	frame->start[PROG_WORD_TIME] += sign * read_clock();
 	frame->start[PROG_WORD_SWITCHES] -= sign < 0;
-	for (u32 word = PROG_FIXED_WORDS; word < config.words; word++)
-		frame->start[word] += sign * read_event(state, cpu, word, 0);
+	for (u32 word = PROG_FIXED_WORDS; is_in_use(word); word++)
+		frame->start[word] += sign * read_event(&view, word, 0);
 	return 0;
 }
 

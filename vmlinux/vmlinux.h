@@ -147,6 +147,10 @@ typedef struct {
 	s64 counter;
 } atomic64_t;
 
+struct bpf_map {
+	u32 id;
+};
+
 struct bpf_prog_aux {
 	atomic64_t refcnt;
 };

@@ -89,8 +89,6 @@ struct error *prog_probe_attach(const struct prog_probe_model *model, const stru
 	if (totals < 0 ||
 	    !(probe->totals = engine_map_array(totals, (size_t)model->cpus * model->totals_bytes)))
 		return error_system(errno, "cannot make a map for its totals");
-	for (u32 cpu = 0; cpu < model->cpus; cpu++)
-		totals_of(probe, probe->totals, (int)cpu)->salt = prog->id;
 	probe->links = attach_pair(probe, prog, totals);
 	if (probe->links < 0)
 		return error_system(probe->links, "the kernel refuses fentry and fexit on it");

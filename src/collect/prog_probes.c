@@ -8,6 +8,7 @@
 #include "collect/features.h"
 #include "collect/kernel_types.h"
 #include "collect/prog_events.h"
+#include "collect/prog_pointers.h"
 
 #include <prog_probe.skel.h>
 
@@ -19,6 +20,7 @@ struct prog_probes {
 	struct prog_probe_bpf *skeleton;
 	struct prog_config config;
 	struct prog_events events;
+	struct prog_pointers pointers;
 	u32 *words;	  /* by event */
 	bool *not_opened; /* by event */
 	struct prog_probe_model model;
@@ -111,6 +113,8 @@ static struct error *assign_words(struct prog_probes *probes, const enum count_s
 			probes->words[i] = PROG_WORD_TIME;
 		else if (is_fixed && column.word == COUNT_WORD_SWITCHES)
 			probes->words[i] = PROG_WORD_SWITCHES;
+		else if (event_is(&list->events.items[i], PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS))
+			probes->words[i] = PROG_WORD_ZERO; /* a run cannot change CPU */
 		else
 			probes->words[i] = column.kind == COLUMN_SOFTWARE && states[i] == COUNT_MEASURED
 						   ? next++
@@ -120,10 +124,7 @@ static struct error *assign_words(struct prog_probes *probes, const enum count_s
 	for (size_t i = 0; i < layout.events; i++) {
 		if (layout.columns[i].kind == COLUMN_HARDWARE && states[i] == COUNT_MEASURED)
 			probes->words[i] = next++;
-		/* A run cannot change CPU, so its count of migrations is 0 without a read. */
-		probes->not_opened[i] =
-			probes->words[i] < PROG_FIXED_WORDS || probes->words[i] == NO_WORD ||
-			event_is(&list->events.items[i], PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS);
+		probes->not_opened[i] = probes->words[i] < PROG_FIXED_WORDS || probes->words[i] == NO_WORD;
 		probes->config.timed |= probes->words[i] == PROG_WORD_TIME;
 	}
 	probes->config.words = next;
@@ -132,21 +133,39 @@ static struct error *assign_words(struct prog_probes *probes, const enum count_s
 	return NULL;
 }
 
+static struct error *bind_event(struct prog_probes *probes, int cpu, u32 word, int fd)
+{
+	u32 index = cpu * PROG_MAX_WORDS + word;
+
+	if (word >= probes->config.software_end)
+		return bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.hardware_events), &index, &fd,
+					   BPF_ANY)
+			       ? engine_bpf_error(errno, "hand a counter to the probes")
+			       : NULL;
+	u64 address = probes->states[cpu].events[word] = inspect(probes, fd, false);
+
+	return probes->config.has_pointers
+		       ? prog_pointers_keep(&probes->pointers, cpu, word - PROG_FIXED_WORDS, fd, address)
+		       : NULL;
+}
+
 static struct error *bind_cpu(void *context, int cpu, const struct event_set *set)
 {
 	struct prog_probes *probes = context;
-	int array = bpf_map__fd(probes->skeleton->maps.hardware_events);
 
-	vec_for_each(open, &set->events) {
-		u32 word = probes->words[open->event], index = cpu * PROG_MAX_WORDS + word;
-
-		if (word < probes->config.software_end)
-			probes->states[cpu].events[word] =
-				open->fd < 0 ? 0 : inspect(probes, open->fd, false);
-		else if (open->fd >= 0 && bpf_map_update_elem(array, &index, &open->fd, BPF_ANY))
-			return engine_bpf_error(errno, "hand a counter to the probes");
-	}
+	vec_for_each(open, &set->events)
+		if (open->fd >= 0)
+			TRY(bind_event(probes, cpu, probes->words[open->event], open->fd));
 	return NULL;
+}
+
+static bool use_pointers(struct prog_probes *probes)
+{
+	size_t events = probes->config.software_end - PROG_FIXED_WORDS;
+
+	return events && events <= PROG_KEPT_EVENTS &&
+	       prog_pointers_open(&probes->pointers, probes->model.cpus) &&
+	       !bpf_map__reuse_fd(probes->skeleton->maps.kept_events, probes->pointers.map_fd);
 }
 
 /* The originals are loaded against the empty program, and never attached. */
@@ -162,6 +181,7 @@ static struct error *load(struct prog_probes *probes)
 		return engine_bpf_error(errno, "open the probes");
 	TRY(kernel_types_link(&types, skeleton->obj));
 	probes->config.event_type = types.event_type;
+	probes->config.has_pointers = !types.event_type && use_pointers(probes);
 	skeleton->rodata->config = probes->config;
 	bpf_map__set_value_size(skeleton->maps.cpus, sizeof(struct prog_cpu));
 	bpf_map__set_max_entries(skeleton->maps.cpus, probes->model.cpus);
@@ -217,6 +237,7 @@ struct error *prog_probes_open(const struct counter_request *request, const enum
 		.context = probes,
 	};
 	TRY(prog_events_open(&probes->events));
+	prog_pointers_detach(&probes->pointers);
 	prog_describe(prog_id_of(bpf_program__fd(probes->empty.program)), &target);
 	TRY(prog_probe_attach(&probes->model, &target, &probes->calibration));
 	*out = MOVE(probes);
@@ -231,6 +252,7 @@ void prog_probes_close(struct prog_probes *probes)
 	if (probes->states)
 		munmap(probes->states, probes->model.cpus * sizeof(struct prog_cpu));
 	prog_probe_bpf__destroy(probes->skeleton);
+	prog_pointers_close(&probes->pointers);
 	prog_empty_close(&probes->empty);
 	prog_events_close(&probes->events);
 	free(probes->words);

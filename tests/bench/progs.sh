@@ -18,16 +18,35 @@ alone() {
 	run_programs "$2" && time_of "$1"
 }
 
-# best_under COMMAND...: the time of a run in the best of many short batches, since emulation is unsteady.
-best_under() {
-	# shellcheck disable=SC2016
-	"$@" sh -c 'for i in $(seq 150); do echo 2000 >go; read -r _ ns <done; echo "$ns"; done' 2>/dev/null |
-		sort -g | sed -n 1p
+# watch_copies FOLDER [COMMAND...]: loads the program anew in three folders there, and has the command, if any,
+# watch each. Where the code happens to lie moves an emulated time by a tenth.
+watch_copies() {
+	local copy
+	for copy in "$1"/{1,2,3}; do
+		mkdir -p "$copy" && cd "$copy"
+		load_programs -w "$ROUNDS" plain
+		if (($# > 1)); then
+			background "${@:2}" -b "$(id_of plain)" -- sh -c 'touch ready && sleep 1000' 2>/dev/null
+			eventually test -e ready
+		fi
+		cd ../..
+	done
 }
 
-# added_by COMMAND...: what it adds to a run, in ns.
-added_by() {
-	calculate "$(best_under "$@" --) - $(best_under env)"
+# time_in_turns FOLDER...: many short batches of each copy, since emulation is unsteady.
+time_in_turns() {
+	local i copy ns
+	for ((i = 0; i < 150; i++)); do
+		for copy; do
+			echo 1000 >"$copy/go" && read -r _ ns <"$copy/done"
+			echo "$ns" >>"$copy/../batches"
+		done
+	done
+}
+
+# added_in FOLDER: to a run, in ns, by the best batch there and the best unwatched one.
+added_in() {
+	calculate "$(least_of 1 cat "$1/batches") - $(least_of 1 cat bare/batches)"
 }
 
 # reported_over_real KIND RUNS BASE OPTION...: tally's time for a run with its hook, over that of the runs just
@@ -45,14 +64,13 @@ median_of_tries() {
 	for ((i = 0; i < TRIES; i++)); do "$@"; done | median
 }
 
-# Loads a program of about 1 µs, and sets $LOOP to the time that the loop which runs it adds.
+# Loads a program of about 1 µs, of $ROUNDS rounds, and sets $LOOP to the time that the loop which runs it adds.
 load_microsecond() {
-	local rounds
 	load_programs -w 1000 plain empty
 	LOOP=$(least_of "$TRIES" alone empty 50000)
-	rounds=$(calculate "1e6 / ($(least_of "$TRIES" alone plain 50000) - $LOOP)")
+	ROUNDS=$(calculate "1e6 / ($(least_of "$TRIES" alone plain 50000) - $LOOP)" | cut -d. -f1)
 	unload_programs
-	load_programs -w "${rounds%.*}" plain
+	load_programs -w "$ROUNDS" plain
 }
 
 # accuracy METHOD RUNS
@@ -64,10 +82,15 @@ accuracy() {
 load_microsecond
 if [ -n "${GUEST:-}" ]; then
 	accuracy probes 40000
-	for events in task-clock,faults,cs,migrations faults,minor-faults,major-faults,migrations; do
-		compare "a run's cost of $events" ns \
-			"$(added_by tally stat -b "$(id_of plain)" -e "$events")" \
-			"$(added_by "$PERF" stat -b "$(id_of plain)" -e "$events")" 1/3
+	SETS=("task-clock,faults,cs,migrations" "faults,minor-faults,major-faults,migrations")
+	watch_copies bare
+	for events in "${SETS[@]}"; do
+		watch_copies "tally-$events" tally stat -e "$events" --bpf-method probes
+		watch_copies "perf-$events" "$PERF" stat -e "$events"
+	done
+	time_in_turns ./*/[123]
+	for events in "${SETS[@]}"; do
+		compare "a run's cost of $events" ns "$(added_in "tally-$events")" "$(added_in "perf-$events")" 1/3
 	done
 	exit
 fi

@@ -251,6 +251,7 @@ query() {
 }
 
 @test "programs that came while descriptors were short are counted once" {
+	# shellcheck disable=SC2034
 	AGENT_WRAPPER=(setpriv --bounding-set -sys_resource)
 	start_agent --no-history -F 0 --bpf-statistics 99
 	limit=$(($(find "/proc/$AGENT/fd" | wc -l) + 100))

@@ -24,9 +24,10 @@ load ../e2e/progs
 # bats test_tags=guest:all
 @test "probes are right in a run that sleeps, and in one nested in another" {
 	load_programs sleeper nested
-	measure 10 -b "$(id_of sleeper),$(id_of nested)" -e runs,run-time,page-faults,context-switches
+	measure 10 -b "$(id_of sleeper),$(id_of nested)" -e runs,run-time,page-faults,context-switches,migrations,minor-faults,major-faults
 	# Each of the sleeper's runs waits 20 ms for a page. An outer run is counted, and its cost is scaled up to.
-	holds '(map(select(.prog == "sleeper_work") | value) | .[0] == 10 and .[1] < 100e6 and .[2] == 10 and .[3] >= 10)
+	holds '(map(select(.prog == "sleeper_work") | value) | .[0] == 10 and .[1] < 100e6 and .[2] == 10 and .[3] >= 10
+			and .[4] == 0 and .[5] + .[6] == 10)
 		and (map(select(.prog == "nested_work") | [value, ."pcnt-running"]) | .[0] == [20, 100] and .[2] == [0, 50])
 		and all(.method == "probes")'
 }
@@ -65,6 +66,8 @@ load ../e2e/progs
 	[ "$(field extended runs)" = 10000 ]
 	between "$(($(field extended run-time) * 100 / $(field extension run-time)))" 15 60
 }
+
+# bats test_tags=guest:x86
 @test "probes follow a CPU that comes online, and keep its counts when it goes" {
 	local online=/sys/devices/system/cpu/cpu1/online
 	load_programs sleeper
