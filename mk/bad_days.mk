@@ -1,4 +1,4 @@
-# The tests of bad days at length: every point of each sweep, and a guest under lockdown. About 20 minutes.
+# The tests of bad days at length: every point of each sweep, and a guest under lockdown. About 10 minutes.
 .PHONY: bad-days
 bad-days: all workloads
 	@BUILD=$(abspath $(BUILD)) THOROUGH=1 RETRIES=0 bats tests/e2e/bad_days.bats

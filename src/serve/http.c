@@ -20,6 +20,7 @@ enum {
 	REQUEST_MAX_BYTES = 32 << 10,
 	STACK_BYTES = 1 << 20,
 	ACCEPT_PAUSE_MS = 100,
+	NOTE_SECONDS = 60,
 };
 
 struct http {
@@ -33,6 +34,7 @@ struct http {
 	struct MHD_Daemon *daemon;
 	const struct http_route *routes;
 	void *context;
+	u64 next_note; /* for the thread that accepts */
 };
 
 struct http_request {
@@ -249,11 +251,23 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 			http->tls, about(http, connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
 }
 
+static void note_lack_of_threads(struct http *http)
+{
+	if (clock_now() < http->next_note)
+		return;
+	http->next_note = clock_now() + NOTE_SECONDS * NS_PER_SECOND;
+	log_note("dropping requests: no thread can be started for them. Raise the limit on tasks "
+		 "(`ulimit -u`, or the cgroup's pids.max) or on memory.");
+}
+
 /* Out of descriptors, libmicrohttpd tries to accept again at once. Its log is the only way into that loop. */
-static void on_library_message(void *context, const char *format, va_list arguments)
+static void on_library_message(void *http, const char *format, va_list arguments)
 {
 	if (text_after(format, "Error accepting connection"))
 		poll(NULL, 0, ACCEPT_PAUSE_MS);
+	if (text_after(format, "Failed to create a new thread") ||
+	    text_after(format, "Failed to create a thread"))
+		note_lack_of_threads(http);
 }
 
 /* libmicrohttpd wants a certificate or a callback, but tls_identify() takes the place of either. */
@@ -302,7 +316,7 @@ struct error *http_start(struct http *http, const struct http_route *routes, voi
 	unsigned int flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
 			     MHD_USE_ERROR_LOG;
 	const struct MHD_OptionItem options[] = {
-		{ MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, NULL },
+		{ MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, http },
 		{ MHD_OPTION_LISTEN_SOCKET, http->listener, NULL },
 		/* Those that were cut off take a moment to end. */
 		{ MHD_OPTION_CONNECTION_LIMIT, 4L * CLIENTS_MAX, NULL },

@@ -91,7 +91,7 @@ weight_under() {
 
 # Under a limit, it may say that it does without a part.
 has_served() {
-	grep -q 'without cgroups: .*Raise' said || between "$(cgroup_sample page_faults_total /work)" 1000 1150 || return
+	grep -qE '(without cgroups|dropping requests): .*Raise' said || between "$(cgroup_sample page_faults_total /work)" 1000 1150 || return
 	grep -q 'without samples: .*Raise' said || between "$(weight_under ';spin' --base base --since 5m --comms known_work)" 25 500
 }
 
@@ -103,6 +103,8 @@ is_right() {
 	hits) grep -q '^10,' counts ;;
 	program) grep -q '^100,' counts ;;
 	programs) grep -q '"runs" : 100,.*"holders" : .*"bpf_load' printed ;;
+	# Here others' faults advance the same period, each time that they take the CPU.
+	sample_cgroup) between "$(weight_under ';touch ')" 7 13 ;;
 	sample*) between "$(weight_under ';touch ')" 9 11 ;;
 	stream | keys) between "$(weight_under ';getppid')" 10 10 ;;
 	waits) between "$(weight_under ';nap;' -e offcpu-time)" 1e6 1e11 ;;

@@ -358,6 +358,10 @@ in_a_storm() {
 	done
 	echo max >"$LIMIT"
 	start_serving
+	echo 1 >"$LIMIT"
+	run ! get /healthz
+	grep 'dropping requests: .*pids.max' said
+	echo max >"$LIMIT"
 	prlimit --pid "$AGENT" --nofile=30:
 	eventually grep -q 'miss a turn' said
 	prlimit --pid "$AGENT" --nofile="$(ulimit -Hn):"
