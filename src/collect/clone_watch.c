@@ -18,18 +18,10 @@ static bool is_at_rest(pid_t tid)
 /* /proc has a running thread's time only as of the last tick. Without the event, time stands still. */
 static u64 cpu_time_of(struct clone_watch *watch, pid_t tid)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_TASK_CLOCK,
-					.exclude_kernel = 1 };
 	struct map_entry *clock = map_insert(&watch->clocks, tid);
 	u64 time;
-	int fd = -1;
 
-	if (!clock->number) {
-		error_free(event_open(NULL, &attr, (struct event_site){ tid, -1, -1, false }, &fd));
-		clock->number = fd + 1;
-	}
+	clock->number = clock->number ?: (u64)(event_open_clock(tid) + 1);
 	return read((int)clock->number - 1, &time, sizeof(time)) == sizeof(time) ? time : 0;
 }
 

@@ -232,6 +232,18 @@ struct error *event_open_try(const char *text, struct event_site site)
 	return event_open(list.events.items, &attr, site, &fd);
 }
 
+int event_open_clock(pid_t tid)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_TASK_CLOCK,
+					.exclude_kernel = 1 };
+	int fd = -1;
+
+	error_free(event_open(NULL, &attr, (struct event_site){ tid, -1, -1, false }, &fd));
+	return fd;
+}
+
 bool event_open_unsupported(const struct error *err)
 {
 	return err && is_absent(-err->code);
@@ -245,13 +257,13 @@ struct error *event_open_reserve(size_t count)
 	file_list(&open_now, "/proc/self/fd");
 	rlim_t wanted = open_now.count + count + SPARE_DESCRIPTORS;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) || wanted <= limit.rlim_cur)
+	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return NULL;
-	/* Raising the hard limit needs CAP_SYS_RESOURCE. */
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ wanted, MAX(wanted, limit.rlim_max) }) == 0)
-		return NULL;
-	/* For a caller that can do with fewer. */
+	/* All that is allowed, since threads may yet be born, and some callers can do with fewer. */
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	/* Raising the hard limit needs CAP_SYS_RESOURCE. */
+	if (wanted <= limit.rlim_max || setrlimit(RLIMIT_NOFILE, &(struct rlimit){ wanted, wanted }) == 0)
+		return NULL;
 	return error_remedy(error_new(EMFILE, "this needs %llu file descriptors, and the limit is %llu",
 				      (u64)wanted, (u64)limit.rlim_max),
 			    "Raise `ulimit -n`, or watch fewer events, threads or cgroups.");

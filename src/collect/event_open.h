@@ -20,7 +20,9 @@ MUST_CHECK struct error *event_open(struct event *event, struct perf_event_attr 
 				    int *fd);
 /* Opens the first event of `text`, disabled, and closes it again. */
 MUST_CHECK struct error *event_open_try(const char *text, struct event_site site);
+/* A counter of the thread's CPU time, which its children do not inherit. Returns the descriptor, or -1. */
+int event_open_clock(pid_t tid);
 /* Whether an error of event_open() means that this machine has no such counter. */
 bool event_open_unsupported(const struct error *err);
-/* Raises the soft limit on descriptors so that `count` more fit, or says how many are needed. */
+/* Raises the limit on descriptors so that `count` more fit, or says how many are needed. */
 MUST_CHECK struct error *event_open_reserve(size_t count);

@@ -71,8 +71,24 @@ static struct error *open_part(struct event_set *set, const struct event_set_pla
 	return NULL;
 }
 
+/*
+ * A thread and a child that has inherited all of its events trade them at a switch, and a member cannot join
+ * a leader that has gone to the child. An event that is not inherited stops that. Returns it, or -1.
+ */
+static int keep_leaders_in_place(const struct event_set_plan *plan, struct event_site site)
+{
+	if (site.pid <= 0 || site.is_cgroup || !plan->context.inherit || plan->context.starts_on_exec)
+		return -1;
+	for (size_t event = plan->first; event < plan->end; event++)
+		if (plan->events->events.items[event].leader != event)
+			return event_open_clock(site.pid);
+	return -1;
+}
+
 struct error *event_set_open(struct event_set *set, const struct event_set_plan *plan, struct event_site site)
 {
+	AUTO_CLOSE int anchor = keep_leaders_in_place(plan, site);
+
 	set->follows_task = site.cpu < 0;
 	for (size_t index = plan->first; index < plan->end; index++) {
 		const struct event *event = &plan->events->events.items[index];

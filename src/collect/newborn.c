@@ -160,7 +160,8 @@ struct error *newborn_open(struct newborn *newborn, const struct newborn_plan *p
 		newborn->sites.count--;
 	index_sites(newborn, &has);
 	target_threads(newborn->target, &threads);
-	TRY(event_open_reserve(threads.count * plan->descriptors));
+	/* The clone watch may take one more. */
+	TRY(event_open_reserve(threads.count * (plan->descriptors + inherits(newborn))));
 	/* One whose births might go unrecorded is left for later. */
 	vec_for_each(thread, &threads)
 		if (!newborn->side_band || map_find(&has, site_key(thread->tid, SIDE_BAND)))

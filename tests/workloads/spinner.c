@@ -5,14 +5,19 @@
  *   spinner shares MS      three quarters in heavy(), then a quarter in light()
  *   spinner late MS        in late_work(), on a thread that outlives the main one
  *   spinner names MS       in work(), on three threads with awkward names
- *   spinner births PAGES   starts threads, from the last of many, until SIGUSR1; then each does `faults` and
- * getppid() spinner relay PAGES    the same, but each thread starts the next spinner moved MS       in
- * work(), in a copy of its mapping that mremap() has moved spinner faults PAGES   faults on that many pages
- * in touch() spinner remaps COUNT   maps executable memory that many times
+ *   spinner births PAGES   starts threads, from the last of many, until SIGUSR1; then each does `faults`
+ *                          and getppid()
+ *   spinner relay PAGES    the same, but each thread starts the next
+ *   spinner churn MS       starts threads that live that long, for ever
+ *   spinner stuck COUNT    has that many threads in an uninterruptible wait, for ever
+ *   spinner moved MS       in work(), in a copy of its mapping that mremap() has moved
+ *   spinner faults PAGES   faults on that many pages in touch()
+ *   spinner remaps COUNT   maps executable memory that many times
  */
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,6 +160,27 @@ static void *run_idle(void *unused)
 	return NULL;
 }
 
+static void *run_briefly(void *unused)
+{
+	pthread_detach(pthread_self());
+	usleep(duration / NS_PER_US);
+	return NULL;
+}
+
+static int wait_for_parents_end(void *unused)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pause();
+}
+
+static void *run_stuck(void *unused)
+{
+	_Alignas(16) char stack[16 << 10];
+
+	clone(wait_for_parents_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, NULL);
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	u64 amount;
@@ -182,6 +208,13 @@ int main(int argc, char **argv)
 			start_thread(run_idle, NULL);
 		start_thread(give_births, text_equal(argv[1], "relay") ? argv : NULL);
 		pthread_exit(NULL);
+	} else if (text_equal(argv[1], "churn")) {
+		for (;; usleep(300))
+			start_thread(run_briefly, NULL);
+	} else if (text_equal(argv[1], "stuck")) {
+		while (amount--)
+			start_thread(run_stuck, NULL);
+		pause();
 	} else if (text_equal(argv[1], "moved")) {
 		work_elsewhere();
 	} else if (text_equal(argv[1], "faults")) {

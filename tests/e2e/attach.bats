@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# Opening events on the threads of a process that does not keep still.
+
+load helpers
+load record
+load stat
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "a group opens on a thread that keeps making others" {
+	background taskset -c 0 "$SPINNER" churn 20
+	eventually thread_count_over 2 "$PID"
+	is_running "$PID" spinner
+	for _ in {1..30}; do
+		count --engine perf -e '{task-clock,cs,faults,migrations}' -p "$PID" -- true
+		[ "$(wc -l <counts)" = 4 ]
+	done
+}
+
+@test "threads that are not asleep fit under a soft limit on descriptors" {
+	background "$SPINNER" stuck 200
+	eventually thread_count_over 200 "$PID"
+	is_running "$PID" spinner
+	prlimit --nofile=500: tally stat -j -o counts --engine perf -e cs,faults -p "$PID" -- true
+	[ "$(wc -l <counts)" = 2 ]
+}
