@@ -90,10 +90,12 @@ static u32 convert_labels(struct profile *profile, struct batch *batch, const st
 
 static u32 convert_stack(struct profile *profile, const struct interned *stack, struct last_calls *calls)
 {
+	size_t depth = stack->size / sizeof(u32);
+	const u32 *frames = last_calls_stack(calls, stack->bytes, depth);
 	u32 callers = 0;
 
-	for (size_t i = stack->size / sizeof(u32); i--;)
-		callers = profile_stack_push(profile, callers, last_calls_frame(calls, stack->bytes, i));
+	while (depth--)
+		callers = profile_stack_push(profile, callers, frames[depth]);
 	return callers;
 }
 

@@ -21,11 +21,9 @@ static const char *const never_returning[] = {
 	"x86_64_start_reservations",
 };
 
-static const struct profile_function *function_of(const struct last_calls *calls, u32 frame)
+static const struct profile_function *function_of(const struct profile *profile, u32 number)
 {
-	const struct profile *profile = calls->namer->profile;
-
-	return &profile->functions.items[profile->frames.items[calls->numbers[frame]].function];
+	return &profile->functions.items[profile->frames.items[number].function];
 }
 
 struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, const u32 *numbers)
@@ -36,7 +34,8 @@ struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, 
 	for (u32 i = 0; i < batch->frames.count; i++)
 		calls.starts_function[i] =
 			batch->codes.items[batch->frames.items[i].code].mode == CPUMODE_KERNEL &&
-			function_of(&calls, i)->start == namer->profile->frames.items[numbers[i]].offset;
+			function_of(namer->profile, numbers[i])->start ==
+				namer->profile->frames.items[numbers[i]].offset;
 	return calls;
 }
 
@@ -44,6 +43,7 @@ void last_calls_free(struct last_calls *calls)
 {
 	free(calls->starts_function);
 	map_free(&calls->calls);
+	vec_free(&calls->stack);
 }
 
 static bool never_returns(const char *name)
@@ -54,11 +54,25 @@ static bool never_returns(const char *name)
 	return false;
 }
 
-u32 last_calls_settle(struct last_calls *calls, u32 frame, u32 callee)
+/* `callee` is the profile's number, and already put right: such calls come in chains. */
+static u32 settle(struct last_calls *calls, u32 frame, u32 callee)
 {
-	if (!never_returns(profile_text(calls->namer->profile, function_of(calls, callee)->name)))
+	const struct profile *profile = calls->namer->profile;
+
+	if (!never_returns(profile_text(profile, function_of(profile, callee)->name)))
 		return calls->numbers[frame];
 	struct map_entry *call = map_insert(&calls->calls, frame);
 
 	return call->number = call->number ?: namer_name_before(calls->namer, calls->batch, frame);
+}
+
+const u32 *last_calls_stack(struct last_calls *calls, const u32 *stack, size_t depth)
+{
+	calls->stack.count = 0;
+	u32 *numbers = vec_extend(&calls->stack, depth);
+
+	for (size_t i = 0; i < depth; i++)
+		numbers[i] = i && calls->starts_function[stack[i]] ? settle(calls, stack[i], numbers[i - 1])
+								   : calls->numbers[stack[i]];
+	return numbers;
 }

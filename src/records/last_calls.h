@@ -13,19 +13,11 @@ struct last_calls {
 	const u32 *numbers; /* the profile's, by the batch's frame */
 	bool *starts_function;
 	struct map calls; /* from the batch's frame to the profile's for the byte before it */
+	VEC(u32) stack;
 };
 
 /* All three are borrowed. */
 struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, const u32 *numbers);
 void last_calls_free(struct last_calls *calls);
-/* For last_calls_frame(). */
-u32 last_calls_settle(struct last_calls *calls, u32 frame, u32 callee);
-
-/* The profile's number for entry `index` of one of the batch's stacks. */
-static inline u32 last_calls_frame(struct last_calls *calls, const u32 *stack, size_t index)
-{
-	u32 frame = stack[index];
-
-	return index && calls->starts_function[frame] ? last_calls_settle(calls, frame, stack[index - 1])
-						      : calls->numbers[frame];
-}
+/* The profile's numbers for the frames of one of the batch's stacks. Valid until the next call. */
+const u32 *last_calls_stack(struct last_calls *calls, const u32 *stack, size_t depth);

@@ -8,6 +8,7 @@
 
 /* From another boot, in which the modules lay otherwise. */
 static const char listing[] = "ffff800008010000 T _stext\n"
+			      "ffff800008010080 T do_exit\n"
 			      "ffff800008010100 T do_group_exit\n"
 			      "ffff800008010200 T sys_exit_group\n"
 			      "ffff800008010300 T neighbour\n"
@@ -49,9 +50,9 @@ static struct profile *profile_of(struct fixture *fixture, const u64 *frames, si
 }
 
 /* Both go from the leaf outwards. */
-static void assert_stack(struct fixture *fixture, const char *expected, u64 leaf, u64 caller)
+static void assert_stack(struct fixture *fixture, const char *expected, const u64 *frames, size_t depth)
 {
-	AUTO(profile_free) struct profile *profile = profile_of(fixture, (u64[]){ leaf, caller }, 2);
+	AUTO(profile_free) struct profile *profile = profile_of(fixture, frames, depth);
 	AUTO_STRBUF struct strbuf names = { 0 };
 
 	for (u32 at = profile->rows.items[0].stack; at; at = profile->stacks.items[at].callers) {
@@ -68,17 +69,19 @@ static void assert_stack(struct fixture *fixture, const char *expected, u64 leaf
 
 static void a_call_that_ends_a_function_is_not_the_next_ones(void **state)
 {
-	assert_stack(*state, "do_group_exit;sys_exit_group;", TEXT + 0x110, TEXT + 0x300);
+	assert_stack(*state, "do_group_exit;sys_exit_group;", (u64[]){ TEXT + 0x110, TEXT + 0x300 }, 2);
+	assert_stack(*state, "do_exit;do_group_exit;sys_exit_group;",
+		     (u64[]){ TEXT + 0x90, TEXT + 0x200, TEXT + 0x300 }, 3);
 }
 
 static void an_interrupt_at_a_functions_first_instruction_is_that_functions(void **state)
 {
-	assert_stack(*state, "el1h_64_irq;neighbour;", TEXT + 0x410, TEXT + 0x300);
+	assert_stack(*state, "el1h_64_irq;neighbour;", (u64[]){ TEXT + 0x410, TEXT + 0x300 }, 2);
 }
 
 static void a_module_within_anothers_size_keeps_its_code(void **state)
 {
-	assert_stack(*state, "in_veth[veth];in_xfs[xfs];", MODULES + 0x2010, MODULES + 0x10);
+	assert_stack(*state, "in_veth[veth];in_xfs[xfs];", (u64[]){ MODULES + 0x2010, MODULES + 0x10 }, 2);
 }
 
 int main(void)
