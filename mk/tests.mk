@@ -19,6 +19,8 @@ $(WORKLOAD_OBJECTS): $(BUILD)/%.o: %.c | $(PACKAGES_CHECKED)
 	@echo "BPF  $<"
 	@$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/tests/unit/sym/kernel: private LINK_FLAGS += -Wl,--wrap=bpf_prog_test_run_opts
+
 -include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/unit/*/*.d)
 
 # `make test` runs each part of ONLY on those of FILES that belong to it, and leaves PART.tap in RESULTS.

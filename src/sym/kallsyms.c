@@ -64,7 +64,8 @@ static void add_line(struct kallsyms *table, char *line)
 		table->data_end = symbol.address;
 	if (strchr("tTwW", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext")) {
 		symbol.name = table->names.length;
-		symbol.binding = binding_of(type);
+		/* Where a 32-bit system call shares its code, the 64-bit name is the one to show. */
+		symbol.binding = text_after(name, "__ia32_sys_") ? STB_WEAK : binding_of(type);
 		strbuf_add_bytes(&table->names, name, length + 1);
 	} else if (!symbol.module && (!table->symbols.count || !vec_last(&table->symbols).name)) {
 		return; /* the kernel's own come in order, so this data bounds no code */

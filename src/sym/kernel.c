@@ -12,12 +12,6 @@ enum {
 	NOTES_LIMIT = 1 << 20
 };
 
-enum table_state {
-	TABLE_UNREAD,
-	TABLE_LOOKED_UP, /* it has only the functions that were asked about */
-	TABLE_WHOLE,
-};
-
 struct kernel {
 	const char *saved_path; /* --kallsyms, or NULL for the running kernel */
 	struct code_log log;
@@ -27,10 +21,11 @@ struct kernel {
 	bool lacks_symbols;
 
 	pthread_mutex_t table_lock; /* over what follows */
+	int lookup_fd;		    /* or -1 */
+	struct kallsyms looked_up;  /* only what was asked about; without bounds if the kernel will not say */
 	struct kallsyms table;
-	enum table_state state;
-	u64 modules_hash; /* when the table was begun */
-	int lookup_fd;	  /* or -1 */
+	bool is_begun, is_read;
+	u64 modules_hash; /* when they were begun */
 };
 
 struct kernel *kernel_new(const char *kallsyms_path)
@@ -52,6 +47,7 @@ void kernel_free(struct kernel *kernel)
 	if (kernel->has_reader)
 		pthread_join(kernel->reader, NULL);
 	code_log_free(&kernel->log);
+	kallsyms_free(&kernel->looked_up);
 	kallsyms_free(&kernel->table);
 	close_fd(&kernel->lookup_fd);
 	pthread_mutex_destroy(&kernel->table_lock);
@@ -97,26 +93,34 @@ static u64 hash_modules(void)
 	return hash;
 }
 
-/* This and the next need the table's lock. */
-static void read_table(struct kernel *kernel)
+/* This and the next two need the tables' lock. */
+static const struct kallsyms *whole_table(struct kernel *kernel)
 {
 	const char *path = kernel->saved_path ?: "/proc/kallsyms";
 
-	log_verbose("reading %s", path);
-	kernel->modules_hash = hash_modules();
-	kallsyms_read(&kernel->table, path, &kernel->stop);
-	kernel->state = TABLE_WHOLE;
+	if (!MOVE_LEAVING(kernel->is_read, true)) {
+		log_verbose("reading %s", path);
+		kallsyms_read(&kernel->table, path, &kernel->stop);
+	}
+	return &kernel->table;
 }
 
-static void begin_table(struct kernel *kernel)
+static void begin_afresh(struct kernel *kernel)
 {
-	kallsyms_free(&kernel->table);
-	if (kernel->lookup_fd < 0 || !kernel_lookup_bounds(kernel->lookup_fd, &kernel->table)) {
-		read_table(kernel);
-		return;
-	}
+	kernel->is_begun = true;
+	kernel->is_read = false;
 	kernel->modules_hash = hash_modules();
-	kernel->state = TABLE_LOOKED_UP;
+	kallsyms_free(&kernel->looked_up);
+	if (kernel->lookup_fd >= 0)
+		kernel_lookup_bounds(kernel->lookup_fd, &kernel->looked_up);
+}
+
+/* One that has the bounds of the text, if they are to be had. */
+static const struct kallsyms *first_table(struct kernel *kernel)
+{
+	if (!kernel->is_begun)
+		begin_afresh(kernel);
+	return kernel->looked_up.text_end ? &kernel->looked_up : whole_table(kernel);
 }
 
 void kernel_look_up_with(struct dso *dso, int program_fd)
@@ -135,8 +139,7 @@ static void *read_ahead(void *context)
 	pthread_setname_np(pthread_self(), "tally-names");
 	code_log_list_programs(&kernel->log);
 	LOCKED(&kernel->table_lock);
-	if (kernel->state == TABLE_UNREAD)
-		begin_table(kernel);
+	first_table(kernel);
 	return NULL;
 }
 
@@ -173,10 +176,11 @@ void kernel_bounds(struct dso *dso, u64 *start, u64 *end)
 	struct kernel *kernel = dso->kernel;
 
 	LOCKED(&kernel->table_lock);
-	if (kernel->state != TABLE_WHOLE)
-		read_table(kernel);
-	*start = kernel->table.text_start;
-	*end = MAX(kernel->table.text_end, kernel->table.data_end);
+	first_table(kernel);
+	const struct kallsyms *table = whole_table(kernel);
+
+	*start = table->text_start;
+	*end = MAX(table->text_end, table->data_end);
 }
 
 void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context)
@@ -219,15 +223,18 @@ static void accept_object_offsets(const struct kallsyms *table, struct inquiry *
 	inquiry_sort(inquiry);
 }
 
-static void name_from_table(struct kernel *kernel, struct inquiry *inquiry, bool with_bpf)
+/* The two may choose differently among aliases, so the kernel is asked even once kallsyms has been read. */
+static void name_from_tables(struct kernel *kernel, struct inquiry *inquiry, bool with_bpf)
 {
-	if (kernel->state == TABLE_LOOKED_UP) {
-		kallsyms_name(&kernel->table, inquiry, with_bpf);
+	if (kernel->looked_up.text_end) {
+		kallsyms_name(&kernel->looked_up, inquiry, with_bpf);
 		inquiry_drop_named(inquiry);
-		if (!kernel_lookup_functions(kernel->lookup_fd, inquiry, &kernel->table))
-			read_table(kernel);
+		kernel_lookup_functions(kernel->lookup_fd, inquiry, &kernel->looked_up);
+		kallsyms_name(&kernel->looked_up, inquiry, with_bpf);
+		inquiry_drop_named(inquiry);
 	}
-	kallsyms_name(&kernel->table, inquiry, with_bpf);
+	if (inquiry->questions.count)
+		kallsyms_name(whole_table(kernel), inquiry, with_bpf);
 }
 
 void kernel_name(struct dso *dso, struct inquiry *inquiry)
@@ -242,17 +249,17 @@ void kernel_name(struct dso *dso, struct inquiry *inquiry)
 		return;
 	}
 	LOCKED(&kernel->table_lock);
-	if (kernel->state == TABLE_UNREAD)
-		begin_table(kernel);
+	const struct kallsyms *bounds = first_table(kernel);
+
 	if (kernel->saved_path)
-		accept_object_offsets(&kernel->table, inquiry);
-	if (!locate_in_text(&kernel->table, inquiry) && !kernel->saved_path) {
+		accept_object_offsets(bounds, inquiry);
+	if (!locate_in_text(bounds, inquiry) && !kernel->saved_path) {
 		knows_programs = code_log_list_programs(&kernel->log);
 		if (hash_modules() != kernel->modules_hash)
-			begin_table(kernel);
+			begin_afresh(kernel);
 	}
 	code_log_name(&kernel->log, inquiry, dsos->options.fill_cache ? &dsos->cache : NULL);
-	name_from_table(kernel, inquiry, !knows_programs);
-	__atomic_store_n(&kernel->lacks_symbols, kernel->state == TABLE_WHOLE && !kernel->table.symbols.count,
+	name_from_tables(kernel, inquiry, !knows_programs);
+	__atomic_store_n(&kernel->lacks_symbols, kernel->is_read && !kernel->table.symbols.count,
 			 __ATOMIC_RELAXED);
 }

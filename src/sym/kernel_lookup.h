@@ -6,7 +6,7 @@
 
 #include "sym/kallsyms.h"
 
-/* Gives an empty table the bounds of the kernel's text. False where /proc/kallsyms would hide them too. */
-bool kernel_lookup_bounds(int program_fd, struct kallsyms *table);
-/* Adds the function that each question is in. False if one is neither in that text nor in a module. */
-bool kernel_lookup_functions(int program_fd, const struct inquiry *inquiry, struct kallsyms *table);
+/* Gives an empty table the bounds of the kernel's text, unless /proc/kallsyms would hide them too. */
+void kernel_lookup_bounds(int program_fd, struct kallsyms *table);
+/* Adds the function that each question is in, if that is in the text or in a module. */
+void kernel_lookup_functions(int program_fd, const struct inquiry *inquiry, struct kallsyms *table);

@@ -1,5 +1,9 @@
+#include <bpf/bpf.h>
+
 #include "sym/kernel.h"
 #include "tests/unit/sym/fixture.h"
+
+#include "bpf/symbol.h"
 
 #define TEXT 0xffff800008010000
 #define MODULES 0xffff800000c00000
@@ -10,6 +14,8 @@ static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
 			      "ffff800008010100 t __do_sys_getpid\n"
 			      "ffff800008010100 T __arm64_sys_getpid\r\n"
 			      "ffff800008010200 W weak_hook\n"
+			      "ffff800008010280 T __ia32_sys_fork\n"
+			      "ffff800008010280 T __x64_sys_fork\n"
 			      "ffff800008010300 T _etext\n"
 			      "ffff800008020000 D some_data\n"
 			      "ffff800000c00100 t second\t[xfs]\n"
@@ -40,6 +46,7 @@ static void test_kernel_and_modules(void **state)
 	assert_string_equal(module.name, "first");
 	assert_string_equal(module.object, "[xfs]");
 	assert_string_equal(name_at(*state, kernel, TEXT + 0x200), "weak_hook");
+	assert_string_equal(name_at(*state, kernel, TEXT + 0x280), "__x64_sys_fork");
 	assert_string_equal(name_at(*state, kernel, MODULES + 0x110), "second");
 	assert_null(kernel_advice(kernel));
 }
@@ -52,6 +59,35 @@ static void test_no_neighbour_names_a_gap(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++)
 		assert_string_equal(name_at(*state, kernel, gaps[i]), "(none)");
+}
+
+/* Stands in for libbpf's, as a kernel that answers for two functions of the listing. */
+int answer_query(int program_fd, struct bpf_test_run_opts *opts) __asm__("__wrap_bpf_prog_test_run_opts");
+int answer_query(int program_fd, struct bpf_test_run_opts *opts)
+{
+	struct symbol_query *query = (void *)opts->ctx_in;
+	u64 offset = query->address - TEXT;
+
+	if (!query->address)
+		query->address = TEXT + (text_equal(query->text, "_stext")   ? 0
+					 : text_equal(query->text, "_etext") ? 0x300
+									     : 0x280);
+	else if (offset - 0x100 < 0x100)
+		sprintf(query->text, "__do_sys_getpid+0x%llx/0x100", offset - 0x100);
+	else if (offset - 0x280 < 0x80)
+		sprintf(query->text, "__ia32_sys_fork+0x%llx/0x80", offset - 0x280);
+	return 0;
+}
+
+static void test_a_name_stays_once_kallsyms_is_read(void **state)
+{
+	AUTO(dso_release) struct dso *kernel = kernel_with(*state, listing);
+
+	kernel_look_up_with(kernel, STDERR_FILENO);
+	assert_string_equal(name_at(*state, kernel, TEXT + 0x110), "__do_sys_getpid");
+	assert_string_equal(name_at(*state, kernel, MODULES), "first");
+	assert_string_equal(name_at(*state, kernel, TEXT + 0x120), "__do_sys_getpid");
+	assert_string_equal(name_at(*state, kernel, TEXT + 0x290), "__x64_sys_fork");
 }
 
 static void test_hidden_addresses(void **state)
@@ -103,7 +139,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(test_kernel_and_modules), FIXTURE_TEST(test_no_neighbour_names_a_gap),
 		FIXTURE_TEST(test_hidden_addresses),   FIXTURE_TEST(test_generated_code_by_time),
-		FIXTURE_TEST(test_running_kernel),
+		FIXTURE_TEST(test_running_kernel),     FIXTURE_TEST(test_a_name_stays_once_kallsyms_is_read),
 	};
 
 	return cmocka_run_group_tests(tests, fixture_find_programs, NULL);
