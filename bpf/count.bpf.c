@@ -177,7 +177,8 @@ int BPF_PROG(tally_control, enum count_command command, u32 cpu, u32 next_table)
 SEC("raw_tp")
 int BPF_PROG(tally_find_event, int fd)
 {
-	pid_view = current_pid_view();
+	if (config.in_pid_namespace)
+		pid_view = current_pid_view();
 	found_event = (u64)own_file_object(fd);
 	return 0;
 }

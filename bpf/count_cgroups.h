@@ -49,10 +49,11 @@ static __always_inline u64 cgroup_owner(struct task_struct *task)
 
 static __always_inline int report_cgroup(struct cgroup *cgroup, enum count_notice_kind kind)
 {
-	struct count_notice notice = { .kind = kind };
+	struct count_notice notice;
 
 	if ((u32)cgroup->root->hierarchy_id != config.hierarchy_id)
 		return 0;
+	notice.kind = kind;
 	notice.owner = cgroup->kn->id;
 	notice.parent = cgroup->self.parent->cgroup->kn->id;
 	/* The name, since the tracepoint's path is cut at 1,024 bytes. */

@@ -58,11 +58,13 @@ static __always_inline void charge_up_to_cut(u32 cpu, struct count_cpu *state, c
 	struct count_row *total = owner_row(cpu, state), *base = cpu_row(state, COUNT_ROW_BASE),
 			 *now = cpu_row(state, COUNT_ROW_NOW);
 	u64 began = base->words[COUNT_WORD_TIME], words = WORDS,
-	    read = cut->has_hardware ? words : SOFTWARE_END;
+	    read = config.hardware_events && cut->has_hardware ? words : SOFTWARE_END;
 
 	for (u64 word = 0; word < read; word++)
 		charge_word(total, base, word,
 			    part_before_cut(base->words[word], cut->words[word], now->words[word]));
+	if (!config.hardware_events)
+		return;
 	/* In 1/2^20. */
 	u64 share = ((base->words[COUNT_WORD_TIME] - began) << 10) /
 		    (((now->words[COUNT_WORD_TIME] - began) >> 10) + 1);

@@ -81,7 +81,7 @@ struct count_cpu {
 	__u64 cut_tasks[COUNT_CUTS];
 };
 
-/* Fixed at load, so that the verifier removes what a run does not use. */
+/* Fixed at load, so that what a run does not use is pruned. */
 struct count_config {
 	__u32 owner_kind;
 	__u32 cpus; /* possible ones */
@@ -91,7 +91,6 @@ struct count_config {
 	__u32 table_rows; /* a power of two */
 	__u32 hierarchy_id;
 	__u32 event_type, task_type; /* for cast_to(), or 0 */
-
 	__u8 cgroup_v1;
 	__u8 only_watched;
 	__u8 inherit;

@@ -102,26 +102,32 @@ static __always_inline void list_row(u32 table, u32 index)
 		ask_for_flush();
 }
 
-/* The index of the key's row in a shared table, which it claims if need be. 0 if there is no room. */
-static __always_inline u32 find_row(u32 table, u64 key)
+/* One step of a search: the index of the row that it comes to if that is the key's, or was free. Else 0. */
+__noinline u32 probe_row(u32 table, u64 key, u32 probe)
 {
 	u64 hash = hash_key(key);
-	u32 index = hash >> 40;
+	u32 index = ((hash >> 40) + probe * (hash >> 16 | 1)) & (config.table_rows - 1);
+	struct count_row *row = table_row(table, index);
 
-	for (u32 probe = 0; probe < PROBES; probe++) {
-		index = (index + (hash >> 16 | 1)) & (config.table_rows - 1);
-		struct count_row *row = table_row(table, index);
+	if (!row || !index)
+		return 0;
+	u64 holder = READ_ONCE(row->key) ?: __sync_val_compare_and_swap(&row->key, COUNT_OWNER_NONE, key);
 
-		if (!row || !index)
-			continue;
-		u64 holder = __sync_val_compare_and_swap(&row->key, COUNT_OWNER_NONE, key);
+	if (!holder)
+		list_row(table & 1, index);
+	return !holder || holder == key ? index : 0;
+}
 
-		if (!holder)
-			list_row(table, index);
-		if (!holder || holder == key)
-			return index;
-	}
-	return 0;
+/* The index of the key's row in a shared table. 0 if there is no room. */
+static __always_inline u32 find_row(u32 table, u64 key)
+{
+	u32 index = 0;
+
+	/* With the step inlined, this loop alone was a quarter of the verifier's time. */
+#pragma nounroll
+	for (u32 probe = 0; probe < PROBES && !index; probe++)
+		index = probe_row(table, key, probe);
+	return index;
 }
 
 /* Empties one row of a CPU's cache into its shared table. */
