@@ -150,23 +150,33 @@ static size_t close_unwanted(struct newborn *newborn)
 	return MOVE_LEAVING(newborn->sites.count, kept) - kept;
 }
 
+/* One whose births might go unrecorded is left for later. */
+static struct error *open_watched(struct newborn *newborn, const thread_list *threads)
+{
+	AUTO_MAP struct map has = { 0 };
+
+	index_sites(newborn, &has);
+	vec_for_each(thread, threads)
+		if (!newborn->side_band || map_find(&has, site_key(thread->tid, SIDE_BAND)))
+			TRY(open_missing(newborn, &has, thread->tid));
+	return NULL;
+}
+
 struct error *newborn_open(struct newborn *newborn, const struct newborn_plan *plan)
 {
 	AUTO_VEC thread_list threads = { 0 };
-	AUTO_MAP struct map has = { 0 };
 
 	newborn->plan = *plan;
 	while (newborn->sites.count && vec_last(&newborn->sites).cpu != SIDE_BAND)
 		newborn->sites.count--;
-	index_sites(newborn, &has);
 	target_threads(newborn->target, &threads);
-	/* The clone watch may take one more. */
-	TRY(event_open_reserve(threads.count * (plan->descriptors + inherits(newborn))));
-	/* One whose births might go unrecorded is left for later. */
-	vec_for_each(thread, &threads)
-		if (!newborn->side_band || map_find(&has, site_key(thread->tid, SIDE_BAND)))
-			TRY(open_missing(newborn, &has, thread->tid));
-	return NULL;
+	/* The most that it can take: the machine may lack events, and few threads need a clock. */
+	AUTO(error_free)
+	struct error *shortage = event_open_reserve(threads.count * (plan->descriptors + inherits(newborn)));
+	AUTO(error_free)
+	struct error *err = open_watched(newborn, &threads) ?: shortage ? event_open_reserve(0) : NULL;
+
+	return shortage && err && err->code == EMFILE ? MOVE(shortage) : MOVE(err);
 }
 
 bool newborn_any(struct newborn *newborn)

@@ -26,3 +26,16 @@ setup() {
 	prlimit --nofile=500: tally stat -j -o counts --engine perf -e cs,faults -p "$PID" -- true
 	[ "$(wc -l <counts)" = 2 ]
 }
+
+@test "a hard limit on descriptors refuses only what does not fit, and then says how many it takes" {
+	need_root
+	background /usr/bin/python3 -c 'import threading, signal
+for _ in range(300): threading.Thread(target=signal.pause).start()'
+	eventually thread_count_over 300 "$PID"
+	is_running "$PID" python3
+	local job=(setpriv --bounding-set -sys_resource tally stat -j -o counts --engine perf -e "cs,faults" -p "$PID" -- true)
+	prlimit --nofile=850 "${job[@]}"
+	[ "$(wc -l <counts)" = 2 ]
+	run -1 prlimit --nofile=500 "${job[@]}"
+	[[ $output =~ needs\ [0-9]+\ file\ descriptors ]]
+}
