@@ -255,7 +255,13 @@ bool elf_file_fits_libelf(const struct elf_file *file)
 Elf *elf_file_begin(const struct elf_file *file)
 {
 	elf_version(EV_CURRENT);
-	return elf_begin(file->fd, ELF_C_READ, NULL);
+	Elf *elf = elf_begin(file->fd, ELF_C_READ, NULL);
+
+	/* It also opens what it does not take for ELF, and some of its calls then crash. */
+	if (elf_kind(elf) == ELF_K_ELF)
+		return elf;
+	elf_end(elf);
+	return NULL;
 }
 
 bool elf_file_address_of(const struct elf_file *file, u64 offset, u64 *address)
