@@ -32,8 +32,8 @@ teardown() {
 }
 
 thread_count_over() {
-	local threads=("/proc/$2/task"/*)
-	((${#threads[@]} > $1))
+	local entries=("/proc/$2/task"/*)
+	((${#entries[@]} > $1))
 }
 
 need_root() {
