@@ -30,6 +30,8 @@ limit() {
 
 # print_row WHAT TALLY PERF RATIO TARGET CONDITION
 print_row() {
+	# awk would read a figure such as "nan" as a variable, and so as 0.
+	[[ $2 =~ ^-?[0-9.] ]] || set -- "${@:1:5}" 0
 	awk -v what="$1" -v tally="$2" -v perf="$3" -v ratio="$4" -v target="$5" '
 		function figure(x) { return x == "-" ? x : sprintf(x * x >= 10000 ? "%.0f" : "%.3g", x) }
 		BEGIN {

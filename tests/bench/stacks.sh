@@ -7,16 +7,13 @@ source "$(dirname "$0")/lib.bash"
 export HOME=$PWD # for the build-id cache
 SOURCES=$ROOT/tests/workloads
 
-has_program() {
-	grep -q '^prog_id' "/proc/$PID"/fdinfo/*
-}
-
 # us_a_sample JOB...: over the job's first second, with the misses of an empty cache.
 us_a_sample() {
+	rm -f tally.data
 	background tally record -q -g -F 4999 -e cpu-clock --engine bpf -- "$@" >/dev/null
-	eventually has_program
+	eventually test -e tally.data
 	tally stat -b "pid:$PID" --bpf-method statistics -e runs,run-time -x, -- sleep 1 2>&1 |
-		awk -F, '$3 == "runs" { runs = $1 } $3 == "run-time" { print $1 / runs / 1000 }'
+		awk -F, '!/tally_sample/ { next } $3 == "runs" { runs = $1 } $3 == "run-time" { print $1 / runs / 1000 }'
 	wait "$PID"
 }
 
