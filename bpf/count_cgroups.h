@@ -10,7 +10,8 @@ enum {
 
 /*
  * The first cgroup whose birth user space could not be told of, or 0. Ids only grow. Until user space has
- * caught up, those from here on are charged to an older ancestor: by then they may have gone without a trace.
+ * caught up, those from here on may go without a trace, so where rows are subtrees they count as an older
+ * ancestor.
  */
 u64 first_untold;
 
@@ -19,10 +20,10 @@ struct ascent {
 	u64 id;
 };
 
-static __always_inline bool is_untold(u64 id)
+static __always_inline bool needs_ancestor(u64 id)
 {
 	/* For 0 this wraps around, and no id is above it. */
-	return id > READ_ONCE(first_untold) - 1;
+	return config.sums_subtrees && id > READ_ONCE(first_untold) - 1;
 }
 
 static long ascend(u32 step, struct ascent *ascent)
@@ -31,19 +32,23 @@ static long ascend(u32 step, struct ascent *ascent)
 
 	ascent->cgroup = parent;
 	ascent->id = BPF_CORE_READ(parent, kn, id);
-	return !is_untold(ascent->id);
+	return !needs_ancestor(ascent->id);
+}
+
+static __always_inline u64 told_ancestor_id(struct cgroup *cgroup)
+{
+	struct ascent ascent = { .cgroup = cgroup };
+
+	bpf_loop(UNTOLD_DEPTH, ascend, &ascent, 0);
+	return ascent.id;
 }
 
 static __always_inline u64 cgroup_owner(struct task_struct *task)
 {
 	u64 id = task_cgroup_id(task, config.cgroup_v1);
 
-	if (config.sums_subtrees && is_untold(id)) {
-		struct ascent ascent = { task_cgroup(task, config.cgroup_v1), id };
-
-		bpf_loop(UNTOLD_DEPTH, ascend, &ascent, 0);
-		id = ascent.id;
-	}
+	if (needs_ancestor(id))
+		id = told_ancestor_id(task_cgroup(task, config.cgroup_v1));
 	return id & COUNT_OWNER_MASK;
 }
 
@@ -61,7 +66,7 @@ static __always_inline int report_cgroup(struct cgroup *cgroup, enum count_notic
 
 	if (size <= sizeof(notice.name) &&
 	    !send_notice(&notice, offsetof(struct count_notice, name) + size) && kind == COUNT_NOTICE_MKDIR &&
-	    config.sums_subtrees && !first_untold)
+	    !first_untold)
 		first_untold = notice.owner;
 	return 0;
 }
@@ -109,7 +114,11 @@ int BPF_PROG(tally_move, struct cgroup *destination, const char *path, struct ta
 
 	if (!here || (u32)BPF_CORE_READ(destination, root, hierarchy_id) != config.hierarchy_id)
 		return 0;
-	struct move move = { (u64)task, BPF_CORE_READ(destination, kn, id) & COUNT_OWNER_MASK,
+	u64 id = BPF_CORE_READ(destination, kn, id);
+
+	if (needs_ancestor(id))
+		id = told_ancestor_id(destination);
+	struct move move = { (u64)task, id & COUNT_OWNER_MASK,
 			     whole_process ? BPF_CORE_READ(task, tgid) : 0 };
 
 	bpf_loop(config.cpus, cut_if_moved, &move, 0);

@@ -120,6 +120,7 @@ enum count_notice_kind {
 	COUNT_NOTICE_NAME, /* of a thread that is about to end */
 	COUNT_NOTICE_EXIT,
 	COUNT_NOTICE_NEW_ID, /* of a thread that execs; `parent` is the owner that it was */
+	COUNT_NOTICE_LOST,   /* user space's own: some found no room. `owner` is `first_untold`. */
 };
 
 /* Sent only up to the end of the name. */

@@ -91,6 +91,12 @@ static bool awaits_name(const struct count_cgroups *cgroups, const struct cgroup
 	return unsettled;
 }
 
+/* Of a cgroup that is not in the tree. An older one is missing because it is below none of those chosen. */
+static bool went_untold(const struct count_cgroups *cgroups, u64 owner)
+{
+	return cgroups->first_untold && owner >= cgroups->first_untold && owner != COUNT_OWNER_IDLE;
+}
+
 void count_cgroups_charge(void *context, u64 owner, size_t place, const u64 *words)
 {
 	struct count_cgroups *cgroups = context;
@@ -104,7 +110,7 @@ void count_cgroups_charge(void *context, u64 owner, size_t place, const u64 *wor
 		vec_push(&cgroups->held, (struct held_charge){ owner, place, mem_copy(words, size) });
 		return;
 	}
-	if (owner == COUNT_OWNER_NONE || (!cgroup && owner != COUNT_OWNER_IDLE && cgroups->notices_lost))
+	if (owner == COUNT_OWNER_NONE || (!cgroup && went_untold(cgroups, owner)))
 		cgroups->unplaced_ns += words[COUNT_WORD_TIME];
 	if (!cgroup && selections->own_tasks_only) {
 		if (owner != COUNT_OWNER_IDLE)
@@ -141,7 +147,6 @@ static void catch_up(struct count_cgroups *cgroups)
 	struct cgroup_tree *tree = cgroups->selections.tree;
 	AUTO_MAP struct map known = { 0 };
 
-	cgroups->notices_lost = true;
 	map_for_each(entry, &tree->by_id) {
 		AUTO_CLOSE int fd = cgroup_open(tree, entry->pointer);
 
@@ -160,7 +165,8 @@ void count_cgroups_notice(void *context, const struct count_notice *notice)
 	struct count_cgroups *cgroups = context;
 	struct cgroup_tree *tree = cgroups->selections.tree;
 
-	if (!notice) {
+	if (notice->kind == COUNT_NOTICE_LOST) {
+		cgroups->first_untold = cgroups->first_untold ?: notice->owner;
 		catch_up(cgroups);
 		return;
 	}

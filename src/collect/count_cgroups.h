@@ -15,7 +15,7 @@ struct count_cgroups {
 	u64 drained_at;
 	u64 adopted_at, asked_at; /* when the newest cgroup came, and when names were last asked for */
 	u64 unplaced_ns;	  /* time whose cgroup could not be told */
-	bool notices_lost;
+	u64 first_untold;	  /* the oldest cgroup whose birth was missed, or 0 */
 };
 
 /* Once the programs are attached, so that no change is missed. selections_open() comes first. */

@@ -75,13 +75,14 @@ static void read_notices(struct count_kernel *kernel)
 	u64 lost = kernel->skeleton->bss->notices_lost;
 
 	ring_buffer__consume(kernel->notices);
-	bool had_untold = __atomic_exchange_n(&kernel->skeleton->bss->first_untold, 0, __ATOMIC_SEQ_CST);
+	u64 untold = __atomic_exchange_n(&kernel->skeleton->bss->first_untold, 0, __ATOMIC_SEQ_CST);
 
-	if (had_untold)
+	if (untold && kernel->layout->config.sums_subtrees)
 		log_note("more cgroups were made than fit while tally was not running: what the last of them "
 			 "did until now is only in their ancestors' rows");
-	if ((had_untold || lost != kernel->notices_lost) && kernel->sink.notice)
-		kernel->sink.notice(kernel->sink.context, NULL);
+	if ((untold || lost != kernel->notices_lost) && kernel->sink.notice)
+		kernel->sink.notice(kernel->sink.context,
+				    &(struct count_notice){ .kind = COUNT_NOTICE_LOST, .owner = untold });
 	kernel->notices_lost = lost;
 }
 

@@ -9,7 +9,7 @@
 struct count_sink {
 	/* `owner` is COUNT_OWNER_NONE for what found no room in the table. */
 	void (*charge)(void *context, u64 owner, size_t place, const u64 *words);
-	/* A cgroup was made or removed, or a thread has ended. NULL `notice`: some were lost. */
+	/* A cgroup was made or removed, or a thread has ended. */
 	void (*notice)(void *context, const struct count_notice *notice);
 	/* Owners that are known to have gone by now get their last charge in this drain. */
 	void (*begin_drain)(void *context);

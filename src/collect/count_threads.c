@@ -87,14 +87,14 @@ void count_threads_notice(void *context, const struct count_notice *notice)
 {
 	struct count_threads *threads = context;
 
-	if (notice && notice->kind == COUNT_NOTICE_NEW_ID) {
+	if (notice->kind == COUNT_NOTICE_NEW_ID) {
 		struct counted_thread *thread = find_thread(threads, notice->parent);
 
 		thread->present = notice->owner;
 		map_put(&threads->by_new_id, thread->present, thread);
 		return;
 	}
-	if (notice) {
+	if (notice->kind != COUNT_NOTICE_LOST) {
 		struct counted_thread *thread = find_thread(threads, notice->owner);
 
 		rename_thread(thread, mem_string(notice->name));

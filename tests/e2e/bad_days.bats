@@ -256,8 +256,11 @@ watch() {
 	local rounds late=$CGROUP_DIR/work/late/inner
 	rounds=$(points 300 30000)
 	WATCHERS=()
+	mkdir "$CGROUP_DIR/neighbour"
 	watch count tally stat -x, -o counts --engine bpf -e task-clock,syscalls:sys_enter_getppid -G "$CGROUP/work"
-	kill -STOP "$PID"
+	counter=$PID
+	kill -STOP "$counter"
+	"$WORKLOADS/cgroup_churn" "$CGROUP_DIR/neighbour" 5 200
 	# Enough to fill the ring of notices, since the names are long.
 	for _ in {1..10}; do
 		mkdir "$CGROUP_DIR"/work/"$(printf %0250d 0)"{1..100}
@@ -266,10 +269,15 @@ watch() {
 	"$WORKLOADS/cgroup_churn" "$CGROUP_DIR/work" "$rounds" 200
 	mkdir -p "$late"
 	./known_work join "$late" getppid 7
-	rmdir "$late" "${late%/*}"
-	kill -CONT "$PID"
-	touch finish
+	# One that is moved as it runs, most often on another CPU.
+	background ./known_work create spinning spin 300
+	eventually test -e spinning
+	echo "$PID" >"$late/cgroup.procs"
 	wait "$PID"
+	rmdir "$late" "${late%/*}"
+	kill -CONT "$counter"
+	touch finish
+	wait "$counter"
 	grep -q '^7,' counts
 	near "$(awk -F, '/task-clock/ { print $1 }' counts)" "$(used_ms "$CGROUP_DIR/work")" 10
 	contains "$(<count.said)" "ancestors' rows"
