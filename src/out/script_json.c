@@ -21,10 +21,10 @@ static void add_branch_ends(struct script_page *page, u32 fields, const struct s
 	fields = (fields & FIELD_DSO) | FIELD_SYM | FIELD_SYMOFF;
 	strbuf_add(&page->text, ",\"ends\":[{\"end\":\"from\"");
 	script_page_add_hole(page, HOLE_IN_LINE, fields,
-			     (struct script_place){ taken->branch.from, taken->from_frame, false });
+			     (struct script_place){ taken->branch.from, .frame = taken->from_frame });
 	strbuf_add(&page->text, "},{\"end\":\"to\"");
 	script_page_add_hole(page, HOLE_IN_LINE, fields,
-			     (struct script_place){ taken->branch.to, taken->to_frame, false });
+			     (struct script_place){ taken->branch.to, .frame = taken->to_frame });
 	strbuf_add(&page->text, "}]");
 }
 

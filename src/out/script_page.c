@@ -34,7 +34,7 @@ void script_page_add_hole(struct script_page *page, enum hole_kind kind, u32 fie
 			  struct script_place place)
 {
 	vec_push(&page->holes, (struct script_hole){ place.address, place.frame, page->text.length, kind,
-						     place.is_return_address });
+						     place.is_return_address, place.is_kernel_caller });
 	vec_push(&page->hole_fields, fields & FIELDS_OF_A_NAME);
 }
 

@@ -12,6 +12,7 @@ struct script_place {
 	u64 address;
 	u32 frame;
 	bool is_return_address; /* the frame's offset is one less */
+	bool is_kernel_caller;	/* of the place before it */
 };
 
 struct script_branch {
@@ -49,8 +50,9 @@ struct script_hole {
 	u64 address;
 	u32 frame;
 	u32 at : 27; /* in the text */
-	u32 kind : 4;
+	u32 kind : 3;
 	u32 is_return_address : 1;
+	u32 is_kernel_caller : 1;
 };
 
 /* Set the first three members, and leave the rest zero. */

@@ -41,8 +41,8 @@ static void add_row(struct script_page *page, const struct profile_row *row, u32
 		u32 frame = profile->stacks.items[at].frame;
 
 		if (places->count < most)
-			vec_push(places,
-				 (struct script_place){ profile->frames.items[frame].offset, frame, false });
+			vec_push(places, (struct script_place){ profile->frames.items[frame].offset,
+								.frame = frame });
 	}
 	script_page_add(page, &(struct script_entry){
 				      .fields = script_fields_of(&style->fields, type, held, has_chain),

@@ -4,6 +4,7 @@
 #include "out/script_frames.h"
 #include "out/script_page.h"
 #include "records/data_names.h"
+#include "records/last_calls.h"
 #include "records/sample.h"
 #include "store/tracing.h"
 
@@ -44,11 +45,32 @@ static void scripting_free(struct scripting *script)
 	replay_free(script->replay);
 }
 
+static void mend_last_calls(struct scripting *script)
+{
+	struct script_frames *frames = &script->frames;
+
+	vec_for_each(hole, &script->page.holes) {
+		if (!hole->is_kernel_caller ||
+		    !last_calls_is_one(frames->namer.profile, frames->numbers.items[hole->frame],
+				       frames->numbers.items[hole[-1].frame]))
+			continue;
+		const struct batch_sample call = { .time = frames->batch->first_times.items[hole->frame],
+						   .kernel_frames = &(u64){ hole->address - 1 },
+						   .kernel_depth = 1 };
+
+		hole->frame = *batch_frames(frames->batch, script->replay->machine, &call);
+		hole->is_return_address = true;
+		if (hole->frame >= frames->numbers.count)
+			script_frames_name(frames);
+	}
+}
+
 static struct error *write_page(void *context)
 {
 	struct scripting *script = context;
 
 	script_frames_name(&script->frames);
+	mend_last_calls(script);
 	script->written += script_page_size(&script->page);
 	TRY(script_page_write(&script->page, script->frames.numbers.items));
 	script_frames_trim(&script->frames);
@@ -160,12 +182,13 @@ static void find_chain(struct scripting *script, const struct record *record)
 	const u32 *frames = number_frames(script, record, &stacks);
 
 	for (size_t i = 0; i < stacks.kernel.depth; i++)
-		vec_push(&script->places, (struct script_place){ stacks.kernel.frames[i], *frames++, false });
+		vec_push(&script->places,
+			 (struct script_place){ stacks.kernel.frames[i], *frames++, .is_kernel_caller = i });
 	for (size_t i = 0; i < stacks.user.depth; i++) {
 		bool is_return = i && stacks.has_return_addresses;
 
-		vec_push(&script->places,
-			 (struct script_place){ stacks.user.frames[i] + is_return, *frames++, is_return });
+		vec_push(&script->places, (struct script_place){ stacks.user.frames[i] + is_return, *frames++,
+								 .is_return_address = is_return });
 	}
 }
 
@@ -175,8 +198,8 @@ static void find_places(struct scripting *script, const struct record *record, s
 	if (entry->has_chain)
 		find_chain(script, record);
 	else
-		vec_push(&script->places,
-			 (struct script_place){ record->sample.ip, frame_of_ip(script, record), false });
+		vec_push(&script->places, (struct script_place){ .address = record->sample.ip,
+								 .frame = frame_of_ip(script, record) });
 	entry->places = script->places.items;
 	entry->depth = MIN(script->places.count, (size_t)script->style->max_stack ?: SIZE_MAX);
 }

@@ -26,16 +26,21 @@ static const struct profile_function *function_of(const struct profile *profile,
 	return &profile->functions.items[profile->frames.items[number].function];
 }
 
+static bool starts_function(const struct profile *profile, u32 number)
+{
+	const struct profile_frame *frame = &profile->frames.items[number];
+
+	return profile->files.items[frame->file].cpumode == CPUMODE_KERNEL &&
+	       function_of(profile, number)->start == frame->offset;
+}
+
 struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, const u32 *numbers)
 {
 	struct last_calls calls = { namer, batch, numbers,
 				    .starts_function = NEW_ARRAY(bool, batch->frames.count) };
 
 	for (u32 i = 0; i < batch->frames.count; i++)
-		calls.starts_function[i] =
-			batch->codes.items[batch->frames.items[i].code].mode == CPUMODE_KERNEL &&
-			function_of(namer->profile, numbers[i])->start ==
-				namer->profile->frames.items[numbers[i]].offset;
+		calls.starts_function[i] = starts_function(namer->profile, numbers[i]);
 	return calls;
 }
 
@@ -54,12 +59,15 @@ static bool never_returns(const char *name)
 	return false;
 }
 
-/* `callee` is the profile's number, and already put right: such calls come in chains. */
+bool last_calls_is_one(const struct profile *profile, u32 caller, u32 callee)
+{
+	return starts_function(profile, caller) &&
+	       never_returns(profile_text(profile, function_of(profile, callee)->name));
+}
+
 static u32 settle(struct last_calls *calls, u32 frame, u32 callee)
 {
-	const struct profile *profile = calls->namer->profile;
-
-	if (!never_returns(profile_text(profile, function_of(profile, callee)->name)))
+	if (!last_calls_is_one(calls->namer->profile, calls->numbers[frame], callee))
 		return calls->numbers[frame];
 	struct map_entry *call = map_insert(&calls->calls, frame);
 

@@ -16,6 +16,10 @@ struct last_calls {
 	VEC(u32) stack;
 };
 
+/* Of two named frames of the profile. `callee` must have been put right already: such calls come in chains.
+ */
+bool last_calls_is_one(const struct profile *profile, u32 caller, u32 callee);
+
 /* All three are borrowed. */
 struct last_calls last_calls_of(struct namer *namer, const struct batch *batch, const u32 *numbers);
 void last_calls_free(struct last_calls *calls);
