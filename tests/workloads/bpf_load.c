@@ -22,6 +22,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -138,6 +139,17 @@ static void attach_by_section(struct bench *bench, struct program *program)
 	MUST(libbpf_get_error(bpf_program__attach(program->source)));
 }
 
+/* libbpf reads the tracepoint's id from tracefs, which a fresh machine has not mounted. */
+static void attach_tracepoint(struct bench *bench, struct program *program)
+{
+	if (access("/sys/kernel/tracing/events", F_OK)) {
+		MUST(unshare(CLONE_NEWNS));
+		MUST(mount(NULL, "/sys", NULL, MS_REC | MS_PRIVATE, NULL));
+		MUST(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
+	}
+	attach_by_section(bench, program);
+}
+
 static void attach_uprobe(struct bench *bench, struct program *program)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -250,7 +262,7 @@ static const struct kind kinds[] = {
 	{ "nested", attach_tc, send_packet },
 	{ "socket", attach_socket, send_packet },
 	{ "cgroup", attach_cgroup, send_packet },
-	{ "tracepoint", attach_by_section, call_getsid },
+	{ "tracepoint", attach_tracepoint, call_getsid },
 	{ "kprobe", attach_by_section, call_getsid },
 	{ "fentry", attach_by_section, call_getsid },
 	{ "tp_btf", attach_by_section, set_oom_score },
