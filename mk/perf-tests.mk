@@ -1,7 +1,6 @@
 # `make perf-tests` runs perf's own shell tests against tally, or those of TESTS. PROGRAM=perf runs them against the peer.
 
 PROGRAM := tally
-SHARED ?= ../shared
 
 .PHONY: perf-tests
 perf-tests: all

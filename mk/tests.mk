@@ -28,6 +28,7 @@ $(BUILD)/tests/unit/sym/kernel: private LINK_FLAGS += -Wl,--wrap=bpf_prog_test_r
 GUESTS := $(shell awk '/^[^\#]/ { print $$1 }' tests/guest/guests)
 ONLY := e2e $(GUESTS) asan unit
 PARTS := $(patsubst guests,$(GUESTS),$(ONLY))
+SHARED ?= ../shared
 RESULTS := $(BUILD)/results
 UNIT_SOURCES := $(filter tests/unit/% tests/fuzz/replay.c,$(or $(FILES),$(wildcard tests/unit/*/*.c tests/fuzz/*.c)))
 BATS_FILES := $(filter %.bats,$(or $(FILES),$(wildcard tests/e2e/*.bats tests/guest/*.bats)))
@@ -48,16 +49,21 @@ arm64:
 	@image=$$(tests/guest/image arm64) && $(MAKE) BUILD=$(BUILD)/arm64 \
 		CC="$(filter ccache,$(CC)) aarch64-linux-gnu-gcc --sysroot=$${image%/*}/root" all workloads
 
+# Its first use builds it, which a guest cannot: it has no network. Without it, its tests skip.
+.PHONY: peer-perf
+peer-perf:
+	@$(SHARED)/tools/peer-perf >/dev/null 2>&1 || true
+
 test-unit: $(UNIT_SOURCES:%.c=$(BUILD)/%) all workloads
 	@$(RUN_TESTS) $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 test-asan: asan all workloads
 	@$(RUN_TESTS) $(UNIT_SOURCES:%.c=$(BUILD)/asan/%)
 
-test-e2e: all workloads static $(if $(shell command -v dpkg),deb)
+test-e2e: peer-perf all workloads static $(if $(shell command -v dpkg),deb)
 	@$(RUN_TESTS) $(filter-out tests/guest/%,$(BATS_FILES))
 
-$(addprefix test-,$(filter-out arm64,$(GUESTS))): all workloads
+$(addprefix test-,$(filter-out arm64,$(GUESTS))): peer-perf all workloads
 	@$(RUN_TESTS) $(BATS_FILES)
 
 test-arm64: arm64
