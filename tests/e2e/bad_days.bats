@@ -269,10 +269,9 @@ watch() {
 	"$WORKLOADS/cgroup_churn" "$CGROUP_DIR/work" "$rounds" 200
 	mkdir -p "$late"
 	./known_work join "$late" getppid 7
-	# One that is moved as it runs, most often on another CPU.
-	background ./known_work create spinning spin 300
+	background nice -n -20 ./known_work pin $(($(nproc) - 1)) create spinning spin 300
 	eventually test -e spinning
-	echo "$PID" >"$late/cgroup.procs"
+	taskset -c 0 echo "$PID" >"$late/cgroup.procs"
 	wait "$PID"
 	rmdir "$late" "${late%/*}"
 	kill -CONT "$counter"
