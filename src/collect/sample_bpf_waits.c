@@ -107,11 +107,12 @@ void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, 
 		batch_lose(batch, wait_event(waits), LOSS_RING_FULL, row->samples);
 		return;
 	}
-	/* The stack may have been sent long ago, but its process is known while any thread of it waits. */
-	u32 index = sample_stack_row(waits->finisher, stack, row->last_time,
+	/* The mappings that a long wait began with may be forgotten, but its stack held until its end. */
+	u64 time = MAX(row->last_time, waits->finisher->host->machine->forgotten);
+	u32 index = sample_stack_row(waits->finisher, stack, time,
 				     &(struct batch_label){ "state", .text = state_names[state] }, 1, batch);
 
-	batch_count(batch, index, wait_event(waits), row->samples, row->period, row->last_time);
+	batch_count(batch, index, wait_event(waits), row->samples, row->period, time);
 }
 
 void sample_waits_add_message(struct sample_waits *waits, const struct sample_message *wait,

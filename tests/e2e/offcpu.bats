@@ -63,6 +63,15 @@ make_quota() {
 	tally report --format folded | grep '^waits;.sleep.;_start;.*;main;idle_wait;'
 }
 
+@test "a wait keeps its stack though its process was read afresh seconds before its end" {
+	need_root
+	# The main thread's naps have the process read again at once. Two drains later the old one is forgotten.
+	# shellcheck disable=SC2016
+	record -- sh -c '"$0/waits" 4000 nap | { read -r ready && kill -STOP $PPID
+		taskset -c 0 "$0/spinner" remaps 10000; kill -CONT $PPID; cat; }' "$WORKLOADS" >out
+	between "$(waited idle sleep idle_wait)" 1.5e10 1e12
+}
+
 @test "waits for the disk are told from sleeps" {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip "needs a folder on a disk"
 	record -- "$WORKLOADS/waits" 300 disk >out
