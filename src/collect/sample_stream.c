@@ -138,6 +138,7 @@ static void add_context(struct stream_sampler *engine, const struct record *reco
 	struct sample_stacks *stacks = &engine->stacks;
 	bool in_user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 
+	stream_context_add_thread(&engine->context, record);
 	stream_context_add_cgroup(&engine->context, record);
 	add_code_of_branches(engine, record);
 	if (engine->call_graph == CALL_GRAPH_NONE) {
@@ -209,6 +210,7 @@ static void follow(struct sampler *sampler, const struct record *record)
 	if (is_behind_by(engine, is_switch ? BACKLOG_LIMIT : 2 * BACKLOG_LIMIT)) {
 		/* The kernel, too, counts a lost switch against the event that asked for it. */
 		*(is_switch ? &engine->totals[0].lost : &sampler->host->lost_side_band) += 1;
+		sampler->host->gaps += !is_switch;
 		return;
 	}
 	copy_with_our_id(engine, record);

@@ -33,6 +33,7 @@ struct sampler_host {
 	const bool *enabled; /* by event; all false until sampling starts */
 	u64 clock_offset;    /* what a record's own time is ahead of its decoded one, with -k */
 	u64 lost_side_band;
+	u64 gaps;	  /* rises whenever records of tasks may have been missed */
 	bool may_use_bpf; /* for a stream: --engine perf was not given */
 
 	/* For an engine that `filters_cgroups`. A drain follows each change. */

@@ -5,7 +5,7 @@
 #include "sym/root.h"
 
 enum {
-	REMEMBERED_LIMIT = 1 << 16 /* cgroups or files; past it, they are told again */
+	REMEMBERED_LIMIT = 1 << 16 /* threads, cgroups or files; past it, they are told again */
 };
 
 static const struct sampling_options *options_of(const struct stream_context *context)
@@ -158,6 +158,26 @@ void stream_context_follow_mmap(struct stream_context *context, const struct rec
 		identify(context, process, mapping, record->time);
 }
 
+/* Once records have been missed, what the reader knows of a task may be its parent's, or an earlier one's. */
+void stream_context_add_thread(struct stream_context *context, const struct record *sample)
+{
+	if (context->gaps != context->host->gaps) {
+		context->gaps = context->host->gaps;
+		context->generation++;
+		map_free(&context->threads);
+	}
+	if (!context->gaps || sample->tid <= 0 || !is_first_sight(&context->threads, sample->tid))
+		return;
+	const char *comm = tasks_comm(context->host->tasks, sample->pid, sample->tid, sample->time);
+
+	if (comm)
+		add_record(context, &(struct record){ .type = PERF_RECORD_COMM,
+						      .time = sample->time,
+						      .pid = sample->pid,
+						      .tid = sample->tid,
+						      .comm = comm });
+}
+
 void stream_context_add_cgroup(struct stream_context *context, const struct record *sample)
 {
 	u64 id = sample->sample.cgroup;
@@ -192,6 +212,7 @@ void stream_context_add_code(struct stream_context *context, const struct record
 
 void stream_context_free(struct stream_context *context)
 {
+	map_free(&context->threads);
 	map_free(&context->cgroups);
 	map_free(&context->files);
 	intern_free(&context->paths);

@@ -14,8 +14,9 @@ struct stream_context {
 	struct stream_piece *piece;    /* that it adds to */
 	struct perf_event_attr layout; /* of the sample_id of its records */
 
-	u32 generation; /* rises with each restart */
-	struct map cgroups, files;
+	u32 generation; /* rises with each restart, and after each gap */
+	u64 gaps;	/* the host's, at the last sample */
+	struct map threads, cgroups, files;
 	u64 last_cgroup;
 	struct intern paths;
 	VEC(struct build_id) ids; /* that the table of build-ids has for each of `paths` */
@@ -25,7 +26,8 @@ struct stream_context {
 void stream_context_restart(struct stream_context *context);
 /* The kernel's record of this mapping is in the stream, and the machine has followed it. */
 void stream_context_follow_mmap(struct stream_context *context, const struct record *record);
-/* Call these two just before the sample is added. `frames` are addresses in user mode. */
+/* Call these three, in order, just before the sample is added. `frames` are addresses in user mode. */
+void stream_context_add_thread(struct stream_context *context, const struct record *sample);
 void stream_context_add_cgroup(struct stream_context *context, const struct record *sample);
 void stream_context_add_code(struct stream_context *context, const struct record *sample, const u64 *frames,
 			     size_t depth);

@@ -169,6 +169,18 @@ whole_stacks_in() {
 		on && /SAMPLE events/ { sum += $3 } on && /LOST_SAMPLES events/ { sum += $3 } END { print sum }')" = $'2000\n2000' ]
 }
 
+@test "a program that started while records of tasks were lost has its own name" {
+	start_recording --stream -a -F 999
+	kill -STOP "$TALLY"
+	taskset -c 0 "$SPINNER" remaps 10000
+	start_spinner taskset -c 0
+	local pid=$PID
+	kill -CONT "$TALLY"
+	let_run 100 "$pid"
+	finish_recording
+	between "$(samples_of comm,sym '^spinner\|work$' --pid "$pid")" 50 1e6
+}
+
 @test "-k sets the clock, and --switch-events records switches" {
 	local before=$EPOCHSECONDS
 	record -k realtime -e page-faults --switch-events -- "$WORK" nap 10
