@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define NAMING_PATIENCE (10 * NS_PER_SECOND)
+#define SCAN_SPACING NS_PER_SECOND
 
 /* NULL, the whole machine, holds everything. */
 static bool holds(const struct cgroup *outer, const struct cgroup *inner)
@@ -110,6 +111,21 @@ void scope_notice(struct scope *scope, u64 id)
 		vec_push(&scope->newcomers, (struct scope_newcomer){ id, clock_now() + NAMING_PATIENCE });
 }
 
+/* Ids only grow, so each cgroup is looked at once. */
+static void notice_unannounced(struct scope *scope)
+{
+	u64 known = scope->scanned;
+
+	scope->has_gap = false;
+	error_free(cgroup_tree_scan(scope->tree));
+	map_for_each(entry, &scope->tree->by_id) {
+		if (entry->key > known)
+			scope_notice(scope, entry->key);
+		scope->scanned = MAX(scope->scanned, entry->key);
+	}
+	scope->next_scan = clock_now() + SCAN_SPACING;
+}
+
 static bool is_gone(const struct scope *scope, const struct cgroup *cgroup)
 {
 	AUTO_CLOSE int fd = cgroup_open(scope->tree, cgroup);
@@ -123,7 +139,8 @@ static bool take_over_path(struct scope *scope, struct cgroup *cgroup)
 	bool taken = false;
 
 	vec_for_each(part, &scope->parts) {
-		if (part->cgroup && part->cgroup != cgroup && text_equal(part->cgroup->path, cgroup->path)) {
+		if (part->cgroup && part->cgroup->id < cgroup->id &&
+		    text_equal(part->cgroup->path, cgroup->path)) {
 			part->cgroup = cgroup;
 			taken = true;
 		}
@@ -168,6 +185,8 @@ bool scope_update(struct scope *scope)
 	bool by_container = scope->target->containers.count, changed = false;
 	size_t kept = 0;
 
+	if (scope->tree && scope->has_gap && clock_now() >= scope->next_scan)
+		notice_unannounced(scope);
 	vec_for_each(newcomer, &scope->newcomers) {
 		struct cgroup *cgroup = cgroup_tree_find_id(scope->tree, newcomer->id);
 		bool taken = cgroup &&

@@ -23,6 +23,8 @@ struct scope {
 	bool by_event;		      /* -G gives the events different cgroups */
 	VEC(struct scope_part) parts; /* no task is in two of them for one event */
 	VEC(struct scope_newcomer) newcomers;
+	bool has_gap;		/* some may have been made unannounced */
+	u64 next_scan, scanned; /* the latter is the highest id that a scan for those has found */
 };
 
 /* A cgroup or a container that is not there is an error. */

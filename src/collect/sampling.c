@@ -72,10 +72,11 @@ void sampler_submit(struct sampler_host *host, struct batch *batch)
 	batch_queue_put(&sampling_of(host)->queue, batch);
 }
 
-static void note_gap(struct sampler_host *host, u64 time)
+static void note_gap(struct sampling *sampling, u64 time)
 {
-	host->gaps++;
-	tasks_distrust(host->tasks, time);
+	sampling->host.gaps++;
+	sampling->scope.has_gap = true;
+	tasks_distrust(sampling->host.tasks, time);
 }
 
 static void on_record(void *context, enum ring_kind ring, const struct record *record)
@@ -90,7 +91,7 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 	}
 	if (record->type == PERF_RECORD_LOST && ring == RING_SIDE_BAND) {
 		__atomic_fetch_add(&sampling->host.lost_side_band, record->lost, __ATOMIC_RELAXED);
-		note_gap(&sampling->host, record->time);
+		note_gap(sampling, record->time);
 	}
 	if (record->type == PERF_RECORD_AUX)
 		sampling->trace_stopped |= record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
@@ -170,7 +171,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 	ring_set_read(&sampling->rings);
 	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
 	/* Tasks may have run there before the event was back. */
-	note_gap(&sampling->host, clock_now());
+	note_gap(sampling, clock_now());
 	return error_unless(sample_sites_reopen_cpu(&sampling->sites, cpu), ENODEV);
 }
 

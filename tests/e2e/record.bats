@@ -361,6 +361,26 @@ lost_side_band() {
 	USER_MODE=1 on_both_engines lost_side_band
 }
 
+remade_unannounced() {
+	mkdir "$CGROUP_DIR/$ENGINE"
+	start_recording -G "$CGROUP/$ENGINE" -F 999
+	kill -STOP "$TALLY"
+	taskset -c 0 "$SPINNER" remaps 10000
+	rmdir "$CGROUP_DIR/$ENGINE"
+	taskset -c 0 mkdir "$CGROUP_DIR/$ENGINE"
+	start_spinner in_cgroup "$CGROUP_DIR/$ENGINE"
+	kill -CONT "$TALLY"
+	let_run 300 "$PID"
+	finish_recording
+	named work
+}
+
+@test "a cgroup that was made again while records were lost is sampled" {
+	need_root
+	make_cgroup
+	USER_MODE=1 on_both_engines remade_unannounced
+}
+
 @test "the file is private, an earlier one moves to .old, and the exit status is the command's" {
 	echo earlier >profile
 	umask 0
