@@ -305,9 +305,13 @@ static struct error *take_up_new(struct perf_counter *engine, const cgroup_list 
 {
 	struct cpuset online;
 
-	vec_for_each(cgroup, removed)
+	vec_for_each(cgroup, removed) {
+		/* Its selection is still there if the last scan found a successor at its path. */
+		vec_for_each(selection, &cgroup_use(*cgroup)->selections)
+			(*selection)->has_events = false;
 		if (!(*cgroup)->children)
 			selections_forget(&engine->selections, *cgroup);
+	}
 	TRY(target_online_cpus(engine->counter.request->target, &online));
 	struct error *err = selections_rescan(&engine->selections) ?: open_uncounted(engine, &online);
 	bool is_short = err && err->code == EMFILE;

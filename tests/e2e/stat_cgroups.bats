@@ -131,6 +131,25 @@ setup() {
 	[ "$(wc -l <counts)" = 1500 ]
 }
 
+faults_show_in() {
+	"$WORK" join "$CGROUP_DIR/$1" touch 100
+	grep -q "\"$CGROUP/$1\", \"page-faults\" : [1-9]" counts
+}
+
+@test "the perf engine counts a cgroup that was made again in the middle of a read" {
+	need_command python3
+	# So many that tally is nearly always reading.
+	mkdir "$CGROUP_DIR"/g{1..300}
+	watch_in_background --engine perf -a --per-cgroup -e page-faults -I 1
+	for name in g{1..10}; do
+		python3 -c 'import os, sys; os.rmdir(sys.argv[1]); os.mkdir(sys.argv[1])' "$CGROUP_DIR/$name"
+	done
+	for name in g{1..10}; do
+		eventually faults_show_in "$name"
+	done
+	finish_watching
+}
+
 @test "odd names come back whole from JSON and CSV" {
 	need_command python3
 	name='odd "a\b;c'
