@@ -28,7 +28,7 @@ static union directory_run find_run(const struct sample_cache *cache, u64 key)
 	return (union directory_run){ .word = slot && slot->key ? slot->value : 0 };
 }
 
-/* Like all below that add something, it returns false if the cache is full. */
+/* Like all below that add something, it returns false if the cache must start afresh. */
 static bool publish(struct sample_cache *cache, u64 key, union directory_run run)
 {
 	struct directory_slot *slot = find_slot(cache, key);
@@ -44,7 +44,7 @@ static void start_afresh(struct sample_cache *cache)
 {
 	struct sample_kernel *kernel = cache->kernel;
 
-	log_debug("the cache of unwind rules is full, with %zu keys, %zu mappings, %zu entries and %zu rules",
+	log_debug("emptying the unwind cache, of %zu keys, %zu mappings, %zu entries and %zu rules",
 		  cache->used_slots, cache->used_mappings, cache->used_entries, cache->rules.keys.count);
 	for (size_t i = 0; i < kernel->directory.count; i++)
 		__atomic_store_n(&kernel->directory.items[i].key, 0, __ATOMIC_RELAXED);
@@ -103,6 +103,23 @@ static bool update_in_place(struct sample_cache *cache, union directory_run run,
 	return true;
 }
 
+static bool is_in_reach(struct dso *dso)
+{
+	AUTO(elf_file_release) struct elf_file *file = dso_elf(dso);
+
+	return file;
+}
+
+/* Copies of a file share their rules, so a later process can bring those that an earlier one lacked. */
+static bool brings_unread_file(const struct sample_cache *cache, const struct process *process)
+{
+	vec_for_each(mapping, &process->mappings)
+		if (mapping->dso && map_find(&cache->unread, dso_number(mapping->dso)) &&
+		    is_in_reach(mapping->dso))
+			return true;
+	return false;
+}
+
 static bool add_mappings(struct sample_cache *cache, const struct sample_message *message,
 			 const struct process *process)
 {
@@ -114,6 +131,10 @@ static bool add_mappings(struct sample_cache *cache, const struct sample_message
 
 	if (!message->missed && known && known->number == generation)
 		return true;
+	if (process && brings_unread_file(cache, process)) {
+		unwinder_close_files(cache->unwinder); /* it, too, has the file as one without rules */
+		return false;
+	}
 	if (process)
 		list_mappings(process, MIN(capacity / 2, MAPPING_RUN_LIMIT), &list);
 	if (message->missed || !run.word)
@@ -158,6 +179,8 @@ static bool add_range(struct sample_cache *cache, struct dso *dso, u64 offset)
 
 	struct unwind_rules *rules = unwinder_rules(cache->unwinder, dso);
 
+	if (!rules && !is_in_reach(dso))
+		map_insert(&cache->unread, dso_number(dso));
 	cache->rows.count = 0;
 	if (rules)
 		unwind_rules_read(rules, start, start + (1 << RANGE_BITS), &cache->rows);
@@ -237,5 +260,6 @@ void sample_cache_free(struct sample_cache *cache)
 {
 	intern_free(&cache->rules);
 	map_free(&cache->generations);
+	map_free(&cache->unread);
 	vec_free(&cache->rows);
 }

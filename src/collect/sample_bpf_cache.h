@@ -17,6 +17,7 @@ struct sample_cache {
 	size_t used_slots, used_mappings, used_entries;
 	struct intern rules;	/* numbered as in the kernel */
 	struct map generations; /* by a process's key: which state of its mappings the kernel has */
+	struct map unread;	/* the numbers of files that were out of reach when their rules were cached */
 	unwind_rows rows;
 };
 

@@ -49,6 +49,13 @@ check_shapes() {
 	at_least 100 "$MAIN;signalled;interrupted;[^;]+;handler;burn" 'handler;burn'
 }
 
+@test "a file that was out of reach at first is unwound once a copy of it runs" {
+	strip -o gone "$WORKLOADS/spinner" && cp gone copy
+	# shellcheck disable=SC2016
+	HOME=$PWD MODE=:u record bpf -- sh -c 'kill -STOP $PPID; ./gone work 30; rm gone; kill -CONT $PPID; ./copy work 300'
+	at_least 90 '^copy;[^;]+;__libc_start_main' '^copy;'
+}
+
 @test "the same stacks are whole while the smallest cache and tables overflow" {
 	TALLY_SMALLEST_TABLES=1 check_shapes bpf
 }
