@@ -13,6 +13,11 @@ enum {
 	TASK_NOLOAD = 0x400,
 };
 
+enum wait_taker {
+	TAKEN_AT_SWITCH = 1,
+	TAKEN_BY_ITERATOR,
+};
+
 /* Only the tasks that are followed have one. */
 struct wait {
 	u64 since; /* 0 while it runs */
@@ -21,6 +26,7 @@ struct wait {
 	u64 run_time; /* the task's, when it began */
 	u64 quota_queue, throttled_before;
 	u64 held_exec_id; /* plus 1, of a command that has yet to exec */
+	u64 taker;	  /* 0 until timing has ended */
 	u8 state;	  /* until it is runnable */
 	bool from_start;
 };
@@ -89,11 +95,21 @@ static __always_inline void begin_wait(struct wait *wait, struct task_struct *ta
 		    (BPF_CORE_READ_BITFIELD(task, in_iowait) || !(state & (TASK_WAKEKILL | TASK_NOLOAD)));
 
 	wait->state = disk ? WAIT_DISK : WAIT_SLEEP;
-	wait->runnable_since = 0;
+	wait->runnable_since = wait->taker = 0;
 	if (!state)
 		become_runnable(wait, task, time);
 	wait->run_time = task->se.sum_exec_runtime;
 	wait->since = time;
+}
+
+/*
+ * Whether there is a wait, and it is `taker`'s to add up. At the end the iterator takes those that are open,
+ * but a task may return and exit before its turn.
+ */
+static __always_inline bool take_wait(struct wait *wait, enum wait_taker taker)
+{
+	return wait->since && (READ_ONCE(wait_phase) == WAITS_TIMED ||
+			       (__sync_val_compare_and_swap(&wait->taker, 0, taker) ?: taker) == taker);
 }
 
 /* Now, unless the task has run since: some kernels do not trace every switch. */
@@ -186,14 +202,14 @@ int BPF_PROG(tally_switch, bool preempt, struct task_struct *previous, struct ta
 	if (!walk)
 		return 0;
 	set_busy(CONTEXT_SWITCH, true);
-	if (READ_ONCE(wait_phase) != WAITS_TIMED)
-		goto done;
-	if (arriving && arriving->since)
+	if (arriving && take_wait(arriving, TAKEN_AT_SWITCH))
 		end_wait(walk, arriving, next);
 	if (!leaving)
 		goto done;
-	if (leaving->since)
+	if (take_wait(leaving, TAKEN_AT_SWITCH))
 		end_wait(walk, leaving, previous);
+	if (READ_ONCE(wait_phase) != WAITS_TIMED)
+		goto done;
 	leaving->from_start = false;
 	if (state != TASK_DEAD && has_id(previous) &&
 	    is_timed(leaving, previous, bpf_get_smp_processor_id())) {
@@ -307,7 +323,7 @@ int tally_tasks(struct bpf_iter__task *ctx)
 		write_first_wait(ctx->meta->seq, walk, wait, task);
 	else if (wait && wait_phase == WAITS_PAUSED)
 		wait->since = 0;
-	else if (wait && wait->since)
+	else if (wait && take_wait(wait, TAKEN_BY_ITERATOR))
 		write_open_wait(ctx->meta->seq, walk, wait, task);
 	return 0;
 }

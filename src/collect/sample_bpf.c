@@ -179,14 +179,14 @@ static struct error *attach(struct sampler *sampler, size_t event, int fd)
 	return NULL;
 }
 
-static struct error *pause_waits(struct bpf_sampler *engine)
+static struct error *end_waits(struct bpf_sampler *engine)
 {
-	sample_waits_stop(&engine->waits);
+	struct error *err = sample_waits_stop(&engine->waits);
 	struct batch *batch = swap_tables(engine);
-	struct error *err = sample_waits_add_open(&engine->waits, batch);
 
+	sample_waits_add_open(&engine->waits, batch);
 	sampler_submit(engine->base.host, batch);
-	return err ?: sample_waits_forget_open(&engine->waits);
+	return err;
 }
 
 /* Waits are timed while any event is enabled. */
@@ -201,24 +201,24 @@ static struct error *start(struct sampler *sampler)
 	if (!engine->kernel.settings.waits ||
 	    wanted == (engine->kernel.skeleton->bss->wait_phase == WAITS_TIMED))
 		return NULL;
-	return wanted ? sample_waits_start(&engine->waits) : pause_waits(engine);
+	if (wanted)
+		return sample_waits_start(&engine->waits);
+	return end_waits(engine) ?: sample_waits_forget_open(&engine->waits);
 }
 
 static struct error *drain(struct sampler *sampler, bool last)
 {
 	struct bpf_sampler *engine = engine_of(sampler);
-	bool ends_waits = last && engine->kernel.settings.waits;
+	struct error *err;
 
 	if (last)
 		sample_hits_switch(&engine->hits, NULL);
-	if (ends_waits)
-		sample_waits_stop(&engine->waits);
-
-	struct batch *batch = swap_tables(engine);
-	struct error *err = ends_waits ? sample_waits_add_open(&engine->waits, batch)
-				       : sample_target_choose_cgroups(&engine->kernel, sampler->host);
-
-	sampler_submit(sampler->host, batch);
+	if (last && engine->kernel.settings.waits) {
+		err = end_waits(engine);
+	} else {
+		sampler_submit(sampler->host, swap_tables(engine));
+		err = sample_target_choose_cgroups(&engine->kernel, sampler->host);
+	}
 	if (last)
 		log_verbose(
 			"%llu messages left the kernel, %llu of them for a miss; %zu unwind rules are cached",

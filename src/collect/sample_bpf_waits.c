@@ -51,22 +51,25 @@ struct error *sample_waits_start(struct sample_waits *waits)
 	return NULL;
 }
 
-void sample_waits_stop(struct sample_waits *waits)
+struct error *sample_waits_stop(struct sample_waits *waits)
 {
 	struct sample_kernel *kernel = kernel_of(waits);
 
 	kernel->skeleton->bss->wait_phase = WAITS_ENDED;
 	sample_kernel_settle(kernel);
+	struct error *err = sample_target_visit(kernel, &waits->open);
+
+	/* Up to here, a task that returned has still ended its own wait. */
+	sample_kernel_settle(kernel);
+	return err;
 }
 
-struct error *sample_waits_add_open(struct sample_waits *waits, struct batch *batch)
+void sample_waits_add_open(struct sample_waits *waits, struct batch *batch)
 {
-	AUTO_STRBUF struct strbuf output = {};
+	AUTO_STRBUF struct strbuf open = MOVE_LEAVING(waits->open, (struct strbuf){});
 
-	TRY(sample_target_visit(kernel_of(waits), &output));
-	for (size_t at = 0; at < output.length; at += sizeof(struct sample_message))
-		sample_waits_add_message(waits, (const void *)(output.text + at), batch);
-	return NULL;
+	for (size_t at = 0; at < open.length; at += sizeof(struct sample_message))
+		sample_waits_add_message(waits, (const void *)(open.text + at), batch);
 }
 
 struct error *sample_waits_forget_open(struct sample_waits *waits)

@@ -6,15 +6,16 @@
 /* All zero, but for `finisher`. */
 struct sample_waits {
 	struct sample_finisher *finisher;
-	struct map stacks; /* by key, of struct sample_stack */
+	struct map stacks;  /* by key, of struct sample_stack */
+	struct strbuf open; /* the messages of those that were open at the stop */
 	u64 reported_untracked;
 };
 
 /* Starts timing, also of the tasks that are waiting now. */
 MUST_CHECK struct error *sample_waits_start(struct sample_waits *waits);
-/* Stops timing. The ring must then be read, before sample_waits_add_open(). */
-void sample_waits_stop(struct sample_waits *waits);
-MUST_CHECK struct error *sample_waits_add_open(struct sample_waits *waits, struct batch *batch);
+/* Stops timing. Even if it fails, read the ring and the table, and then call sample_waits_add_open(). */
+MUST_CHECK struct error *sample_waits_stop(struct sample_waits *waits);
+void sample_waits_add_open(struct sample_waits *waits, struct batch *batch);
 /* After that, so that timing can start again. */
 MUST_CHECK struct error *sample_waits_forget_open(struct sample_waits *waits);
 void sample_waits_free(struct sample_waits *waits);

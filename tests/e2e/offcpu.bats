@@ -72,6 +72,15 @@ make_quota() {
 	between "$(waited idle sleep idle_wait)" 1.5e10 1e12
 }
 
+@test "threads that wake and exit just as the recording ends have their wait, once" {
+	for _ in 1 2 3; do
+		record -- "$WORKLOADS/waits" 500 trail >out
+		tally report --stdio -q --no-children -g none -t '|' -c trailing --parent '^clock_nanosleep' -x \
+			-F sample,pid,state >threads
+		[ "$(grep -cE '^ *1 *[|].*[|] *sleep' threads)" = 200 ]
+	done
+}
+
 @test "waits for the disk are told from sleeps" {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip "needs a folder on a disk"
 	record -- "$WORKLOADS/waits" 300 disk >out

@@ -4,6 +4,7 @@
  * inside its function, and around it. They differ by any wait in its first or last instructions.
  *
  *	waits MS STEP...	nap, disk (in the current folder), busy, or forever
+ *				or trail: leaves a child whose 200 threads end one by one as the step does
  */
 #include <err.h>
 #include <fcntl.h>
@@ -18,7 +19,9 @@
 #define FRAME __attribute__((noipa))
 
 enum {
-	IDLE_THREADS = 4
+	IDLE_THREADS = 4,
+	TRAILING_THREADS = 200,
+	TRAILING_GAP_NS = 50000,
 };
 
 static pthread_barrier_t started;
@@ -86,6 +89,32 @@ FRAME static u64 busy(u64 length)
 	return time_off_cpu(step);
 }
 
+FRAME static void *sleep_until(void *time)
+{
+	struct timespec end = clock_timespec(*(const u64 *)time);
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+	return NULL;
+}
+
+static u64 trail(u64 length)
+{
+	static u64 ends[TRAILING_THREADS];
+	struct step step = begin_step(length);
+	pthread_t thread;
+
+	if (fork()) {
+		sleep_until(&step.end);
+		return time_off_cpu(step);
+	}
+	pthread_setname_np(pthread_self(), "trailing");
+	for (u64 i = 0; i < TRAILING_THREADS; i++) {
+		ends[i] = step.end + i * TRAILING_GAP_NS;
+		pthread_create(&thread, NULL, sleep_until, &ends[i]);
+	}
+	pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -98,9 +127,10 @@ int main(int argc, char **argv)
 	pthread_barrier_wait(&started);
 	dprintf(1, "ready\n");
 	for (int i = 2; i < argc; i++) {
-		u64 (*step)(u64) = text_equal(argv[i], "nap")	 ? nap
-				   : text_equal(argv[i], "disk") ? disk
-								 : busy;
+		u64 (*step)(u64) = text_equal(argv[i], "nap")	  ? nap
+				   : text_equal(argv[i], "disk")  ? disk
+				   : text_equal(argv[i], "trail") ? trail
+								  : busy;
 
 		if (text_equal(argv[i], "forever"))
 			idle_wait();
