@@ -140,6 +140,7 @@ static struct batch *swap_tables(struct bpf_sampler *engine)
 			*row = (struct sample_row){};
 	}
 	add_books(engine, table->batch);
+	sample_waits_forget_spent(&engine->waits);
 	map_free(&table->rows);
 	return MOVE_LEAVING(table->batch, batch_new());
 }

@@ -110,6 +110,8 @@ void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, 
 		batch_lose(batch, wait_event(waits), LOSS_RING_FULL, row->samples);
 		return;
 	}
+	if (stack->message.missed)
+		vec_push(&waits->spent, stack->message.key);
 	/* The mappings that a long wait began with may be forgotten, but its stack held until its end. */
 	u64 time = MAX(row->last_time, waits->finisher->host->machine->forgotten);
 	u32 index = sample_stack_row(waits->finisher, stack, time,
@@ -122,6 +124,24 @@ void sample_waits_add_message(struct sample_waits *waits, const struct sample_me
 			      struct batch *batch)
 {
 	sample_waits_add(waits, &(struct sample_row){ wait->key, 1, wait->period, wait->time }, batch);
+}
+
+/* One drain late, since a wait's other parts may be in the table that is being filled. */
+void sample_waits_forget_spent(struct sample_waits *waits)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < waits->spent.count; i++) {
+		u64 key = waits->spent.items[i];
+
+		if (i >= waits->spent_before) {
+			waits->spent.items[kept++] = key;
+			continue;
+		}
+		free(map_get(&waits->stacks, key));
+		map_remove(&waits->stacks, key);
+	}
+	waits->spent_before = waits->spent.count = kept;
 }
 
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch)
@@ -138,4 +158,5 @@ void sample_waits_free(struct sample_waits *waits)
 	map_for_each(entry, &waits->stacks)
 		free(entry->pointer);
 	map_free(&waits->stacks);
+	vec_free(&waits->spent);
 }

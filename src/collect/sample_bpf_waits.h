@@ -6,8 +6,10 @@
 /* All zero, but for `finisher`. */
 struct sample_waits {
 	struct sample_finisher *finisher;
-	struct map stacks;  /* by key, of struct sample_stack */
-	struct strbuf open; /* the messages of those that were open at the stop */
+	struct map stacks;   /* by key, of struct sample_stack */
+	VEC(u64) spent;	     /* the keys of those that missed, and so stand for one wait, which has ended */
+	size_t spent_before; /* how many of them at the last drain */
+	struct strbuf open;  /* the messages of those that were open at the stop */
 	u64 reported_untracked;
 };
 
@@ -26,5 +28,7 @@ void sample_waits_remember(struct sample_waits *waits, const struct sample_stack
 void sample_waits_add(struct sample_waits *waits, const struct sample_row *row, struct batch *batch);
 void sample_waits_add_message(struct sample_waits *waits, const struct sample_message *wait,
 			      struct batch *batch);
+/* Call after each table has been drained. */
+void sample_waits_forget_spent(struct sample_waits *waits);
 /* Adds the waits that the programs could not time since the last call. */
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch);

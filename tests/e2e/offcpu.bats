@@ -81,6 +81,28 @@ make_quota() {
 	done
 }
 
+# status_of PID FIELD
+status_of() {
+	awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status"
+}
+
+has_napped() {
+	(($(status_of "$1" voluntary_ctxt_switches) >= $2))
+}
+
+@test "waits that keep missing the cache of mappings take no lasting memory" {
+	need_root
+	background "$WORKLOADS/waits" 100000 protect >out
+	local pid=$PID naps before
+	background tally record -N --off-cpu -e dummy -p "$pid"
+	eventually test -e tally.data
+	naps=$(status_of "$pid" voluntary_ctxt_switches)
+	eventually has_napped "$pid" $((naps + 10000))
+	before=$(status_of "$PID" RssAnon)
+	eventually has_napped "$pid" $((naps + 50000))
+	between $(($(status_of "$PID" RssAnon) - before)) -1e9 4000
+}
+
 @test "waits for the disk are told from sleeps" {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip "needs a folder on a disk"
 	record -- "$WORKLOADS/waits" 300 disk >out

@@ -5,12 +5,14 @@
  *
  *	waits MS STEP...	nap, disk (in the current folder), busy, or forever
  *				or trail: leaves a child whose 200 threads end one by one as the step does
+ *				or protect: naps briefly, and switches a page between writable and executable
  */
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -89,6 +91,19 @@ FRAME static u64 busy(u64 length)
 	return time_off_cpu(step);
 }
 
+static u64 protect(u64 length)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct step step = begin_step(length);
+
+	for (bool executable = false; clock_now() < step.end; executable = !executable) {
+		if (mprotect(page, 1, PROT_READ | (executable ? PROT_EXEC : PROT_WRITE)))
+			err(1, "mprotect");
+		usleep(100);
+	}
+	return time_off_cpu(step);
+}
+
 FRAME static void *sleep_until(void *time)
 {
 	struct timespec end = clock_timespec(*(const u64 *)time);
@@ -127,10 +142,11 @@ int main(int argc, char **argv)
 	pthread_barrier_wait(&started);
 	dprintf(1, "ready\n");
 	for (int i = 2; i < argc; i++) {
-		u64 (*step)(u64) = text_equal(argv[i], "nap")	  ? nap
-				   : text_equal(argv[i], "disk")  ? disk
-				   : text_equal(argv[i], "trail") ? trail
-								  : busy;
+		u64 (*step)(u64) = text_equal(argv[i], "nap")	    ? nap
+				   : text_equal(argv[i], "disk")    ? disk
+				   : text_equal(argv[i], "trail")   ? trail
+				   : text_equal(argv[i], "protect") ? protect
+								    : busy;
 
 		if (text_equal(argv[i], "forever"))
 			idle_wait();
