@@ -37,6 +37,7 @@ static struct cgroup *insert(struct cgroup_tree *tree, u64 id, struct cgroup *pa
 static void cgroup_free(struct cgroup *cgroup)
 {
 	container_free(cgroup->container);
+	map_free(&cgroup->throttled_before);
 	free(cgroup);
 }
 

@@ -22,6 +22,10 @@ struct cgroup {
 	struct container *container;
 	bool container_settled;
 	u64 first_asked_ns;
+
+	/* Behind cgroup_cpu_read(). */
+	struct map throttled_before; /* by a hash of each folder that has limited it */
+	u64 throttled_ns;
 };
 
 struct cgroup_tree {

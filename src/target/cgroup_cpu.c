@@ -97,27 +97,46 @@ static s64 read_throttled_ns(const struct cgroup_mount *mount, const char *folde
 	return read_number(mount, folder, "cpu.stat", "throttled_usec ", NULL) * (s64)NS_PER_US;
 }
 
-static void read_tightest_limit(struct cgroup_cpu_reader *reader, char *folder, struct cgroup_cpu *out)
+/* Since this was last asked for `cgroup`. Negative if it cannot be read. */
+static s64 newly_throttled_ns(const struct cgroup_mount *mount, struct cgroup *cgroup, const char *folder)
 {
+	s64 now = read_throttled_ns(mount, folder);
+
+	if (now < 0)
+		return -1;
+	struct map_entry *entry = map_insert(&cgroup->throttled_before, hash_bytes(folder, strlen(folder)));
+	s64 before = (s64)MOVE_LEAVING(entry->number, now);
+
+	return now - MIN(now, before);
+}
+
+/* Looser limits are followed too: one may become the tightest, and must not bring its past with it. */
+static void read_tightest_limit(struct cgroup_cpu_reader *reader, struct cgroup *cgroup, char *folder,
+				struct cgroup_cpu *out)
+{
+	s64 growth = 0;
+
 	if (clock_now() - reader->limits_read_at > LIMIT_LIFE) {
 		intern_free(&reader->paths);
 		reader->limits.count = 0;
 		reader->limits_read_at = clock_now();
 	}
 	out->limit_cpus = 0;
-	out->throttled_ns = 0;
 	for (bool at_root = false; !at_root; *(strrchr(folder, '/') ?: folder) = '\0') {
 		double limit = own_limit(reader, folder);
+		s64 throttled = limit > 0 ? newly_throttled_ns(&reader->controller, cgroup, folder) : 0;
 
 		at_root = !*folder;
 		if (limit > 0 && (out->limit_cpus == 0 || limit < out->limit_cpus)) {
 			out->limit_cpus = limit;
-			out->throttled_ns = read_throttled_ns(&reader->controller, folder);
+			growth = throttled;
 		}
 	}
+	cgroup->throttled_ns += MAX(growth, 0);
+	out->throttled_ns = growth < 0 ? -1 : (s64)cgroup->throttled_ns;
 }
 
-struct cgroup_cpu cgroup_cpu_read(struct cgroup_cpu_reader *reader, const struct cgroup *cgroup)
+struct cgroup_cpu cgroup_cpu_read(struct cgroup_cpu_reader *reader, struct cgroup *cgroup)
 {
 	const char *path = cgroup_relative_path(cgroup);
 	struct cgroup_cpu cpu = { -1, -1, -1 };
@@ -133,6 +152,6 @@ struct cgroup_cpu cgroup_cpu_read(struct cgroup_cpu_reader *reader, const struct
 	AUTO_FREE char *folder = reader->controller.point ? controller_folder(reader, path) : NULL;
 
 	if (folder)
-		read_tightest_limit(reader, folder, &cpu);
+		read_tightest_limit(reader, cgroup, folder, &cpu);
 	return cpu;
 }

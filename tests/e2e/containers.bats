@@ -17,6 +17,7 @@ teardown() {
 	stop_background
 	remove_containers
 	remove_cgroups
+	[ ! -d "${QUOTAS:-}" ] || eventually rmdir "$QUOTAS/web" "$QUOTAS"
 }
 
 # field CONTAINER KEY: from the --per-cgroup table.
@@ -42,6 +43,25 @@ check_starved() {
 	done
 	run ! tally stat --container "${NAME%b}" -- true
 	contains "$output" "${NAME%b}"
+}
+
+@test "a limit that passes from a container to its pod brings no earlier throttling with it" {
+	local v1 file=cpu.cfs_quota_us none=-1
+	make_cgroup
+	if v1=$(findmnt -n -f -o TARGET -t cgroup -O cpu); then
+		QUOTAS=$v1/$CGROUP
+	else
+		QUOTAS=$CGROUP_DIR file=cpu.max none=max
+		echo +cpu >"$QUOTAS/cgroup.subtree_control" || skip "needs the cpu controller"
+	fi
+	mkdir -p "$CGROUP_DIR/web" "$QUOTAS/web"
+	echo 5000 >"$QUOTAS/$file"
+	background in_cgroup "$CGROUP_DIR/web" "$WORK" spin 60000
+	echo "$PID" >"$QUOTAS/web/cgroup.procs"
+	sleep 2
+	echo 2000 >"$QUOTAS/web/$file"
+	count --per-cgroup -e cpu-clock,duration_time -- sh -c "echo $none >'$QUOTAS/web/$file'; sleep 0.6"
+	between "$(jq --arg web "$CGROUP/web" 'select(.cgroup == $web) | ."throttled-ns" / .duration_time' counts)" 0.1 1.5
 }
 
 @test "a Podman container has its name and its limit, and is chosen by name or id" {
