@@ -78,8 +78,9 @@ bool cpu_time_read(const struct target *target, struct cpu_time *out)
 	if (target->kind == TARGET_COMMAND)
 		*out = (struct cpu_time){ timeval_ns(launch->usage.ru_utime),
 					  timeval_ns(launch->usage.ru_stime) };
+	/* A child's time comes in one piece when it is reaped, with all that it used before the run. */
 	vec_for_each(pid, &target->pids)
-		known &= add_task(*pid, true, target->inherit, out);
+		known &= add_task(*pid, true, false, out);
 	vec_for_each(tid, &target->tids)
 		known &= add_task(*tid, false, false, out);
 	return known;

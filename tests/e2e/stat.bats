@@ -247,6 +247,13 @@ setup() {
 	near "$(($(value user_time) + $(value system_time)))" "$(value task-clock) * 1e6" 15
 }
 
+@test "the times of -p leave out what a child had used before tally came" {
+	background sh -c "'$WORK' spin 300 create ready await go; exec '$WORK' spin 100 create over await never"
+	eventually test -e ready
+	count -e user_time,system_time -p "$PID" -- "$WORK" create go await over
+	between "$(($(value user_time) + $(value system_time)))" 7e7 2e8
+}
+
 @test "-n counts nothing, -d adds events, and --append keeps the file" {
 	run -0 tally stat -n true
 	contains "$output" "seconds time elapsed"
