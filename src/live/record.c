@@ -102,7 +102,7 @@ static struct error *on_pieces(void *context)
 {
 	struct recording *recording = context;
 
-	return record_stream_write(recording->stream, recording->profile);
+	return record_stream_write(recording->stream);
 }
 
 static struct error *on_batches(void *context)
@@ -197,7 +197,7 @@ static struct error *prepare_naming(struct recording *recording)
 	loop_watch(&recording->naming_loop, recording->request.stream->ready_fd, on_pieces, recording);
 	loop_watch(&recording->run.loop, recording->naming.failed_fd, on_breakdown, recording);
 	return record_stream_describe(recording->stream, &recording->request, recording->sampling,
-				      recording->dsos);
+				      recording->builder, recording->profile, recording->dsos);
 }
 
 static struct error *open_output(struct recording *recording)
@@ -212,6 +212,16 @@ static struct error *open_output(struct recording *recording)
 	TRY(record_stream_open(stream, &recording->stream));
 	recording->request.stream = record_stream_queue(recording->stream);
 	return NULL;
+}
+
+/* As in perf, the signal of --switch-output does no harm to a run that has no use for it. */
+static void outlive_switch_signal(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
 static struct error *prepare(struct recording *recording)
@@ -232,8 +242,9 @@ static struct error *prepare(struct recording *recording)
 	TRY(open_output(recording));
 	TRY(run_open(&recording->run));
 	TRY(run_prepare(&recording->run));
+	outlive_switch_signal();
 	if (recording->stream)
-		TRY(record_stream_watch(recording->stream, &recording->run.loop));
+		TRY(record_stream_watch(recording->stream, &recording->run));
 	recording->dsos = sampling_new_dsos(plan->fill_cache);
 	TRY(sampling_open(&recording->request, plan->engine, recording->dsos, &recording->sampling));
 	loop_watch(&recording->run.loop, sampling_failed_fd(recording->sampling), on_breakdown, recording);
@@ -285,7 +296,7 @@ static struct error *save_last(struct recording *recording)
 /* Before the events are closed, which takes the kernel tens of milliseconds for each tracepoint. */
 static struct error *end_stream(struct recording *recording, struct error *earlier)
 {
-	TRY(error_first(earlier, record_stream_finish(recording->stream, recording->profile)));
+	TRY(error_first(earlier, record_stream_finish(recording->stream)));
 	print_last_lines(recording);
 	return NULL;
 }

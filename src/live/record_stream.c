@@ -1,6 +1,7 @@
 #include "live/record_stream.h"
 
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 
 #include "base/signals.h"
@@ -23,6 +24,11 @@ struct record_stream {
 	char *path; /* of the file of records */
 	struct record_series series;
 	int signal_fd;
+	int full_fd; /* the writer's word that the file has reached its size */
+	const struct run *run;
+	struct sampling *sampling;
+	struct builder *builder;
+	const struct profile *books; /* the builder's */
 
 	struct stream_writer writer;
 	VEC(struct dso *) jits; /* whose maps and jitdumps may still grow */
@@ -52,7 +58,7 @@ struct error *record_stream_open(struct stream_plan plan, struct record_stream *
 	struct record_stream *stream = *out = NEW(struct record_stream);
 
 	stream->plan = plan;
-	stream->signal_fd = -1;
+	stream->signal_fd = stream->full_fd = -1;
 	stream->series.keep = plan.switch_output.keep;
 	TRY(stream_queue_open(&stream->queue));
 	if (plan.kcore)
@@ -76,6 +82,7 @@ void record_stream_close(struct record_stream *stream)
 	record_series_free(&stream->series);
 	perfdata_output_close(&stream->output);
 	close_fd(&stream->signal_fd);
+	close_fd(&stream->full_fd);
 	vec_for_each(jit, &stream->jits)
 		dso_release(*jit);
 	vec_free(&stream->jits);
@@ -88,31 +95,61 @@ struct stream_queue *record_stream_queue(struct record_stream *stream)
 	return &stream->queue;
 }
 
-static struct error *on_switch(void *context)
+/* The books are read before the cut, so that a file has its own losses, and the cut follows at once. */
+static struct error *switch_file(void *context)
 {
 	struct record_stream *stream = context;
 
-	if (stream->signal_fd < 0 || signals_take(stream->signal_fd))
-		stream_queue_ask_cut(&stream->queue, CUT_FILE);
-	return NULL;
+	if (stream->run->delaying)
+		return NULL;
+	TRY(sampling_flush(stream->sampling));
+	stream_queue_ask_cut(&stream->queue, CUT_FILE);
+	return sampling_flush(stream->sampling);
 }
 
-struct error *record_stream_watch(struct record_stream *stream, struct loop *loop)
+static struct error *on_signal(void *context)
+{
+	struct record_stream *stream = context;
+
+	return signals_take(stream->signal_fd) ? switch_file(stream) : NULL;
+}
+
+static struct error *on_full(void *context)
+{
+	struct record_stream *stream = context;
+	eventfd_t count;
+
+	eventfd_read(stream->full_fd, &count);
+	return switch_file(stream);
+}
+
+struct error *record_stream_watch(struct record_stream *stream, struct run *run)
 {
 	const struct output_switch *when = &stream->plan.switch_output;
 
+	stream->run = run;
 	if (when->ns)
-		loop_timer(loop, when->ns, when->ns, on_switch, stream);
+		loop_timer(&run->loop, when->ns, when->ns, switch_file, stream);
+	if (when->bytes) {
+		stream->full_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+		if (stream->full_fd < 0)
+			return error_system(errno, "cannot make an eventfd");
+		loop_watch(&run->loop, stream->full_fd, on_full, stream);
+	}
 	if (!when->on_signal)
 		return NULL;
 	TRY(signals_open((int[]){ SIGUSR2, 0 }, &stream->signal_fd));
-	loop_watch(loop, stream->signal_fd, on_switch, stream);
+	loop_watch(&run->loop, stream->signal_fd, on_signal, stream);
 	return NULL;
 }
 
 struct error *record_stream_describe(struct record_stream *stream, const struct sampler_request *request,
-				     const struct sampling *sampling, struct dsos *dsos)
+				     struct sampling *sampling, struct builder *builder,
+				     const struct profile *books, struct dsos *dsos)
 {
+	stream->books = books;
+	stream->sampling = sampling;
+	stream->builder = builder;
 	if (request->options.stream.overwrite)
 		stream->flight.capacity =
 			(request->options.ring_bytes ?: FLIGHT_BYTES_A_CPU) *
@@ -143,6 +180,10 @@ static void keep_jit_names(struct record_stream *stream, bool file_ends)
 static struct error *end_file(struct record_stream *stream)
 {
 	keep_jit_names(stream, true);
+	if (output_switch_is_on(&stream->plan.switch_output)) {
+		sampling_collect(stream->sampling, stream->builder);
+		TRY(stream_writer_close_books(&stream->writer, stream->books));
+	}
 	TRY(stream_writer_end(&stream->writer));
 	stream->cut_asked = false;
 	/* Network file systems report a full disk only now. */
@@ -173,7 +214,7 @@ static struct error *write_piece(struct record_stream *stream, const struct stre
 		return end_file(stream);
 	if (size_limit && perfdata_writer_size(stream->writer.file) >= size_limit &&
 	    !MOVE_LEAVING(stream->cut_asked, true))
-		stream_queue_ask_cut(&stream->queue, CUT_FILE);
+		eventfd_write(stream->full_fd, 1);
 	return NULL;
 }
 
@@ -197,17 +238,18 @@ static struct error *hold_piece(struct record_stream *stream, const struct strea
 }
 
 /* They are forgotten with the leg in which they were noticed. */
-static void hold_losses(struct record_stream *stream, const struct profile *books)
+static void hold_losses(struct record_stream *stream)
 {
 	if (!stream->flight.legs.count)
 		return;
-	struct stream_piece piece = { .records = stream_writer_encode_losses(&stream->writer, books) };
+	struct stream_piece piece = { .records =
+					      stream_writer_encode_losses(&stream->writer, stream->books) };
 
 	flight_add(&stream->flight, &piece);
 	stream_piece_free(&piece);
 }
 
-static struct error *write_waiting(struct record_stream *stream, const struct profile *books)
+static struct error *write_waiting(struct record_stream *stream)
 {
 	AUTO_VEC stream_pieces pieces = stream_queue_take(&stream->queue);
 	struct error *err = NULL;
@@ -220,14 +262,14 @@ static struct error *write_waiting(struct record_stream *stream, const struct pr
 	TRY(err);
 	keep_jit_names(stream, false);
 	if (!stream->flight.capacity)
-		return begin_file(stream) ?: stream_writer_add_losses(&stream->writer, books);
-	hold_losses(stream, books);
+		return begin_file(stream) ?: stream_writer_add_losses(&stream->writer, stream->books);
+	hold_losses(stream);
 	return NULL;
 }
 
-struct error *record_stream_write(struct record_stream *stream, const struct profile *books)
+struct error *record_stream_write(struct record_stream *stream)
 {
-	struct error *err = stream->has_failed ? NULL : write_waiting(stream, books);
+	struct error *err = stream->has_failed ? NULL : write_waiting(stream);
 
 	stream->has_failed |= err != NULL;
 	if (err && stream->writer.file && !stream->output.to.is_pipe)
@@ -235,9 +277,9 @@ struct error *record_stream_write(struct record_stream *stream, const struct pro
 	return err;
 }
 
-struct error *record_stream_finish(struct record_stream *stream, const struct profile *books)
+struct error *record_stream_finish(struct record_stream *stream)
 {
-	TRY(record_stream_write(stream, books));
+	TRY(record_stream_write(stream));
 	if (stream->has_failed)
 		return NULL;
 	if (stream->flight.capacity)

@@ -3,6 +3,7 @@
 
 #include "collect/sampling.h"
 #include "collect/stream_queue.h"
+#include "live/run.h"
 
 /* When to go on in another file. All zero is never. */
 struct output_switch {
@@ -35,14 +36,15 @@ MUST_CHECK struct error *record_stream_open(struct stream_plan plan, struct reco
 void record_stream_close(struct record_stream *stream);
 struct stream_queue *record_stream_queue(struct record_stream *stream);
 
-/* Call before any thread is made. Adds to `loop` what switches the output. */
-MUST_CHECK struct error *record_stream_watch(struct record_stream *stream, struct loop *loop);
-/* Makes the header, once the events are open. `request` and `dsos` are borrowed. */
+/* Call before any thread is made. Adds to the run's loop what switches the output. */
+MUST_CHECK struct error *record_stream_watch(struct record_stream *stream, struct run *run);
+/* Makes the header, once the events are open. All is borrowed; `builder` fills `books`. */
 MUST_CHECK struct error *record_stream_describe(struct record_stream *stream,
 						const struct sampler_request *request,
-						const struct sampling *sampling, struct dsos *dsos);
-/* Writes what the queue holds, and the new losses in `books`. One thread at a time may call these. */
-MUST_CHECK struct error *record_stream_write(struct record_stream *stream, const struct profile *books);
-MUST_CHECK struct error *record_stream_finish(struct record_stream *stream, const struct profile *books);
+						struct sampling *sampling, struct builder *builder,
+						const struct profile *books, struct dsos *dsos);
+/* Writes what the queue holds, and the new losses in the books. One thread at a time may call these. */
+MUST_CHECK struct error *record_stream_write(struct record_stream *stream);
+MUST_CHECK struct error *record_stream_finish(struct record_stream *stream);
 /* As in "1.2 MB to tally.data". */
 void record_stream_summary(const struct record_stream *stream, struct strbuf *out);

@@ -131,7 +131,7 @@ struct error *stream_writer_add_flight(struct stream_writer *writer, const struc
 }
 
 /* The kernel's own LOST records cannot tell apart the events of one ring. */
-struct strbuf stream_writer_encode_losses(struct stream_writer *writer, const struct profile *books)
+static struct strbuf encode_losses(struct stream_writer *writer, const struct profile *books, bool even_none)
 {
 	struct encoder encoder = { 0 };
 
@@ -139,12 +139,22 @@ struct strbuf stream_writer_encode_losses(struct stream_writer *writer, const st
 		u64 lost = books->events.items[i].lost[LOSS_RING_FULL];
 
 		encoder.event = &writer->header.events.items[i];
-		if (lost > writer->lost[i])
+		if (lost > writer->lost[i] || (lost && even_none))
 			encode(&encoder, &(struct record){ .type = PERF_RECORD_LOST_SAMPLES,
 							   .lost = lost - writer->lost[i] });
 		writer->lost[i] = lost;
 	}
 	return encoder.records;
+}
+
+struct strbuf stream_writer_encode_losses(struct stream_writer *writer, const struct profile *books)
+{
+	return encode_losses(writer, books, false);
+}
+
+struct error *stream_writer_close_books(struct stream_writer *writer, const struct profile *books)
+{
+	return write_encoded(writer, encode_losses(writer, books, true));
 }
 
 struct error *stream_writer_add_losses(struct stream_writer *writer, const struct profile *books)

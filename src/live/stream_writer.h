@@ -31,5 +31,10 @@ MUST_CHECK struct error *stream_writer_add_flight(struct stream_writer *writer, 
 struct strbuf stream_writer_encode_losses(struct stream_writer *writer, const struct profile *books);
 /* Writes those, and flushes the file. */
 MUST_CHECK struct error *stream_writer_add_losses(struct stream_writer *writer, const struct profile *books);
+/*
+ * Ends the losses of one file of a series. A count of 0 keeps a reader from going by a LOST record of the
+ * kernel's, which may tell of losses that the last file has.
+ */
+MUST_CHECK struct error *stream_writer_close_books(struct stream_writer *writer, const struct profile *books);
 /* It leaves the descriptor open. */
 MUST_CHECK struct error *stream_writer_end(struct stream_writer *writer);

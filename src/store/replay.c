@@ -29,6 +29,7 @@ struct replay_state {
 
 	u64 followed, of_unknown_events, not_unwound, trace_bytes;
 	u32 trace_kind;
+	bool has_counted_losses;
 };
 
 /* A pipe's header grows, so this is called whenever it may have. */
@@ -205,14 +206,16 @@ static void count_losses(struct replay *replay, const struct record *record)
 	const struct map_entry *owner = map_find(&replay->file->header.formats.by_id, record->id);
 	struct replay_books *books = &replay->books.items[owner ? owner->number : record->event];
 
-	if (record->type == PERF_RECORD_LOST)
+	if (record->type == PERF_RECORD_LOST) {
 		books->ring_losses += record->lost;
-	else if (record->misc & PERFDATA_MISC_LOST_SAMPLES_BPF)
+	} else if (record->misc & PERFDATA_MISC_LOST_SAMPLES_BPF) {
 		books->filtered_in_bpf += record->lost;
-	else if (!record->time && attr_of(replay, record)->read_format & PERF_FORMAT_LOST)
+	} else if (!record->time && attr_of(replay, record)->read_format & PERF_FORMAT_LOST) {
 		books->counted_losses += record->lost;
-	else
+		replay->state->has_counted_losses = true;
+	} else {
 		books->driver_losses += record->lost;
+	}
 }
 
 u64 replay_lost(const struct replay *replay, size_t event, enum loss_reason reason)
@@ -221,10 +224,7 @@ u64 replay_lost(const struct replay *replay, size_t event, enum loss_reason reas
 
 	if (reason != LOSS_RING_FULL)
 		return reason == LOSS_DROPPED ? books->driver_losses : 0;
-	vec_for_each(other, &replay->books)
-		if (other->counted_losses)
-			return books->counted_losses;
-	return books->ring_losses;
+	return replay->state->has_counted_losses ? books->counted_losses : books->ring_losses;
 }
 
 /* perf writes the samples of time off the CPU at the very end, when their tasks may be long gone. */

@@ -214,3 +214,40 @@ has_files() {
 	need_peer_perf
 	[ "$(isolated_perf script -i tally.data -F comm,ip,sym 2>&1 | grep -c divide)" = "$(grep -c divide samples)" ]
 }
+
+@test "a SIGUSR2 that switches nothing does not end a recording" {
+	for option in --no-inherit --switch-output=1h; do
+		# shellcheck disable=SC2016
+		run -0 tally record -e cpu-clock --engine perf $option -- sh -c 'kill -USR2 $PPID; sleep 0.1'
+		contains "$output" "; wrote "
+	done
+}
+
+# Prints the lost samples of each file of the series.
+losses() {
+	local file
+	for file in tally.data.2*; do
+		tally report -i "$file" --stats | awk '/getppid stats:/ { on = 1 } on && /LOST/ { lost = $3 } END { print lost + 0 }'
+	done | xargs
+}
+
+@test "a switched file has the losses of its own time, and no other file has them too" {
+	need_root
+	for option in --switch-output --overwrite; do
+		rm -f tally.data* ready go over again
+		background tally record --switch-output $option -m 1 -e syscalls:sys_enter_getppid -- \
+			"$WORKLOADS/known_work" create ready await go getppid 2000 create over await again getppid 1 2>said
+		eventually test -e ready
+		kill -STOP "$PID"
+		touch go
+		eventually test -e over
+		kill -USR2 "$PID"
+		kill -CONT "$PID"
+		eventually grep -q Dump said
+		touch again
+		wait "$PID"
+		lost=$(sed -n 's/.* samples, \([0-9]*\) lost.*/\1/p' said)
+		between "$lost" 1000 2000
+		[ "$(losses)" = "$lost 0" ]
+	done
+}
