@@ -58,6 +58,9 @@ static struct error *run(struct invocation *call)
 		return NULL;
 	if (watch->statistics_percent > 100)
 		return error_new(EINVAL, "--bpf-statistics is a share of the time, from 0 to 100");
+	vec_for_each(event, &settings.counted.events)
+		if (event->tool)
+			return error_new(EINVAL, "%s cannot be counted for each cgroup", event->name);
 	/* Not cycles, even with a PMU: time adds up across a fleet, and leaves the counters to the counts. */
 	TRY(event_list_parse(&settings.sampled, "cpu-clock"));
 	watch->wanted[WATCH_CGROUPS] = true;

@@ -162,6 +162,13 @@ query() {
 	done
 }
 
+@test "an event that no cgroup can count is refused, and does not read 0" {
+	for event in duration_time user_time runs; do
+		run -1 timeout 10 tally serve --listen 127.0.0.1:0 --no-history -e cs,$event
+		contains "$output" "$event cannot be counted for each cgroup"
+	done
+}
+
 @test "SIGTERM ends it at once, and the minute that had begun is stored whole" {
 	start_agent -F 999
 	background get '/debug/pprof/profile?seconds=600'
