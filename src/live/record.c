@@ -214,14 +214,18 @@ static struct error *open_output(struct recording *recording)
 	return NULL;
 }
 
-/* As in perf, the signal of --switch-output does no harm to a run that has no use for it. */
-static void outlive_switch_signal(void)
+/*
+ * As in perf, the signal of --switch-output does no harm to a run that has no use for it. The daemon starts
+ * us with it blocked, which the command must not inherit.
+ */
+static void hold_switch_signal(struct run *run)
 {
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR2);
 	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigdelset(&run->original_mask, SIGUSR2);
 }
 
 static struct error *prepare(struct recording *recording)
@@ -241,8 +245,8 @@ static struct error *prepare(struct recording *recording)
 	TRY(control_open(&recording->control, plan->control, plan->events));
 	TRY(open_output(recording));
 	TRY(run_open(&recording->run));
+	hold_switch_signal(&recording->run);
 	TRY(run_prepare(&recording->run));
-	outlive_switch_signal();
 	if (recording->stream)
 		TRY(record_stream_watch(recording->stream, &recording->run));
 	recording->dsos = sampling_new_dsos(plan->fill_cache);

@@ -223,6 +223,13 @@ has_files() {
 	done
 }
 
+@test "a session's command can take SIGUSR2" {
+	configuration "one=-e cpu-clock --engine perf grep SigBlk /proc/self/status" >config
+	tally daemon start --config config
+	eventually grep -q SigBlk base/session-one/output
+	grep -Eq 'SigBlk:\s0+$' base/session-one/output
+}
+
 # Prints the lost samples of each file of the series.
 losses() {
 	local file
