@@ -131,10 +131,8 @@ static bool add_mappings(struct sample_cache *cache, const struct sample_message
 
 	if (!message->missed && known && known->number == generation)
 		return true;
-	if (process && brings_unread_file(cache, process)) {
-		unwinder_close_files(cache->unwinder); /* it, too, has the file as one without rules */
+	if (process && brings_unread_file(cache, process))
 		return false;
-	}
 	if (process)
 		list_mappings(process, MIN(capacity / 2, MAPPING_RUN_LIMIT), &list);
 	if (message->missed || !run.word)

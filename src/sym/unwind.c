@@ -80,9 +80,12 @@ struct unwind_rules *unwinder_rules(struct unwinder *unwinder, struct dso *dso)
 	if (file->dso != number) {
 		AUTO(elf_file_release) struct elf_file *elf = dso_elf(dso);
 
+		/* It takes no slot, since a copy may bring it within reach at any moment. */
+		if (!elf)
+			return NULL;
 		unwind_rules_close(file->rules);
 		file->dso = number;
-		file->rules = elf && !map_find(&unwinder->given_up, number) ? unwind_rules_open(elf) : NULL;
+		file->rules = map_find(&unwinder->given_up, number) ? NULL : unwind_rules_open(elf);
 	}
 	if (file->rules && unwind_rules_gave_up(file->rules)) {
 		dso_note_effort(dso, "its callers are found by frame pointers alone");

@@ -50,10 +50,12 @@ check_shapes() {
 }
 
 @test "a file that was out of reach at first is unwound once a copy of it runs" {
-	strip -o gone "$WORKLOADS/spinner" && cp gone copy
-	# shellcheck disable=SC2016
-	HOME=$PWD MODE=:u record bpf -- sh -c 'kill -STOP $PPID; ./gone work 30; rm gone; kill -CONT $PPID; ./copy work 300'
-	at_least 90 '^copy;[^;]+;__libc_start_main' '^copy;'
+	for engine in bpf perf; do
+		strip -o gone "$WORKLOADS/spinner" && cp gone copy
+		# shellcheck disable=SC2016
+		HOME=$PWD MODE=:u record $engine -- sh -c 'kill -STOP $PPID; ./gone work 30; rm gone; kill -CONT $PPID; ./copy work 300'
+		at_least 90 '^copy;[^;]+;__libc_start_main' '^copy;'
+	done
 }
 
 @test "the same stacks are whole while the smallest cache and tables overflow" {
