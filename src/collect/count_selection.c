@@ -18,7 +18,9 @@ struct error *selections_open(struct selections *selections, struct count_rows *
 	selections->rows = rows;
 	selections->own_tasks_only = !request->for_each_cgroup && !request->target->cgroups.count &&
 				     !request->target->containers.count;
-	if (request->for_each_cgroup)
+	if (request->cgroups_are_paths)
+		selections->pattern = cgroup_pattern_of_paths(request->for_each_cgroup);
+	else if (request->for_each_cgroup)
 		TRY(cgroup_pattern_parse(request->for_each_cgroup, &selections->pattern));
 	TRY(cgroup_tree_open(&selections->tree));
 	if (request->per_cgroup)

@@ -26,6 +26,7 @@ struct counter_request {
 	bool per_cgroup;
 	bool idle_cgroups; /* each with tasks at the first read gets a row, hidden while it does not run */
 	const char *for_each_cgroup;	     /* or NULL */
+	bool cgroups_are_paths;		     /* that is never taken for patterns */
 	const struct prog_request *programs; /* NULL unless BPF programs are what is counted */
 	bool intervals;	       /* read many times, so rows of owners that have gone may be dropped */
 	struct counts *counts; /* the counter adds the rows; the run fills in the tool events of time */

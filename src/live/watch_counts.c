@@ -14,8 +14,10 @@ static struct error *ask_for_cgroups(struct watch_counts *part, const struct tar
 	vec_for_each(selector, &target->containers)
 		vec_push(&part->target.containers, mem_string(*selector));
 	/* To a counter, -G would give each event a cgroup of its own. */
-	if (target->cgroups.count)
+	if (target->cgroups.count) {
 		part->request.for_each_cgroup = part->cgroups = strvec_join(&target->cgroups, ",");
+		part->request.cgroups_are_paths = true;
+	}
 	part->request.per_cgroup = part->request.idle_cgroups = true;
 	return part->request.events->events.count ? NULL
 						  : event_list_add_stat_defaults(part->request.events, true);

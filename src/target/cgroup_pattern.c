@@ -36,13 +36,13 @@ static size_t item_length(const char *text)
 	return at - text;
 }
 
-static void split_items(const char *text, const char *root, strvec *out)
+static void split_items(const char *text, bool regular, strvec *out)
 {
 	AUTO_INTERN struct intern seen = { 0 };
 
 	do {
-		size_t length = item_length(text);
-		AUTO_FREE char *item = length ? mem_string_n(text, length) : mem_string(root);
+		size_t length = regular ? item_length(text) : strcspn(text, ",");
+		AUTO_FREE char *item = length ? mem_string_n(text, length) : mem_string(regular ? "^$" : "/");
 
 		if (intern_string(&seen, item) == out->count)
 			vec_push(out, MOVE(item));
@@ -78,11 +78,19 @@ struct error *cgroup_pattern_parse(const char *text, struct cgroup_pattern *out)
 	AUTO_VALUE(cgroup_pattern_free) struct cgroup_pattern pattern = { 0 };
 	bool regular = strpbrk(text, "{}[]()|*+?^$");
 
-	split_items(text, regular ? "^$" : "/", &pattern.items);
+	split_items(text, regular, &pattern.items);
 	if (regular)
 		TRY(compile_items(&pattern.items, &pattern.compiled));
 	*out = MOVE_LEAVING(pattern, (struct cgroup_pattern){ 0 });
 	return NULL;
+}
+
+struct cgroup_pattern cgroup_pattern_of_paths(const char *text)
+{
+	struct cgroup_pattern pattern = { 0 };
+
+	split_items(text, false, &pattern.items);
+	return pattern;
 }
 
 bool cgroup_pattern_matches(const struct cgroup_pattern *pattern, const char *path)

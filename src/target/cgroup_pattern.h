@@ -12,6 +12,8 @@ struct cgroup_pattern {
 };
 
 MUST_CHECK struct error *cgroup_pattern_parse(const char *text, struct cgroup_pattern *out);
+/* Plain names, whatever they look like. */
+struct cgroup_pattern cgroup_pattern_of_paths(const char *text);
 /*
  * For regular expressions, which as in perf are basic ones and not anchored: whether one matches `path`,
  * which is written as in struct cgroup.

@@ -147,6 +147,17 @@ server.serve_forever()' >port 2>/dev/null
 	ends_with 0
 }
 
+@test "-G takes a path as it is, whatever characters it holds" {
+	make_cgroup
+	busy_cgroup 'a\x2db+[c]' "$WORKLOADS/known_work" spin 100000
+	busy_cgroup 'ax2db+c' "$WORKLOADS/known_work" spin 100000
+	COLS=120 launch "tally top -F 99 -d 0.3 -G '$CGROUP/a\x2db+[c]'"
+	shows known_work
+	press 2
+	shows 'x2db\+\[c\] +[01]\.[0-9]+ '
+	screen_lacks 'ax2db'
+}
+
 @test "the selection follows its row, a pause holds the screen, and the profile can be saved" {
 	background "$WORKLOADS/known_work" name steady spin 100000
 	steady=$PID
