@@ -198,6 +198,14 @@ static void copy_with_our_id(struct stream_sampler *engine, const struct record 
 		set_word(body + sizeof(record->time), id);
 }
 
+/* Without a count of lost samples, even of 0, a reader takes every LOST record to be of samples. */
+static void add_no_lost_samples(struct stream_sampler *engine)
+{
+	struct record none = { .type = PERF_RECORD_LOST_SAMPLES, .id = stream_id(0, 0, 0) };
+
+	encode_record(&engine->piece.records, &none, &engine->context.layout);
+}
+
 static void follow(struct sampler *sampler, const struct record *record)
 {
 	struct stream_sampler *engine = engine_of(sampler);
@@ -214,6 +222,8 @@ static void follow(struct sampler *sampler, const struct record *record)
 		return;
 	}
 	copy_with_our_id(engine, record);
+	if (record->type == PERF_RECORD_LOST && record->event >= engine->event_count)
+		add_no_lost_samples(engine);
 	if (record->type == PERF_RECORD_MMAP2)
 		stream_context_follow_mmap(&engine->context, record);
 	if (record->type == PERF_RECORD_AUX)

@@ -181,6 +181,15 @@ whole_stacks_in() {
 	between "$(samples_of comm,sym '^spinner\|work$' --pid "$pid")" 50 1e6
 }
 
+@test "lost records of tasks are not read as lost samples" {
+	# shellcheck disable=SC2016
+	run -0 record --stream -e cpu-clock:u -F 99 -- taskset -c 0 sh -c \
+		'kill -STOP $PPID; "$0" remaps 10000; kill -CONT $PPID; "$0" work 200; "$0" work 1' "$SPINNER"
+	contains "$output" "records of tasks and mappings were lost"
+	(($(records LOST) > 0))
+	between "$(tally report --stdio | awk '/Total Lost Samples/ { print $NF }')" 0 50
+}
+
 @test "-k sets the clock, and --switch-events records switches" {
 	local before=$EPOCHSECONDS
 	record -k realtime -e page-faults --switch-events -- "$WORK" nap 10
