@@ -42,7 +42,8 @@ struct sampling {
 	struct hotplug *hotplug;
 	u64 last_drain, next_bookkeeping;
 	bool *enabled;
-	bool trace_stopped; /* the kernel disables a trace event whose ring is full */
+	bool side_band_overflowed; /* since its losses were last counted */
+	bool trace_stopped;	   /* the kernel disables a trace event whose ring is full */
 };
 
 static struct sampling *sampling_of(struct sampler_host *host)
@@ -79,6 +80,11 @@ static void note_gap(struct sampling *sampling, u64 time)
 	tasks_distrust(sampling->host.tasks, time);
 }
 
+static void add_lost_side_band(struct sampling *sampling, u64 records)
+{
+	__atomic_fetch_add(&sampling->host.lost_side_band, records, __ATOMIC_RELAXED);
+}
+
 static void on_record(void *context, enum ring_kind ring, const struct record *record)
 {
 	struct sampling *sampling = context;
@@ -90,7 +96,10 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		return;
 	}
 	if (record->type == PERF_RECORD_LOST && ring == RING_SIDE_BAND) {
-		__atomic_fetch_add(&sampling->host.lost_side_band, record->lost, __ATOMIC_RELAXED);
+		/* The kernel writes this only with a later record, so the events' own counts are better. */
+		if (!sampling->host.support.lost_count)
+			add_lost_side_band(sampling, record->lost);
+		sampling->side_band_overflowed = true;
 		note_gap(sampling, record->time);
 	}
 	if (record->type == PERF_RECORD_AUX)
@@ -118,6 +127,8 @@ static struct error *drain(struct sampling *sampling, bool last)
 			now + BOOKKEEPING_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 	}
 	ring_set_read(&sampling->rings);
+	if (MOVE_LEAVING(sampling->side_band_overflowed, false) || last)
+		add_lost_side_band(sampling, side_band_take_lost(&sampling->side_band));
 	TRY(sampling->engine->ops->drain(sampling->engine, last));
 	sampler_submit(&sampling->host, sample_sites_take_books(&sampling->sites));
 	return NULL;
@@ -169,6 +180,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 	if (!online)
 		return NULL;
 	ring_set_read(&sampling->rings);
+	add_lost_side_band(sampling, side_band_take_lost(&sampling->side_band));
 	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
 	/* Tasks may have run there before the event was back. */
 	note_gap(sampling, clock_now());

@@ -52,6 +52,7 @@ struct perf_event_attr side_band_attr(const struct side_band *side_band)
 {
 	struct perf_event_attr attr = attr_for_side_band(side_band->target->kind == TARGET_COMMAND);
 
+	attr.read_format = PERF_FORMAT_LOST;
 	if (side_band->options->stream.on)
 		attr_add_stream_side_band(&attr, side_band->options);
 	attr_limit_to(&attr, side_band->support);
@@ -134,6 +135,21 @@ void side_band_read_earlier(struct side_band *side_band, struct tasks *tasks)
 	vec_for_each(pid, &side_band->processes)
 		tasks_read_process(tasks, *pid);
 	vec_free(&side_band->processes);
+}
+
+u64 side_band_take_lost(struct side_band *side_band)
+{
+	u64 lost = 0;
+
+	vec_for_each(event, &side_band->events) {
+		struct {
+			u64 count, lost;
+		} now;
+
+		if (read(event->fd, &now, sizeof(now)) == sizeof(now))
+			lost += now.lost - MOVE_LEAVING(event->lost, now.lost);
+	}
+	return lost;
 }
 
 struct error *side_band_reopen_cpu(struct side_band *side_band, int cpu)

@@ -10,6 +10,7 @@ struct side_band_event {
 	int fd, cpu;
 	pid_t tid;
 	u64 opened; /* the time just after */
+	u64 lost;   /* records, as of the last reading */
 };
 
 /* All zero, but for the first four. */
@@ -41,6 +42,8 @@ MUST_CHECK struct error *side_band_open(struct side_band *side_band);
 MUST_CHECK struct error *side_band_add_thread(struct side_band *side_band, pid_t tid);
 /* Reads from /proc what the records will not tell. */
 void side_band_read_earlier(struct side_band *side_band, struct tasks *tasks);
+/* How many records have found no room since the last call. Always 0 without `support.lost_count`. */
+u64 side_band_take_lost(struct side_band *side_band);
 /* For a target of CPUs, when one comes online. */
 MUST_CHECK struct error *side_band_reopen_cpu(struct side_band *side_band, int cpu);
 void side_band_close(struct side_band *side_band);

@@ -361,6 +361,23 @@ lost_side_band() {
 	USER_MODE=1 on_both_engines lost_side_band
 }
 
+lost_at_the_end() {
+	background become_record -- taskset -c 0 sh -c \
+		"touch ready; until [ -e go ]; do sleep 0.02; done; echo \$\$ >pid; exec '$SPINNER' remaps 10000" 2>said
+	eventually test -e ready
+	kill -STOP "$PID"
+	touch go
+	eventually sh -c 'grep -q ") Z " "/proc/$(cat pid)/stat"'
+	kill -CONT "$PID"
+	wait "$PID"
+	between "$(awk '/records of tasks and mappings were lost/ { print $2 }' said)" 1000 10000
+	rm ready go pid
+}
+
+@test "records that were lost are told of, though no record follows them" {
+	USER_MODE=1 on_both_engines lost_at_the_end
+}
+
 remade_unannounced() {
 	mkdir "$CGROUP_DIR/$ENGINE"
 	start_recording -G "$CGROUP/$ENGINE" -F 999
