@@ -237,19 +237,16 @@ void metrics_page_write(struct metrics_page *page, struct strbuf *out)
 	pthread_mutex_unlock(&page->lock);
 }
 
-struct error *metrics_page_find_containers(struct metrics_page *page, const char *selector, strvec *titles)
+struct error *metrics_page_check_container(struct metrics_page *page, const char *selector)
 {
 	const struct series_table *table = &page->sections[WATCH_CGROUPS].table;
+	bool found = false;
 
 	lock_fresh(page, FRESH_ENOUGH);
 	vec_for_each(series, &table->all)
-		if ((*series)->container && container_matches((*series)->container, selector))
-			vec_push(titles, container_title((*series)->container));
+		found |= (*series)->container && container_matches((*series)->container, selector);
 	bool knows_all = !watch_failure(page->watch, WATCH_CGROUPS) && !table->overflowing;
 
 	pthread_mutex_unlock(&page->lock);
-	if (!titles->count && knows_all)
-		return container_not_found(selector);
-	vec_push(titles, mem_string(selector));
-	return NULL;
+	return found || !knows_all ? NULL : container_not_found(selector);
 }

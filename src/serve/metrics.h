@@ -18,6 +18,5 @@ DEFINE_AUTO(struct metrics_page, metrics_page_close)
 u64 metrics_page_tend(struct metrics_page *page);
 /* Appends the page, as of now. */
 void metrics_page_write(struct metrics_page *page, struct strbuf *out);
-/* Appends the title, which samples are labelled with, of each container that `selector` means. */
-MUST_CHECK struct error *metrics_page_find_containers(struct metrics_page *page, const char *selector,
-						      strvec *titles);
+/* Fails if it is sure that `selector` means no container. */
+MUST_CHECK struct error *metrics_page_check_container(struct metrics_page *page, const char *selector);

@@ -66,8 +66,10 @@ static struct error *read_filter(struct served *served, const struct http_reques
 
 	if (cgroup)
 		vec_push(&filter->cgroups, mem_string(cgroup));
-	return container ? metrics_page_find_containers(served->metrics, container, &filter->containers)
-			 : NULL;
+	if (!container)
+		return NULL;
+	vec_push(&filter->containers, mem_string(container));
+	return metrics_page_check_container(served->metrics, container);
 }
 
 static struct error *write_profile(struct served *served, struct http_request *request, struct strbuf *body)

@@ -162,6 +162,28 @@ query() {
 	done
 }
 
+@test "a container's id does not choose a pod's container of the same name" {
+	local plain pod
+	plain=$(printf 'a%063d' 1) pod=$(printf 'b%063d' 2)
+	export TALLY_HOST_ROOT=$PWD/host
+	echo '{"Name": "/web"}' | install -D /dev/stdin "host/var/lib/docker/containers/$plain/config.v2.json"
+	jq -n '{annotations: {"container-name": "web", "sandbox-name": "shop-1", "sandbox-namespace": "prod"}
+		| with_entries(.key |= "io.kubernetes.cri." + .)}' |
+		install -D /dev/stdin "host/run/containerd/io.containerd.runtime.v2.task/k8s.io/$pod/config.json"
+	for folder in "docker-$plain.scope" "cri-containerd-$pod.scope"; do
+		mkdir "$CGROUP_DIR/$folder"
+		background in_cgroup "$CGROUP_DIR/$folder" "$WORK" spin 100000
+	done
+	start_agent --no-history -F 199
+	chosen_by() {
+		get "/debug/pprof/profile?seconds=1&container=$1" >profile
+		tally report -i profile --stdio -q --no-children -g none -F container | LC_ALL=C sort | xargs
+	}
+	[ "$(chosen_by web)" = "prod/shop-1/web web" ]
+	[ "$(chosen_by "${plain:0:12}")" = web ]
+	[ "$(chosen_by "$pod")" = prod/shop-1/web ]
+}
+
 @test "an event that no cgroup can count is refused, and does not read 0" {
 	for event in duration_time user_time runs; do
 		run -1 timeout 10 tally serve --listen 127.0.0.1:0 --no-history -e cs,$event
