@@ -87,13 +87,18 @@ static struct error *begin_turn(struct prog_counter *counter)
 /* A shortage may pass, and until it does the pause only grows. */
 static struct error *on_pause_end(void *context)
 {
-	struct error *err = begin_turn(context);
+	struct prog_counter *counter = context;
+	struct error *err = begin_turn(counter);
 
-	if (!err || (err->code != EMFILE && err->code != ENFILE && err->code != ENOMEM))
+	if (!err)
+		return NULL;
+	/* Each new program that it got to has turned them on. */
+	close_fd(&counter->statistics);
+	if (err->code != EMFILE && err->code != ENFILE && err->code != ENOMEM)
 		return err;
 	log_note("BPF programs miss a turn: %s", err->message);
 	error_free(err);
-	pause_before_turn(context);
+	pause_before_turn(counter);
 	return NULL;
 }
 

@@ -279,7 +279,7 @@ query() {
 	node "$ROOT/tests/browser/serve.js" "${URL/:\/\//://user:sesame@}/" "$NAME" "/$CGROUP/<img src=x onerror=alert(1)>\"&"
 }
 
-@test "programs that came while descriptors were short are counted once" {
+@test "programs that came while descriptors were short are counted once, and cost nothing until then" {
 	# shellcheck disable=SC2034
 	AGENT_WRAPPER=(setpriv --bounding-set -sys_resource)
 	start_agent --no-history -F 0 --bpf-statistics 99
@@ -290,6 +290,8 @@ query() {
 	mkdir crowd && cd crowd && load_programs -n 120 plain && cd ..
 	kill -CONT "$AGENT"
 	eventually grep -q 'miss a turn' log
+	has_statistics_off() { [ -z "$(find "/proc/$AGENT/fd" -lname '*bpf-stats')" ]; }
+	eventually has_statistics_off
 	(cd crowd && echo 0 >go)
 	runs() { scrape && sample "tally_bpf_program_runs_total{id=\"$(id_of socket)\"" | grep .; }
 	eventually runs
