@@ -72,6 +72,14 @@ struct {
 	__uint(max_entries, 1);
 } chosen_processes SEC(".maps");
 
+/* Tasks born to chosen ones since the start. A daemon's parents no longer tell where it came from. */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, u8);
+} heirs SEC(".maps");
+
 const volatile bool all_processes;
 const volatile u32 row_mask;
 struct pid_view pid_view;
@@ -138,16 +146,28 @@ static __always_inline void end_exit(struct open_exit *open, u64 now)
 		sums->long_squares += (ns >> 10) * (ns >> 10);
 }
 
-static __always_inline bool is_chosen(struct task_struct *process)
+static __always_inline bool is_chosen(struct task_struct *task)
 {
-	for (int level = 0; level < DEEPEST_DESCENDANT && !all_processes; level++) {
+	struct task_struct *process = task->group_leader;
+
+	if (all_processes || bpf_task_storage_get(&heirs, task, NULL, 0))
+		return true;
+	for (int level = 0; level < DEEPEST_DESCENDANT; level++) {
 		u32 pid = task_tid_in(process, &pid_view);
 
 		if (!pid || bpf_map_lookup_elem(&chosen_processes, &pid))
 			return pid;
 		process = process->real_parent->group_leader;
 	}
-	return all_processes;
+	return false;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(tally_kvm_fork, struct task_struct *parent, struct task_struct *child)
+{
+	if (is_chosen(parent))
+		bpf_task_storage_get(&heirs, child, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	return 0;
 }
 
 /* NULL unless the running thread is a chosen VM's, and has exited before. */
@@ -164,8 +184,7 @@ static __always_inline struct vcpu_thread *known_thread(void)
 static __always_inline struct vcpu_thread *add_thread(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct vcpu_thread thread = { .start_time = task->start_time,
-				      .chosen = is_chosen(task->group_leader) };
+	struct vcpu_thread thread = { .start_time = task->start_time, .chosen = is_chosen(task) };
 	u32 tid = task->pid;
 
 	thread.exit.key.pid = task_tid_in(task->group_leader, &pid_view);

@@ -7,6 +7,7 @@
 #include "collect/engine.h"
 #include "collect/event_open.h"
 #include "collect/exit_reasons.h"
+#include "collect/kernel_types.h"
 
 #include "bpf/pid_view.h"
 #include <exits.skel.h>
@@ -99,6 +100,10 @@ static struct error *load(struct exit_timer *timer, const struct target *target)
 	bpf_map__set_max_entries(skeleton->maps.chosen_processes, MAX(count, 1));
 	skeleton->rodata->row_mask = timer->rows - 1;
 	bpf_map__set_inner_map_fd(skeleton->maps.current_table, timer->tables[0].fd);
+	bpf_program__set_autoload(skeleton->progs.tally_kvm_fork, target->kind != TARGET_CPUS);
+	/* Only for its hook. The types are left to libbpf, since KVM's are in a module. */
+	if (target->kind != TARGET_CPUS)
+		TRY(kernel_types_link(&(struct kernel_types){ .fd = -1 }, skeleton->obj));
 #ifndef __x86_64__
 	bpf_program__set_autoload(skeleton->progs.tally_kvm_pio, false);
 #endif

@@ -26,6 +26,13 @@ samples() {
 	between "$most" "$mean" 1e7
 }
 
+# bats test_tags=guest:x86
+@test "a command's VM is watched after its parent has gone, as a daemon's does" {
+	modprobe kvm_amd
+	tally kvm stat record -- sh -c "setsid -f sh -c 'sleep 0.3; $WORKLOADS/kvm_guest 70 0' | cat"
+	[ "$(samples io)" = 70 ]
+}
+
 # bats test_tags=guest:6_1
 @test "live shows each second's exits, and does not grow" {
 	modprobe kvm_amd
