@@ -47,6 +47,8 @@ struct {
 } iterator_walk SEC(".maps");
 
 u32 wait_phase;
+u64 wait_epoch;	     /* rises so that no new wait has an earlier key */
+bool lists_keys;     /* the iterator only writes the key of each task's last wait */
 u64 untracked_waits; /* tasks for whose state there was no memory */
 
 static __always_inline u16 wait_event(void)
@@ -176,6 +178,7 @@ static __always_inline u64 announce_stack(void *ctx, struct walk *walk, struct t
 	take_kernel_frames(walk, bpf_get_stack(ctx, walk->frames, SAMPLE_KERNEL_DEPTH * sizeof(u64), 0));
 	add_user_stack(ctx, walk, task);
 	message->kind = MESSAGE_WAIT_STACK;
+	message->key = sample_mix(message->key, READ_ONCE(wait_epoch));
 	message->key = message->missed ? unique_key(message) : finish_key(message);
 	if (was_announced(message->key))
 		return message->key;
@@ -303,7 +306,7 @@ static __always_inline void write_open_wait(struct seq_file *out, struct walk *w
 	}
 }
 
-/* Run over all tasks once in each phase. */
+/* Run over all tasks once in each phase, and to list the keys in use. */
 SEC("iter/task")
 int tally_tasks(struct bpf_iter__task *ctx)
 {
@@ -319,7 +322,9 @@ int tally_tasks(struct bpf_iter__task *ctx)
 
 	struct wait *wait = bpf_task_storage_get(&waits, task, NULL, 0);
 
-	if (wait && wait_phase == WAITS_TIMED)
+	if (wait && lists_keys)
+		bpf_seq_write(ctx->meta->seq, &wait->key, sizeof(wait->key));
+	else if (wait && wait_phase == WAITS_TIMED)
 		write_first_wait(ctx->meta->seq, walk, wait, task);
 	else if (wait && wait_phase == WAITS_PAUSED)
 		wait->since = 0;

@@ -218,7 +218,8 @@ static struct error *drain(struct sampler *sampler, bool last)
 		err = end_waits(engine);
 	} else {
 		sampler_submit(sampler->host, swap_tables(engine));
-		err = sample_target_choose_cgroups(&engine->kernel, sampler->host);
+		err = sample_target_choose_cgroups(&engine->kernel, sampler->host)
+			      ?: sample_waits_retire_stacks(&engine->waits);
 	}
 	if (last)
 		log_verbose(

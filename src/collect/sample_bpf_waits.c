@@ -144,6 +144,32 @@ void sample_waits_forget_spent(struct sample_waits *waits)
 	waits->spent_before = waits->spent.count = kept;
 }
 
+struct error *sample_waits_retire_stacks(struct sample_waits *waits)
+{
+	struct sample_kernel *kernel = kernel_of(waits);
+	AUTO_STRBUF struct strbuf keys = {};
+	AUTO_MAP struct map in_use = {};
+
+	if (waits->stacks.count <= waits->spent.count + kernel->rows.count + 2 * waits->last_in_use)
+		return NULL;
+	kernel->skeleton->bss->wait_epoch++;
+	sample_kernel_settle(kernel);
+	kernel->skeleton->bss->lists_keys = true;
+	struct error *err = sample_target_visit(kernel, &keys);
+
+	kernel->skeleton->bss->lists_keys = false;
+	TRY(err);
+	for (size_t at = 0; at < keys.length; at += sizeof(u64))
+		map_insert(&in_use, *(const u64 *)(keys.text + at));
+	map_for_each(entry, &waits->stacks)
+		if (!map_find(&in_use, entry->key))
+			vec_push(&waits->spent, entry->key);
+	/* Their waits have ended, so the next drain adds up the last of them. */
+	waits->spent_before = waits->spent.count;
+	waits->last_in_use = in_use.count;
+	return NULL;
+}
+
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch)
 {
 	u64 untracked = kernel_of(waits)->skeleton->bss->untracked_waits;

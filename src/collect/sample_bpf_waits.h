@@ -7,8 +7,9 @@
 struct sample_waits {
 	struct sample_finisher *finisher;
 	struct map stacks;   /* by key, of struct sample_stack */
-	VEC(u64) spent;	     /* the keys of those that missed, and so stand for one wait, which has ended */
+	VEC(u64) spent;	     /* the keys of those whose last wait has ended; one that missed has only one */
 	size_t spent_before; /* how many of them at the last drain */
+	size_t last_in_use;  /* how many could not be retired the last time */
 	struct strbuf open;  /* the messages of those that were open at the stop */
 	u64 reported_untracked;
 };
@@ -30,5 +31,10 @@ void sample_waits_add_message(struct sample_waits *waits, const struct sample_me
 			      struct batch *batch);
 /* Call after each table has been drained. */
 void sample_waits_forget_spent(struct sample_waits *waits);
+/*
+ * Call after that. Each thread and each change of mappings brings new keys, so once there are many stacks,
+ * all go that no task is waiting in. Those that are still needed are announced again.
+ */
+MUST_CHECK struct error *sample_waits_retire_stacks(struct sample_waits *waits);
 /* Adds the waits that the programs could not time since the last call. */
 void sample_waits_add_losses(struct sample_waits *waits, struct batch *batch);

@@ -103,6 +103,23 @@ has_napped() {
 	between $(($(status_of "$PID" RssAnon) - before)) -1e9 4000
 }
 
+@test "stacks of mappings that have changed are let go, and a wait that outlasts them keeps its own" {
+	need_root
+	background "$WORKLOADS/waits" 100000 reload >out
+	local pid=$PID naps before
+	TALLY_SMALLEST_TABLES=1 background tally record -N --off-cpu -e dummy -p "$pid" 2>said
+	eventually test -e tally.data
+	naps=$(status_of "$pid" voluntary_ctxt_switches)
+	eventually has_napped "$pid" $((naps + 8000))
+	before=$(status_of "$PID" RssAnon)
+	eventually has_napped "$pid" $((naps + 20000))
+	between $(($(status_of "$PID" RssAnon) - before)) -1e9 10000
+	kill -INT "$PID"
+	wait "$PID"
+	contains "$(<said)" " 0 lost"
+	tally report --format folded | grep -q '^idle;.*idle_wait'
+}
+
 @test "waits for the disk are told from sleeps" {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip "needs a folder on a disk"
 	record -- "$WORKLOADS/waits" 300 disk >out

@@ -6,7 +6,9 @@
  *	waits MS STEP...	nap, disk (in the current folder), busy, or forever
  *				or trail: leaves a child whose 200 threads end one by one as the step does
  *				or protect: naps briefly, and switches a page between writable and executable
+ *				or reload: loads two libraries in turn, and naps in deep stacks below them
  */
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -24,6 +26,8 @@ enum {
 	IDLE_THREADS = 4,
 	TRAILING_THREADS = 200,
 	TRAILING_GAP_NS = 50000,
+	RELOAD_DEPTH = 300,
+	NAPS_A_LOAD = 8,
 };
 
 static pthread_barrier_t started;
@@ -104,6 +108,37 @@ static u64 protect(u64 length)
 	return time_off_cpu(step);
 }
 
+FRAME static void nap_below(int depth) // NOLINT(misc-no-recursion)
+{
+	if (depth)
+		nap_below(depth - 1);
+	if (depth < NAPS_A_LOAD)
+		usleep(200);
+}
+
+static void nap_deeply(void)
+{
+	nap_below(RELOAD_DEPTH);
+}
+
+static u64 reload(u64 length)
+{
+	struct step step = begin_step(length);
+
+	for (bool other = false; clock_now() < step.end; other = !other) {
+		void *library =
+			dlopen(other ? "$ORIGIN/stacks_plugin_b.so" : "$ORIGIN/stacks_plugin_a.so", RTLD_NOW);
+		void (*call)(void (*)(void)) =
+			library ? dlsym(library, other ? "plugin_b" : "plugin_a") : NULL;
+
+		if (!call)
+			errx(1, "%s", dlerror());
+		call(nap_deeply);
+		dlclose(library);
+	}
+	return time_off_cpu(step);
+}
+
 FRAME static void *sleep_until(void *time)
 {
 	struct timespec end = clock_timespec(*(const u64 *)time);
@@ -146,6 +181,7 @@ int main(int argc, char **argv)
 				   : text_equal(argv[i], "disk")    ? disk
 				   : text_equal(argv[i], "trail")   ? trail
 				   : text_equal(argv[i], "protect") ? protect
+				   : text_equal(argv[i], "reload")  ? reload
 								    : busy;
 
 		if (text_equal(argv[i], "forever"))
