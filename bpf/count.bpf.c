@@ -5,10 +5,6 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-enum {
-	TASK_DEAD = 0x80
-};
-
 /* Those of the tracepoint sched_switch. */
 struct switch_arguments {
 	u64 preempt;

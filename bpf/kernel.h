@@ -10,6 +10,10 @@
 #include "bpf/cast.h"
 #include "bpf/pid_view.h"
 
+enum {
+	TASK_DEAD = 0x80
+};
+
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
 #define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
 
