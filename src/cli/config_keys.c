@@ -24,10 +24,11 @@ static const struct config_key {
 	{ "record.build-id", KEY_BUILD_ID, "record", NULL, 0 },
 	{ "record.call-graph", KEY_VALUE, "record", "call-graph", 'g' },
 	{ "call-graph.record-mode", KEY_VALUE, "record", "call-graph", 'g' },
-	{ "call-graph.print-type", KEY_VALUE, "report", "call-graph", 0 },
 	{ "call-graph.order", KEY_VALUE, "report", "call-graph", 0 },
 	{ "call-graph.sort-key", KEY_VALUE, "report", "call-graph", 0 },
 	{ "call-graph.threshold", KEY_VALUE, "report", "call-graph", 0 },
+	/* After those, which would undo its "none". */
+	{ "call-graph.print-type", KEY_VALUE, "report", "call-graph", 0 },
 	{ "top.call-graph", KEY_VALUE, "top", "call-graph", 'g' },
 	{ "top.children", KEY_SWITCH, "top", "children", 0 },
 	{ "tui.annotate", KEY_SWITCH, "annotate", "no-stdio", 0 },

@@ -324,7 +324,9 @@ static struct error *parse_all(struct parser *parser)
 	/* Settings borrow their strings. */
 	vec_for_each(option, &options)
 		vec_push(&parser->call->configured, option->word);
-	return err ?: parse_configured(parser, &options, false) ?: parse_words(parser) ?: parse_configured(parser, &options, true);
+	TRY(err ?: parse_configured(parser, &options, false));
+	strvec_free(&parser->typed);
+	return parse_words(parser) ?: parse_configured(parser, &options, true);
 }
 
 /* Of two rows with one letter the first is found, but two with one name would be ambiguous. */
@@ -345,7 +347,7 @@ static void add_passed_rows(struct parser *parser)
 }
 
 static struct error *parse_with(struct error *(*parse)(struct parser *), const struct command *command,
-				struct invocation *call, void *settings)
+				struct invocation *call, void *settings, strvec *typed)
 {
 	struct parser parser = {
 		.command = command, .call = call, .settings = settings, .next = call->words
@@ -359,7 +361,10 @@ static struct error *parse_with(struct error *(*parse)(struct parser *), const s
 	add_passed_rows(&parser);
 	struct error *err = parse(&parser);
 
-	strvec_free(&parser.typed);
+	if (typed)
+		*typed = parser.typed;
+	else
+		strvec_free(&parser.typed);
 	vec_free(&parser.defaults);
 	vec_free(&parser.rows);
 	if (!err && !call->finished && call->words[0] && !command->operands)
@@ -371,10 +376,16 @@ static struct error *parse_with(struct error *(*parse)(struct parser *), const s
 
 struct error *options_parse(const struct command *command, struct invocation *call, void *settings)
 {
-	return parse_with(parse_all, command, call, settings);
+	return parse_with(parse_all, command, call, settings, NULL);
+}
+
+struct error *options_parse_typed(const struct command *command, struct invocation *call, void *settings,
+				  strvec *typed)
+{
+	return parse_with(parse_all, command, call, settings, typed);
 }
 
 struct error *options_parse_more(const struct command *command, struct invocation *call, void *settings)
 {
-	return parse_with(parse_words, command, call, settings);
+	return parse_with(parse_words, command, call, settings, NULL);
 }

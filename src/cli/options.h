@@ -110,7 +110,11 @@ struct command {
 MUST_CHECK struct error *options_parse(const struct command *command, struct invocation *call,
 				       void *settings);
 
-/* The same for options after a subcommand's name: the configuration is not applied again. */
+/* Also gives the options that were typed, as "--name", to tell them from the configuration's defaults. */
+MUST_CHECK struct error *options_parse_typed(const struct command *command, struct invocation *call,
+					     void *settings, strvec *typed);
+
+/* For options after a subcommand's name: the configuration is not applied again. */
 MUST_CHECK struct error *options_parse_more(const struct command *command, struct invocation *call,
 					    void *settings);
 

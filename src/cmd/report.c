@@ -121,6 +121,21 @@ static const struct option options[] = {
 	OPT_END,
 };
 
+/* The configuration says how text looks. It asks for nothing that a recording or another format must have. */
+static void drop_unused_defaults(struct report_settings *settings, const strvec *typed)
+{
+	struct report_style *style = &settings->report.style;
+
+	settings->report.asked_for_chains &= strvec_has(typed, "--call-graph");
+	if (settings->format == REPORT_TEXT)
+		return;
+	style->chains.key = CHAIN_BY_FUNCTION;
+	if (!strvec_has(typed, "--sort"))
+		style->sort = NULL;
+	if (!strvec_has(typed, "--percent-limit"))
+		style->percent_limit = 0;
+}
+
 static struct error *check_settings(const struct report_settings *settings)
 {
 	const struct report_style *style = &settings->report.style;
@@ -327,8 +342,10 @@ static struct error *report(struct report_settings *settings, struct invocation 
 static struct error *run(struct invocation *call)
 {
 	struct report_settings settings = { .report = REPORT_OPTIONS_DEFAULT, .annotation.source = true };
-	struct error *err = options_parse(&report_command, call, &settings);
+	AUTO_STRVEC strvec typed = { 0 };
+	struct error *err = options_parse_typed(&report_command, call, &settings, &typed);
 
+	drop_unused_defaults(&settings, &typed);
 	if (!err && !call->finished)
 		err = check_settings(&settings) ?: choose_interface(&settings) ?: report(&settings, call);
 	report_options_free(&settings.report);

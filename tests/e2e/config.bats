@@ -72,3 +72,17 @@ setup() {
 	run -1 tally config record.build-id=often
 	contains "$output" "cache, no-cache, skip, mmap"
 }
+
+@test "the defaults of the text report hinder neither another format nor a recording without stacks" {
+	printf 'cpu-clock\t3\t300\tmain;work\tcomm=app\n' | "$WORKLOADS/make_profile" >tally.data
+	tally record -q --engine perf -e cpu-clock -o flat.data "$WORKLOADS/spinner" shares 20
+	tally config call-graph.order=callee call-graph.threshold=2 report.percent-limit=1
+	run -0 tally report -i flat.data
+	contains "$output" spinner
+	run -1 tally report -i flat.data -g
+	tally config report.sort_order=cpu
+	[ "$(tally report --format folded)" = "app;main;work 3" ]
+	run -1 tally report --format folded --sort cpu
+	tally config call-graph.print-type=none
+	[ "$(tally report -q --no-children --sort sym | xargs)" = "100.00% [.] work" ]
+}
