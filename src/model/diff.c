@@ -35,20 +35,16 @@ static bool is_cpu_time(const struct diff_side *side)
 	       (text_equal(event_unit(side), NANOSECONDS) && flame_is_sampled(side->profile, side->event));
 }
 
-/* "cycles" also names "cycles:P". */
-static bool is_called(const struct diff_side *side, const char *name)
-{
-	const char *rest = text_after(event_name(side), name);
-
-	return rest && (!*rest || *rest == ':');
-}
-
 static bool are_comparable(const struct diff_side *a, const struct diff_side *b, const char *wanted)
 {
-	if (wanted && (!is_called(a, wanted) || !is_called(b, wanted)))
+	if (wanted && !(profile_event_answers_to(a->profile, a->event, wanted) &&
+			profile_event_answers_to(b->profile, b->event, wanted)))
 		return false;
-	return (is_cpu_time(a) && is_cpu_time(b)) ||
-	       (text_equal(event_name(a), event_name(b)) && text_equal(event_unit(a), event_unit(b)));
+	if (text_equal(event_name(a), event_name(b)) && text_equal(event_unit(a), event_unit(b)))
+		return true;
+	/* Another measure of CPU time stands in only for an event that has no namesake. */
+	return is_cpu_time(a) && is_cpu_time(b) && !profile_has_event(a->profile, event_name(b)) &&
+	       !profile_has_event(b->profile, event_name(a));
 }
 
 static void add_event_names(struct strbuf *out, const struct diff_side *side)

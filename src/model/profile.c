@@ -294,6 +294,21 @@ void profile_frame_name(const struct profile *profile, u32 frame, struct strbuf 
 		strbuf_format(out, "+%#llx", function->start ?: place->offset);
 }
 
+bool profile_has_event(const struct profile *profile, const char *name)
+{
+	vec_for_each(event, &profile->events)
+		if (text_equal(profile_text(profile, event->name), name))
+			return true;
+	return false;
+}
+
+bool profile_event_answers_to(const struct profile *profile, u32 event, const char *name)
+{
+	const char *rest = text_after(profile_text(profile, profile->events.items[event].name), name);
+
+	return rest && (!*rest || (strchr(":/", *rest) && !profile_has_event(profile, name)));
+}
+
 u64 profile_event_lost(const struct profile_event *event)
 {
 	u64 lost = 0;

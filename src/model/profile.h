@@ -261,6 +261,10 @@ const char *profile_file_name(const struct profile *profile, u32 file);
 void profile_frame_name(const struct profile *profile, u32 frame, struct strbuf *out);
 /* Whether the file stands for generated code, whose addresses mean nothing without a name. */
 bool profile_file_is_jit(const struct profile *profile, u32 file);
+/* Whether -e NAME means it. "cycles" also means "cycles:P" and "cycles/TERMS/", unless an event is "cycles".
+ */
+bool profile_event_answers_to(const struct profile *profile, u32 event, const char *name);
+bool profile_has_event(const struct profile *profile, const char *name);
 u64 profile_event_lost(const struct profile_event *event);
 /* The samples of the whole recording, taken or lost. */
 u64 profile_event_whole(const struct profile_event *event);

@@ -43,9 +43,8 @@ struct error *rewrite_keep_event(struct profile *profile, const char *name)
 
 	for (u32 event = 0; event < profile->events.count; event++) {
 		const char *known = profile_text(profile, profile->events.items[event].name);
-		const char *rest = text_after(known, name);
 
-		if (rest && (!*rest || (kept == UINT32_MAX && (*rest == ':' || *rest == '/'))))
+		if (kept == UINT32_MAX && profile_event_answers_to(profile, event, name))
 			kept = event;
 		strbuf_format(&names, "%s%s", event ? ", " : "", known);
 	}

@@ -39,6 +39,9 @@ static void choose_unit(struct table *table, double largest)
 		table->unit = time_units[step];
 		table->decimals = 2;
 	}
+	/* Less than one event for each unit of work is common, and must not read as 0. */
+	for (double shown = largest; table->decimals && shown > 0 && shown < 10; shown *= 10)
+		table->decimals++;
 	table->value_width = MAX(9, snprintf(NULL, 0, "%+.*f", table->decimals, largest / table->unit_size));
 }
 
@@ -192,17 +195,14 @@ static void add_csv_header(struct table *table)
 static void add_csv_values(struct table *table, const struct diff_row *row)
 {
 	const struct diff_change *change = &row->change;
-	const double numbers[] = {
-		change->share[DIFF_BEFORE],
-		change->value[DIFF_BEFORE],
-		change->share[DIFF_AFTER],
-		change->value[DIFF_AFTER],
-		change->delta,
-	};
+	int decimals = MAX(table->decimals, 2);
 	AUTO_STRVEC strvec fields = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		vec_push(&fields, mem_format("%.2f", numbers[i]));
+	for (int side = 0; side < DIFF_SIDES; side++) {
+		vec_push(&fields, mem_format("%.2f", change->share[side]));
+		vec_push(&fields, mem_format("%.*f", decimals, change->value[side]));
+	}
+	vec_push(&fields, mem_format("%.*f", decimals, change->delta));
 	vec_push(&fields, mem_string(table->diff->unit));
 	vec_push(&fields, mem_string(change->is_noise ? "1" : "0"));
 	vec_push(&fields, mem_string(flame_text(&table->diff->flame, row->container)));

@@ -79,3 +79,22 @@ field() {
 	diff <(tally diff tally.data.old tally.data tally.data.old) \
 		<(tally diff tally.data.old tally.data && echo && tally diff tally.data.old tally.data.old)
 }
+
+@test "--per keeps the digits of less than one event for each unit" {
+	echo 'page-faults||app;main;touch|3' | made_up tally.data
+	run -0 tally diff -t, --per 1e9,2e9 tally.data tally.data
+	[ "$(field touch before) $(field touch after)" = "0.003000 0.001500" ]
+	run -0 tally diff --per 1e9,2e9 tally.data tally.data
+	contains "$output" "-0.001500 count (-50.0%)"
+}
+
+@test "an event is compared with its namesake, and -e chooses as it does in report" {
+	need_root
+	record() { tally record -q --engine perf -e "$2" -o "$1" "$WORKLOADS/spinner" shares 20; }
+	compared() { tally diff "$@" | grep -o ' of [^ ]*' | xargs; }
+	record one.data task-clock:u,cpu-clock:u,cpu-clock,page-faults/period=10/
+	record two.data cpu-clock:u,task-clock:u,cpu-clock,page-faults/period=10/
+	[ "$(compared one.data two.data)" = "of task-clock:u of task-clock:u" ]
+	[ "$(compared -e cpu-clock one.data two.data)" = "of cpu-clock of cpu-clock" ]
+	[ "$(compared -e page-faults one.data two.data)" = "of page-faults/period=10/ of page-faults/period=10/" ]
+}
