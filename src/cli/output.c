@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "cli/pager.h"
 
-static bool is_same_file(const char *one, const char *other)
+struct error *output_check_spares(const char *path, const char *input)
 {
 	struct stat a, b;
 
-	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	if (stat(input, &a) == 0 && stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+		return error_new(EINVAL, "-o %s would overwrite the recording", path);
+	return NULL;
 }
 
 struct error *output_open(struct invocation *call, const char *path, const char *const *inputs)
@@ -22,8 +24,7 @@ struct error *output_open(struct invocation *call, const char *path, const char 
 		return NULL;
 	}
 	for (; *inputs; inputs++)
-		if (is_same_file(*inputs, path))
-			return error_new(EINVAL, "-o %s would overwrite the recording", path);
+		TRY(output_check_spares(path, *inputs));
 	call->output = path;
 	return freopen(path, "we", stdout) ? NULL : error_system(errno, "cannot write %s", path);
 }

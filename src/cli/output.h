@@ -8,3 +8,5 @@
  * the recordings that must not be overwritten.
  */
 MUST_CHECK struct error *output_open(struct invocation *call, const char *path, const char *const *inputs);
+/* That check alone, for a command that opens its output itself. */
+MUST_CHECK struct error *output_check_spares(const char *path, const char *input);

@@ -1,4 +1,5 @@
 #include "cli/input_options.h"
+#include "cli/output.h"
 #include "cmd/stat_display.h"
 #include "store/load.h"
 
@@ -50,6 +51,8 @@ struct error *stat_report(struct invocation *call, struct stat_view view, struct
 	*display = settings.display;
 	const char *path = settings.input ?: load_default_path();
 
+	if (display->path)
+		TRY(output_check_spares(display->path, path));
 	TRY(load_stored(path, settings.force, &stored));
 	if (!stored.stream)
 		return error_remedy(error_new(EINVAL, "%s holds samples, not counts", path),

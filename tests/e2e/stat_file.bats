@@ -59,6 +59,8 @@ setup() {
 	run -1 tally stat record --per-cgroup true
 	contains "$output" "holds no cgroups"
 	run -127 tally stat record ./absent
+	run -1 tally stat report -o ./tally.data
+	contains "$output" "would overwrite"
 	cmp tally.data before
 	run -1 tally stat report --per-core
 	contains "$output" "Record with -a"
