@@ -101,7 +101,16 @@ static struct error *add_record_words(struct mem_settings *settings, strvec *wor
 	return NULL;
 }
 
-static void add_report_words(const struct mem_settings *settings, strvec *words)
+static bool asks_for_text(const strvec *passed)
+{
+	const char *format = "text";
+
+	vec_for_each(word, passed)
+		format = text_after(*word, "--format=") ?: format;
+	return strcasecmp(format, "text") == 0;
+}
+
+static void add_report_words(const struct mem_settings *settings, const strvec *passed, strvec *words)
 {
 	/* Stores have no latency. */
 	const char *keys = settings->wishes.operations & MEMORY_LOADS
@@ -109,6 +118,8 @@ static void add_report_words(const struct mem_settings *settings, strvec *words)
 				   : "mem,sym,dso,symbol_daddr,dso_daddr,tlb,locked";
 
 	strvec_split(words, settings->force ? "--mem-mode -n -f" : "--mem-mode -n", " ");
+	if (!asks_for_text(passed))
+		return;
 	vec_push(words, mem_format("--sort=%s%s%s", keys, settings->physical_addresses ? ",phys_daddr" : "",
 				   settings->page_sizes ? ",data_page_size" : ""));
 }
@@ -126,7 +137,7 @@ static struct error *run(struct invocation *call)
 	if (chosen == &mem_record)
 		TRY(add_record_words(&settings, &words));
 	else
-		add_report_words(&settings, &words);
+		add_report_words(&settings, &call->passed, &words);
 	if (settings.cpus)
 		vec_push(&words, mem_format("--cpu=%s", settings.cpus));
 	return subcommand_pass_on(chosen, call, &words);
