@@ -87,7 +87,7 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 		add_branches(page, entry);
 }
 
-void script_json_add(struct script_page *page, const struct script_entry *entry, u64 time)
+void script_json_add(struct script_page *page, const struct script_entry *entry)
 {
 	struct strbuf *out = &page->text;
 
@@ -102,7 +102,7 @@ void script_json_add(struct script_page *page, const struct script_entry *entry,
 		json_number_if_known(out, "cpu", entry->cpu, entry->cpu >= 0);
 	if (entry->fields & FIELD_TIME) {
 		json_key(out, "time");
-		number_add_seconds(out, time, NULL);
+		script_page_add_time(page, entry->time);
 	}
 	if (entry->record)
 		json_text(out, "record", entry->record);

@@ -57,7 +57,7 @@ static void add_cpu(u32 cpu, struct strbuf *out)
 	strbuf_add(out, "] ");
 }
 
-static void add_time(u64 time, bool nanoseconds, struct strbuf *out)
+void script_line_add_time(u64 time, bool nanoseconds, struct strbuf *out)
 {
 	size_t start = out->length;
 
@@ -191,13 +191,13 @@ static void add_sample(struct script_page *page, const struct script_entry *entr
 		add_branch(page, fields, &entry->branches[i]);
 }
 
-void script_line_add(struct script_page *page, const struct script_entry *entry, u64 time)
+void script_line_add(struct script_page *page, const struct script_entry *entry)
 {
 	add_task(entry, &page->text);
 	if (entry->fields & FIELD_CPU)
 		add_cpu(entry->cpu, &page->text);
 	if (entry->fields & FIELD_TIME)
-		add_time(time, page->style->nanoseconds, &page->text);
+		script_page_add_time(page, entry->time);
 	if (entry->record)
 		strbuf_add(&page->text, entry->record);
 	else

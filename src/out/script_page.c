@@ -38,10 +38,24 @@ void script_page_add_hole(struct script_page *page, enum hole_kind kind, u32 fie
 	vec_push(&page->hole_fields, fields & FIELDS_OF_A_NAME);
 }
 
-static u64 time_to_show(struct script_page *page, u64 time)
+static void add_time(const struct script_style *style, u64 time, struct strbuf *out)
+{
+	if (style->json)
+		number_add_seconds(out, time, NULL);
+	else
+		script_line_add_time(time, style->nanoseconds, out);
+}
+
+void script_page_add_time(struct script_page *page, u64 time)
 {
 	if (page->style->clock == SCRIPT_RECORDED_TIME)
-		return time;
+		add_time(page->style, time, &page->text);
+	else
+		script_page_add_hole(page, HOLE_TIME, 0, (struct script_place){ .address = time });
+}
+
+static u64 relative_time(struct script_page *page, u64 time)
+{
 	u64 base = page->time_base = page->time_base ?: time;
 
 	if (page->style->clock == SCRIPT_TIME_SINCE_LAST)
@@ -56,7 +70,7 @@ void script_page_add(struct script_page *page, const struct script_entry *entry)
 	if (filter->files.count || filter->symbols.count)
 		script_page_add_hole(page, entry->record ? HOLE_NO_FILTER : HOLE_FILTER, 0,
 				     (struct script_place){ .frame = entry->leaf });
-	(page->style->json ? script_json_add : script_line_add)(page, entry, time_to_show(page, entry->time));
+	(page->style->json ? script_json_add : script_line_add)(page, entry);
 }
 
 size_t script_page_size(const struct script_page *page)
@@ -178,7 +192,7 @@ static void prefetch_frame(const struct script_page *page, const u32 *frames, co
 
 	__builtin_prefetch(&page->fillings[hole->frame % FILLING_SLOTS]);
 	__builtin_prefetch(&frames[hole->frame]);
-	if (sooner->kind != HOLE_NO_FILTER)
+	if (sooner->kind < HOLE_NO_FILTER)
 		__builtin_prefetch(&page->profile->frames.items[frames[sooner->frame]]);
 }
 
@@ -196,10 +210,12 @@ struct error *script_page_write(struct script_page *page, const u32 *frames)
 		if (is_shown)
 			strbuf_add_bytes(&page->output, text + done, hole->at - done);
 		done = hole->at;
-		if (hole->kind >= HOLE_FILTER)
+		if (hole->kind == HOLE_FILTER || hole->kind == HOLE_NO_FILTER)
 			is_shown = hole->kind == HOLE_NO_FILTER ||
 				   filter_takes_frame(&page->style->filter, page->profile,
 						      frames ? frames[hole->frame] : hole->frame);
+		else if (is_shown && hole->kind == HOLE_TIME)
+			add_time(page->style, relative_time(page, hole->address), &page->output);
 		else if (is_shown)
 			fill(page, frames, hole);
 		if (page->output.length >= OUTPUT_BYTES)

@@ -44,6 +44,7 @@ enum hole_kind {
 	HOLE_NAME_ONLY, /* without the address */
 	HOLE_FILTER,	/* starts an entry that is left out unless the filter takes this frame */
 	HOLE_NO_FILTER,
+	HOLE_TIME, /* in `address`; it is shown relative to that of an entry that the filter has taken */
 };
 
 struct script_hole {
@@ -83,8 +84,10 @@ void script_page_free(struct script_page *page);
 /* For script_line.c and script_json.c, which lay an entry out. */
 void script_page_add_hole(struct script_page *page, enum hole_kind kind, u32 fields,
 			  struct script_place place);
-void script_line_add(struct script_page *page, const struct script_entry *entry, u64 time);
-void script_json_add(struct script_page *page, const struct script_entry *entry, u64 time);
+void script_page_add_time(struct script_page *page, u64 time);
+void script_line_add(struct script_page *page, const struct script_entry *entry);
+void script_json_add(struct script_page *page, const struct script_entry *entry);
+void script_line_add_time(u64 time, bool nanoseconds, struct strbuf *out);
 
 /* One function at a frame: its own, or one that was inlined there. */
 struct script_name {

@@ -71,3 +71,14 @@ collapse() {
 	contains "$(tally evlist -F)" "task-clock: sample_freq=123"
 	contains "$(tally evlist -v)" "config: 0x1 (PERF_COUNT_SW_TASK_CLOCK)"
 }
+
+@test "relative times count from the entries that are shown" {
+	need_root
+	tally record -q --stream -e cpu-clock "$WORKLOADS/spinner" shares 100
+	stamps() { tally script -S light --ns -F time "$@" | tr -d ' .:' | sed 's/^0*\(.\)/\1/'; }
+	mapfile -t recorded < <(stamps)
+	[ "${#recorded[@]}" -gt 1 ]
+	[ "$(stamps --reltime | tail -n 1)" = $((recorded[-1] - recorded[0])) ]
+	[ $(($(stamps --deltatime | paste -s -d +))) = $((recorded[-1] - recorded[0])) ]
+	[ "$(tally script -S light -F time --reltime --json | head -n 1)" = '{"type":"sample","time":0.000000000}' ]
+}
