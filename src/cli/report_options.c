@@ -142,9 +142,10 @@ struct error *report_options_apply(struct report_options *options, struct profil
 	profile_lookup(profile, &options->lookup);
 	if (options->no_demangle)
 		rewrite_mangle(profile);
+	/* The other forms show inlined functions by themselves, but a stack is cut only at a frame. */
 	if (options->inlines == CHOICE_OFF)
 		rewrite_drop_inlines(profile);
-	else if (for_text)
+	else if (for_text || options->ignore_callees || options->style.show_parent)
 		rewrite_expand_inlines(profile);
 	TRY(rewrite_stacks(options, profile, needs.parents));
 	/* The text report filters its entries, so that a caller's share can be asked for. */

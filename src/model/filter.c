@@ -60,25 +60,37 @@ bool filter_takes_labels(const struct filter *filter, const struct profile *prof
 	       takes_cgroup(&filter->cgroups, profile_label_text(profile, labels, LABEL_CGROUP));
 }
 
-static bool takes_symbol(const strvec *list, const struct profile *profile, u32 frame)
+/* With `innermost`, a function that is inlined at the frame counts, and not the frame's own. */
+static bool takes_symbol(const strvec *list, const struct profile *profile, u32 frame, bool innermost)
 {
+	const struct profile_frame *place = &profile->frames.items[frame];
+	bool inlined = innermost && place->line_count > 1;
 	const struct profile_function *function =
-		&profile->functions.items[profile->frames.items[frame].function];
+		&profile->functions
+			 .items[inlined ? profile->lines.items[place->first_line].function : place->function];
 	AUTO_STRBUF struct strbuf name = { 0 };
 
-	profile_frame_name(profile, frame, &name);
+	if (inlined)
+		strbuf_add(&name, profile_text(profile, function->name));
+	else
+		profile_frame_name(profile, frame, &name);
 	return strvec_has(list, strbuf_text(&name)) ||
 	       (function->system_name && strvec_has(list, profile_text(profile, function->system_name)));
 }
 
-bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame)
+static bool takes_frame(const struct filter *filter, const struct profile *profile, u32 frame, bool innermost)
 {
 	u32 file = profile->frames.items[frame].file;
 
 	if (filter->files.count && !strvec_has(&filter->files, profile_file_name(profile, file)) &&
 	    !strvec_has(&filter->files, profile_file_path(profile, file)))
 		return false;
-	return !filter->symbols.count || takes_symbol(&filter->symbols, profile, frame);
+	return !filter->symbols.count || takes_symbol(&filter->symbols, profile, frame, innermost);
+}
+
+bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame)
+{
+	return takes_frame(filter, profile, frame, false);
 }
 
 static bool labels_taken(const struct profile *profile, struct profile_row *row, void *taken)
@@ -116,25 +128,25 @@ static bool source_taken(struct profile_branch *branch, void *taken)
 	return ((bool *)taken)[branch->from];
 }
 
-static void filter_by_frames(const struct filter *filter, struct profile *profile,
+static void filter_by_frames(const struct filter *filter, struct profile *profile, bool innermost,
 			     bool (*branch_taken)(struct profile_branch *, void *))
 {
 	AUTO_FREE bool *taken = NEW_ARRAY(bool, profile->frames.count);
 
 	for (u32 frame = 0; frame < profile->frames.count; frame++)
-		taken[frame] = filter_takes_frame(filter, profile, frame);
+		taken[frame] = takes_frame(filter, profile, frame, innermost);
 	rewrite_rows(profile, leaf_taken, taken);
 	branches_keep(profile, branch_taken, taken);
 }
 
 void filter_rows_by_leaf(const struct filter *filter, struct profile *profile)
 {
-	filter_by_frames(filter, profile, target_taken);
+	filter_by_frames(filter, profile, true, target_taken);
 }
 
 void filter_rows_and_blocks(const struct filter *filter, struct profile *profile)
 {
-	filter_by_frames(filter, profile, source_taken);
+	filter_by_frames(filter, profile, false, source_taken);
 }
 
 void filter_free(struct filter *filter)

@@ -11,9 +11,9 @@ struct filter {
 
 /* Removes the rows whose labels do not match. */
 void filter_rows_by_labels(const struct filter *filter, struct profile *profile);
-/* Removes the rows whose leaf does not match. */
+/* Removes the rows whose running function, which may be an inlined one, does not match. */
 void filter_rows_by_leaf(const struct filter *filter, struct profile *profile);
-/* The same, but a branch goes by its source, where its block is, and not by its target. */
+/* For annotation: inlined code goes by the function that holds it, and a branch by its source. */
 void filter_rows_and_blocks(const struct filter *filter, struct profile *profile);
 bool filter_takes_labels(const struct filter *filter, const struct profile *profile, u32 labels);
 bool filter_takes_frame(const struct filter *filter, const struct profile *profile, u32 frame);

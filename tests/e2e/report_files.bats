@@ -60,6 +60,11 @@ EOF
 	tally report --inline --format pprof -o inlined.data
 	rm app
 	between "$(share inner -i inlined.data)" 90 100
+	contains "$(tally report -i inlined.data --format folded -S inner)" "space::outer;inner "
+	[[ $(tally report -i inlined.data --format folded -S space::outer) != *inner* ]]
+	contains "$(tally diff -q -S inner inlined.data inlined.data)" inner
+	contains "$(tally report -i inlined.data --format folded --ignore-callees outer)" "main;space::outer "
+	contains "$(tally report -i inlined.data --format folded -x -p inner)" "space::outer;inner"
 	between "$(share space::outer -i inlined.data --no-inline)" 90 100
 }
 
