@@ -1,5 +1,7 @@
 #include "out/diff_text.h"
 
+#include <math.h>
+
 #include "base/escape.h"
 #include "base/text.h"
 #include "out/align.h"
@@ -40,7 +42,7 @@ static void choose_unit(struct table *table, double largest)
 		table->decimals = 2;
 	}
 	/* Less than one event for each unit of work is common, and must not read as 0. */
-	for (double shown = largest; table->decimals && shown > 0 && shown < 10; shown *= 10)
+	while (table->decimals && largest > 0 && largest * pow(10, table->decimals) < 1000)
 		table->decimals++;
 	table->value_width = MAX(9, snprintf(NULL, 0, "%+.*f", table->decimals, largest / table->unit_size));
 }
