@@ -63,8 +63,10 @@ static void add_body(struct stat_printer *printer, const struct stat_page *page)
 	if (printer->style->per_cgroup) {
 		stat_table_add(page, printer->pages == 0);
 	} else if (printer->style->metric_only) {
-		stat_table_add(page, is_text ? !page->is_interval || is_header_due(printer, page)
-					     : !printer->pages);
+		/* CSV has only the first header. */
+		bool has_header = !is_text && printer->pages_under_header;
+
+		stat_table_add(page, !has_header && (!page->is_interval || is_header_due(printer, page)));
 	} else {
 		if (is_text && page->is_interval && is_header_due(printer, page))
 			stat_text_add_interval_header(page, &page->counts->rows.items[0]->owner);

@@ -63,6 +63,10 @@ table_events() {
 	tally stat -x, -o counts -a -A -I 10 --interval-count 2 --metric-only --metric 'cpus=#num_cpus_online'
 	[ "$(grep -c '^interval,cpu,cpus#2,pcnt-running$' counts)" = 1 ]
 	[ "$(grep -c "^[0-9.]*,CPU0,$(getconf _NPROCESSORS_ONLN).000000," counts)" = 2 ]
+	# The header has the owner's columns, though the first intervals have no owner.
+	tally stat -x, -o counts --for-each-cgroup "$CGROUP/late.*" -I 20 --summary "${options[@]}" -- \
+		sh -c "sleep 0.1; mkdir '$CGROUP_DIR/late'; sleep 0.1"
+	[ "$(grep ^interval counts)" = interval,cgroup,container,thousands,pcnt-running ]
 }
 
 @test "a BPF program has metrics" {
