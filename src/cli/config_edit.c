@@ -57,6 +57,9 @@ static void edit(const struct config *config, const char *text, const char *key,
 		strbuf_format(out, "%s\t", newline);
 	add_setting(out, name, value);
 	strbuf_add(out, old ? text + old->end : neighbour ? text + at : newline);
+	/* Else a CR in the value would pass for a line's end. */
+	if (!strchr(out->text, '\n'))
+		strbuf_add(out, newline);
 }
 
 /* Through a symlink, and in one step, so that a full disk cannot leave half of it. */
