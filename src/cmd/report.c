@@ -193,6 +193,8 @@ static struct error *write_text(const struct report_settings *settings, const st
 
 static struct error *write_records(const struct report_settings *settings, struct perfdata *stream)
 {
+	if (settings->event)
+		return error_new(EINVAL, "-D, --stats and --tasks cover all of a perf.data, and take no -e");
 	if (settings->dump)
 		return record_text_write_dump(stream, stdout);
 	return settings->tasks ? task_tree_write(stream, stdout) : record_text_write_stats(stream, stdout);
@@ -206,26 +208,35 @@ static void write_pprof(const struct profile *profile)
 	fwrite(file.text, 1, file.length, stdout);
 }
 
+/* 0 if there are no rows. */
 static u32 first_event_with_rows(const struct profile *profile)
 {
-	u32 first = UINT32_MAX;
+	u32 first = profile->rows.count ? UINT32_MAX : 0;
 
 	vec_for_each(row, &profile->rows)
 		first = MIN(first, row->event);
 	return first;
 }
 
-static void write_other_form(enum report_format format, const struct profile *profile, const char *input)
+static void write_folded(const struct profile *profile, u32 event)
 {
-	u32 event = profile->rows.count ? first_event_with_rows(profile) : 0;
+	if (first_event_with_rows(profile) > event)
+		log_note("no sample of '%s' passes the filters; -e chooses another event",
+			 profile_text(profile, profile->events.items[event].name));
+	folded_write(profile, event, stdout);
+}
 
+/* Folded stacks do not name their event, so it is chosen before the filters, which must not change it. */
+static void write_other_form(enum report_format format, const struct profile *profile, u32 folded_event,
+			     const char *input)
+{
 	report_books_note_gaps(profile);
 	if (format == REPORT_FOLDED)
-		folded_write(profile, event, stdout);
+		write_folded(profile, folded_event);
 	else if (format == REPORT_JSON)
 		profile_json_write(profile, stdout);
 	else if (format == REPORT_HTML)
-		flame_html_write(profile, event, input, stdout);
+		flame_html_write(profile, first_event_with_rows(profile), input, stdout);
 	else
 		write_pprof(profile);
 }
@@ -318,6 +329,8 @@ static struct error *report(struct report_settings *settings, struct invocation 
 
 	if (settings->event)
 		TRY(rewrite_keep_event(profile, settings->event));
+	u32 folded_event = first_event_with_rows(profile);
+
 	if (!settings->stats && !settings->header_only) {
 		/* --time and --cpu have already filtered a stream. */
 		bool had_rows = profile->rows.count || settings->stream.replay.times ||
@@ -335,7 +348,7 @@ static struct error *report(struct report_settings *settings, struct invocation 
 	TRY(open_output(settings, input, call));
 	if (settings->format == REPORT_TEXT)
 		return write_text(settings, profile);
-	write_other_form(settings->format, profile, input);
+	write_other_form(settings->format, profile, folded_event, input);
 	return NULL;
 }
 

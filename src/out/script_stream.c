@@ -110,7 +110,10 @@ static struct error *choose_fields(struct scripting *script)
 		script->page.event_width = MAX(script->page.event_width, (long)strlen(event->name));
 		sampled |= has;
 	}
-	return script_fields_refuse(script_fields_named(&script->style->fields) & ~sampled, true);
+	u32 needed = script_fields_named(&script->style->fields) |
+		     (script->style->filter.cgroups.count ? FIELD_CGROUP : 0);
+
+	return script_fields_refuse(needed & ~sampled, true);
 }
 
 static struct script_entry start_entry(struct scripting *script, const struct record *record,

@@ -21,6 +21,9 @@ make_profile() {
 app;main;parse;copy 300
 app;main;parse;parse 200
 app;main;send;k_write 300" ]
+	run -0 tally report -i profile.data --format folded -S touch
+	[ "$output" = "tally: no sample of 'cpu-clock' passes the filters; -e chooses another event" ]
+	[ "$(tally report -i profile.data --format folded -S touch -e page-faults)" = "app;main;touch 7" ]
 }
 
 @test "JSON has each event's stacks, labels and frames" {

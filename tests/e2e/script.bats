@@ -53,6 +53,16 @@ collapse() {
 		run -1 tally $reader --container web
 		contains "$output" "--cgroup"
 	done
+	run -1 tally report --stats -e cpu-clock
+	contains "$output" "take no -e"
+}
+
+@test "script refuses --cgroup on a stream whose samples have none" {
+	need_root
+	need_peer_perf
+	isolated_perf record -q -e page-faults -c 1 -o perf.data -- true
+	run -1 tally script -i perf.data --cgroup /
+	contains "$output" "--all-cgroups"
 }
 
 @test "JSON has an object a line, and names stay text" {
