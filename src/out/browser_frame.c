@@ -138,7 +138,7 @@ static void draw_path(const struct browser *browser, const strvec *steps, struct
 		pen_write(&pen, i + 1 == steps->count ? INK_STRONG : INK_PLAIN, steps->items[i]);
 	}
 	pen.end = end;
-	pen_cell(&pen, INK_FAINT, part ?: "", end - pen.column, true);
+	pen_cell(&pen, INK_FAINT, part ?: "", end - pen.column, FIT_RIGHT);
 }
 
 static void draw_hint(struct pen *pen, char *hint)

@@ -52,7 +52,7 @@ void grid_cell_count(struct grid_cell *cell, u64 count)
 static bool matches(const struct grid *grid, size_t position, struct grid_cell *cell)
 {
 	vec_for_each(column, &grid->columns) {
-		if (column->kind != GRID_TEXT)
+		if (!grid_is_text(column))
 			continue;
 		grid_fill(grid, position, column, cell);
 		if (strcasestr(strbuf_text(&cell->text), grid->search))
@@ -109,9 +109,9 @@ static void sort_by(struct grid *grid, const struct grid_column *column)
 		u32 row = grid->shown.items[i];
 
 		grid_fill(grid, i, column, &cell);
-		ranked[i] = (struct ranked){ row, grid->rows.items[row].group, cell.value,
-					     column->kind == GRID_TEXT ? mem_string(strbuf_text(&cell.text))
-								       : NULL };
+		ranked[i] =
+			(struct ranked){ row, grid->rows.items[row].group, cell.value,
+					 grid_is_text(column) ? mem_string(strbuf_text(&cell.text)) : NULL };
 	}
 	qsort_r(ranked, grid->shown.count, sizeof(*ranked), compare_ranked, &grid->reversed);
 	for (size_t i = 0; i < grid->shown.count; i++) {

@@ -10,6 +10,7 @@
 enum grid_kind {
 	GRID_NUMBER, /* to the right, and sorted by value with the largest first */
 	GRID_TEXT,   /* searched, and cut short where the screen is narrow */
+	GRID_PATH,   /* text that is cut at its start */
 	GRID_BAR,    /* its value in percent, on a wide screen only */
 };
 
@@ -54,6 +55,11 @@ struct grid {
 	size_t cursor, top, scrolled;
 	int page;
 };
+
+static inline bool grid_is_text(const struct grid_column *column)
+{
+	return column->kind == GRID_TEXT || column->kind == GRID_PATH;
+}
 
 /* Drops the columns and the rows. */
 void grid_clear(struct grid *grid);

@@ -72,7 +72,7 @@ static void squeeze(struct layout *layout, size_t pinned, int room)
 		const struct placed *last = &vec_last(&layout->columns);
 
 		layout->has_more = true;
-		if (last->column->kind == GRID_TEXT &&
+		if (grid_is_text(last->column) &&
 		    total_width(layout) - last->width + LEAST_TEXT_WIDTH <= room)
 			break;
 		layout->columns.count--;
@@ -96,9 +96,7 @@ static void lay_out(struct grid *grid, int room, struct layout *layout)
 			measure(grid, column, 0, MEASURED_ROWS);
 		measure(grid, column, grid->top, grid->page);
 		int width = column->kind == GRID_BAR ? BAR_WIDTH : MIN(column->width, room);
-		int least = column->kind != GRID_TEXT ? width
-			    : i == name		      ? LEAST_NAME_WIDTH
-						      : LEAST_TEXT_WIDTH;
+		int least = !grid_is_text(column) ? width : i == name ? LEAST_NAME_WIDTH : LEAST_TEXT_WIDTH;
 
 		vec_push(&layout->columns, (struct placed){ column, width, MIN(width, least) });
 	}
@@ -106,23 +104,28 @@ static void lay_out(struct grid *grid, int room, struct layout *layout)
 	squeeze(layout, grid->pinned, room);
 }
 
+static enum fit fit_of(const struct grid_column *column)
+{
+	return column->kind == GRID_NUMBER ? FIT_RIGHT : column->kind == GRID_PATH ? FIT_PATH : FIT_LEFT;
+}
+
 static void draw_titles(const struct grid *grid, const struct layout *layout, struct pen pen, int line)
 {
 	int sorted = grid_sort_column(grid), end = pen.end;
 
-	pen_cell(&pen, INK_TITLES, grid->scrolled && line ? screen_glyph("◂", "<") : "", 1, false);
+	pen_cell(&pen, INK_TITLES, grid->scrolled && line ? screen_glyph("◂", "<") : "", 1, FIT_LEFT);
 	vec_for_each(placed, &layout->columns) {
 		AUTO_FREE char *title = title_line(placed->column->title, line);
 		bool is_sorted = placed->column - grid->columns.items == sorted;
 		bool falls = (placed->column->kind == GRID_NUMBER) != grid->reversed;
 		enum ink ink = is_sorted ? INK_SORTED : INK_TITLES;
 
-		pen_cell(&pen, ink, title, placed->width, placed->column->kind == GRID_NUMBER);
+		pen_cell(&pen, ink, title, placed->width, fit_of(placed->column));
 		pen_cell(&pen, ink,
 			 !is_sorted || !line ? ""
 			 : falls	     ? screen_glyph("▾", "v")
 					     : screen_glyph("▴", "^"),
-			 1, false);
+			 1, FIT_LEFT);
 		pen_pad(&pen, INK_TITLES, pen.column + GAP - 1);
 	}
 	pen_pad(&pen, INK_TITLES, end);
@@ -150,7 +153,7 @@ static void draw_row(const struct grid *grid, const struct layout *layout, struc
 		    strcasestr(strbuf_text(&cell.text), grid->search))
 			cell.ink = INK_MATCH;
 		pen_cell(&pen, is_selected ? ground : cell.ink, strbuf_text(&cell.text), placed->width,
-			 kind == GRID_NUMBER);
+			 fit_of(placed->column));
 		pen_pad(&pen, ground, pen.column + GAP);
 	}
 	pen_pad(&pen, ground, pen.end);

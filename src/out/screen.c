@@ -142,22 +142,30 @@ int screen_width_of(const char *text)
 	return decode(text, &decoded);
 }
 
-void pen_write(struct pen *pen, enum ink ink, const char *text)
+static void write_fitted(struct pen *pen, enum ink ink, const char *text, bool keeps_end)
 {
 	AUTO_VEC glyphs decoded = { 0 };
 	int room = pen->end - pen->column, width = decode(text, &decoded);
+	size_t first = 0;
 
 	if (room <= 0 || !decoded.count)
 		return;
 	if (width > room) {
-		while (width >= room && decoded.count)
-			width -= wcwidth(decoded.items[--decoded.count]);
+		while (width >= room)
+			width -= wcwidth(decoded.items[keeps_end ? first++ : --decoded.count]);
 		width += decode(screen_glyph("…", "~"), &decoded);
+		if (keeps_end)
+			decoded.items[--first] = decoded.items[--decoded.count];
 	}
 	use_ink(ink);
 	vec_push(&decoded, 0);
-	mvaddwstr(pen->line, pen->column, decoded.items);
+	mvaddwstr(pen->line, pen->column, decoded.items + first);
 	pen->column += width;
+}
+
+void pen_write(struct pen *pen, enum ink ink, const char *text)
+{
+	write_fitted(pen, ink, text, false);
 }
 
 void pen_format(struct pen *pen, enum ink ink, const char *format, ...)
@@ -175,13 +183,13 @@ void pen_pad(struct pen *pen, enum ink ink, int to_column)
 		mvaddch(pen->line, pen->column, ' ');
 }
 
-void pen_cell(struct pen *pen, enum ink ink, const char *text, int width, bool to_right)
+void pen_cell(struct pen *pen, enum ink ink, const char *text, int width, enum fit fit)
 {
 	struct pen cell = { pen->line, pen->column, MIN(pen->column + width, pen->end) };
 
-	if (to_right)
+	if (fit == FIT_RIGHT)
 		pen_pad(&cell, ink, cell.end - screen_width_of(text));
-	pen_write(&cell, ink, text);
+	write_fitted(&cell, ink, text, fit == FIT_PATH);
 	pen_pad(&cell, ink, cell.end);
 	pen->column = cell.column;
 }

@@ -39,6 +39,13 @@ struct pen {
 	int line, column, end;
 };
 
+/* How text sits in a cell. */
+enum fit {
+	FIT_LEFT,
+	FIT_RIGHT,
+	FIT_PATH, /* to the left, but it loses its start, since paths differ at the end */
+};
+
 /* Call once the terminal is open. Honours NO_COLOR. */
 void screen_choose_inks(void);
 /* Starts a new drawing, which terminal_show() sends. */
@@ -53,7 +60,7 @@ void pen_write(struct pen *pen, enum ink ink, const char *text);
 PRINTF_LIKE(3, 4) void pen_format(struct pen *pen, enum ink ink, const char *format, ...);
 void pen_pad(struct pen *pen, enum ink ink, int to_column);
 /* Fills exactly `width` columns, or as many as are left. */
-void pen_cell(struct pen *pen, enum ink ink, const char *text, int width, bool to_right);
+void pen_cell(struct pen *pen, enum ink ink, const char *text, int width, enum fit fit);
 
 /* Wraps each line of a message that stands in place of a view. */
 void screen_paragraph(struct area area, const char *text);

@@ -83,7 +83,7 @@ static void load(struct view *view)
 		.style = &style, .format = &stat_text_format, .metrics = &self->metrics, .counts = counts
 	};
 	self->columns = stat_columns_new(&self->page);
-	grid_add_column(grid, "Container or cgroup", GRID_TEXT, SOURCE_NAME);
+	grid_add_column(grid, "Container or cgroup", GRID_PATH, SOURCE_NAME);
 	add_columns(self, true);
 	add_columns(self, false);
 	if (!MOVE_LEAVING(grid->is_sorted, true))

@@ -236,7 +236,8 @@ static void draw(struct view *view, struct area area)
 		if (pen.line < area.top || pen.line >= area.top + area.height)
 			continue;
 		pen_write(&pen, ink, screen_glyph("▏", "|"));
-		pen_cell(&pen, ink, pen.end - pen.column > 1 ? text_of(self, box->node) : "", pen.end, false);
+		pen_cell(&pen, ink, pen.end - pen.column > 1 ? text_of(self, box->node) : "", pen.end,
+			 FIT_LEFT);
 	}
 }
 

@@ -71,6 +71,13 @@ static void fill(void *owner, u32 item, size_t number, struct grid_cell *cell)
 		cell->ink = INK_KERNEL;
 }
 
+static enum grid_kind kind_of(const struct sort_key *key)
+{
+	if (text_equal(key->name, "cgroup") || text_equal(key->name, "container"))
+		return GRID_PATH;
+	return is_number(key) ? GRID_NUMBER : GRID_TEXT;
+}
+
 static void add_columns(struct functions *self, const struct sort_key *key)
 {
 	const struct report_section *section = &self->section;
@@ -84,8 +91,7 @@ static void add_columns(struct functions *self, const struct sort_key *key)
 			mem_format("%s%s%s", members > 1 ? event : "", members > 1 ? "\n" : "",
 				   report_section_title(section, key));
 
-		grid_add_column(&self->view.grid, title, is_number(key) ? GRID_NUMBER : GRID_TEXT,
-				self->sources.count);
+		grid_add_column(&self->view.grid, title, kind_of(key), self->sources.count);
 		if (is_share(key) && members == 1 && key == section->layout.columns.items)
 			grid_add_column(&self->view.grid, "", GRID_BAR, self->sources.count);
 		vec_push(&self->sources,

@@ -158,6 +158,17 @@ server.serve_forever()' >port 2>/dev/null
 	screen_lacks 'ax2db'
 }
 
+@test "a cgroup's path that does not fit keeps its end" {
+	make_cgroup
+	long=$(printf 'long%.0s' {1..25})
+	busy_cgroup "$long-one" "$WORKLOADS/known_work" spin 100000
+	busy_cgroup "$long-two" "$WORKLOADS/known_work" spin 100000
+	launch "tally top -F 99 -d 0.3 --sort cgroup -G $CGROUP/$long-one,$CGROUP/$long-two"
+	shows '% +…[long]+-one *$' '% +…[long]+-two *$'
+	press 2
+	shows '^ …[long]+-one +[01]\.[0-9]+ ' '^ …[long]+-two +[01]\.[0-9]+ '
+}
+
 @test "the selection follows its row, a pause holds the screen, and the profile can be saved" {
 	background "$WORKLOADS/known_work" name steady spin 100000
 	steady=$PID
