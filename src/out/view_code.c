@@ -18,7 +18,9 @@ enum source {
 
 struct code_view {
 	struct view view;
-	u64 id; /* of the function, in the sampled profile */
+	u64 id;	  /* of the function, in the sampled profile */
+	u64 file; /* see file_id() */
+	bool is_kernel;
 	struct annotation function;
 	bool is_read;
 	struct annotation_style style;
@@ -221,6 +223,33 @@ static void unload(struct view *view)
 	scope_part_free(&self->sampled);
 }
 
+/* The same in every profile. */
+static u64 file_id(const struct profile *profile, u32 frame)
+{
+	const struct profile_file *file = &profile->files.items[profile->frames.items[frame].file];
+	const char *path = profile_text(profile, file->path), *id = profile_text(profile, file->build_id);
+
+	return hash_bytes(path, strlen(path)) + 3 * hash_bytes(id, strlen(id));
+}
+
+/* Functions share names. A call leaves its file only through the PLT, or between the kernel and a module. */
+static bool leads_to(const struct code_view *self, const struct instruction *instruction, u32 frame)
+{
+	const struct profile *profile = &self->view.part;
+	const struct annotation *caller = &self->function;
+	const struct profile_frame *place = &profile->frames.items[frame];
+	const struct profile_function *function = &profile->functions.items[place->function];
+	const char *name = annotation_text(caller, instruction->target_name);
+	const char *rest = function->name ? text_after(name, profile_text(profile, function->name)) : NULL;
+
+	if (!rest || *rest)
+		return rest && text_equal(rest, "@plt");
+	if (file_id(profile, frame) != self->file)
+		return self->is_kernel && profile_file_is_kernel(profile, place->file);
+	return !function->start ||
+	       function->start - caller->start == instruction->target - caller->instructions.items[0].address;
+}
+
 static void follow(struct code_view *self, const struct instruction *instruction)
 {
 	const struct profile *profile = &self->view.part;
@@ -234,10 +263,7 @@ static void follow(struct code_view *self, const struct instruction *instruction
 	if (!*name || instruction->reference == REFERS_TO_DATA)
 		return;
 	for (u32 frame = 0; frame < profile->frames.count; frame++) {
-		u32 known = profile->functions.items[profile->frames.items[frame].function].name;
-		const char *rest = known ? text_after(name, profile_text(profile, known)) : NULL;
-
-		if (rest && (!*rest || text_equal(rest, "@plt"))) {
+		if (leads_to(self, instruction, frame)) {
 			browser_push(self->view.browser, view_code_new(&self->view, frame));
 			return;
 		}
@@ -308,6 +334,8 @@ struct view *view_code_new(const struct view *from, u32 shown_frame)
 	struct code_view *self = view_new(sizeof(*self), &ops, browser, title.text, &from->scope);
 
 	self->id = function_lasting_id(sampled, frame);
+	self->file = file_id(sampled, frame);
+	self->is_kernel = profile_file_is_kernel(sampled, sampled->frames.items[frame].file);
 	self->function = (struct annotation){ .frame = frame, .columns = 1, .totals = NEW(struct weight) };
 	self->style = *browser->plan.annotation;
 	self->view.grid.fill = fill;

@@ -133,6 +133,22 @@ has_names() {
 	[ "$(stat -c %a tally.data2)" = 600 ]
 }
 
+@test "Enter follows a call to the function that it calls, though another file has one of that name" {
+	need_root
+	cp "$HOT_LOOP" first
+	objcopy --remove-section .note.gnu.build-id first second
+	HOME=$PWD tally record -q -g -e page-faults -c 1 sh -c './first touch 100; ./second touch 300'
+	for faults in first:100 second:300; do
+		launch "tally report --dsos ${faults%:*} --symbols main"
+		shows '\] main'
+		press a / '<touch>' Enter Enter
+		shows 'code of touch'
+		selects "100.00% +${faults#*:} "
+		press Q
+		ends_with 0
+	done
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
