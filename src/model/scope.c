@@ -1,6 +1,5 @@
 #include "model/scope.h"
 
-#include "base/text.h"
 #include "model/filter.h"
 
 void scope_add_term(struct scope *scope, const char *key, const char *text)
@@ -42,11 +41,12 @@ static void refuse_by_term(const struct scope_term *term, const struct profile *
 		bool of_frames = key->kind == KEY_OF_FRAME;
 		bool *refused = of_frames ? refusals->frames : refusals->labels;
 		size_t count = of_frames ? profile->frames.count : profile->label_sets.keys.count;
+		size_t length = sort_key_lasting_length(key, term->text) + 1; /* with what ends it */
 
 		for (u32 subject = 0; subject < count; subject++) {
 			strbuf_truncate(&cell, 0);
 			key->format(key, &context, subject, &cell);
-			refused[subject] |= !text_equal(strbuf_text(&cell), term->text);
+			refused[subject] |= strncmp(strbuf_text(&cell), term->text, length) != 0;
 		}
 	}
 }

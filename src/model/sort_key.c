@@ -77,6 +77,11 @@ static u64 format_task(const struct sort_key *key, struct key_context *context, 
 	return id->value;
 }
 
+size_t sort_key_lasting_length(const struct sort_key *key, const char *text)
+{
+	return strcspn(text, key->format == format_task ? ":" : "");
+}
+
 static u64 format_file(const struct sort_key *key, struct key_context *context, u32 frame, struct strbuf *out)
 {
 	strbuf_add(out, profile_file_name(context->profile, context->profile->frames.items[frame].file));

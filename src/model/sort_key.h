@@ -78,6 +78,8 @@ u64 sort_key_format_label(const struct sort_key *key, struct key_context *contex
 const char *sort_key_whole_name(const char *name);
 /* The index of the key with this whole name, or -1. */
 int sort_keys_find(const sort_keys *keys, const char *name);
+/* How much of a cell's text is the same in every profile, and in every part of one. */
+size_t sort_key_lasting_length(const struct sort_key *key, const char *text);
 /* Whether the label is a field of the event's tracepoint. */
 bool sort_key_is_field_of(const struct profile *profile, const struct profile_event *event,
 			  const char *label);

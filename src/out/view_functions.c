@@ -120,7 +120,7 @@ static u64 identify(void *owner, u32 item)
 					   ? ""
 					   : table_cell(&self->section.table, entry, source->index)->text;
 
-		id = 31 * id + hash_bytes(text, strlen(text));
+		id = 31 * id + hash_bytes(text, sort_key_lasting_length(source->key, text));
 	}
 	return id;
 }

@@ -149,6 +149,17 @@ has_names() {
 	done
 }
 
+@test "a process goes by its id, though it is named after whichever thread is busiest" {
+	printf 'cpu-clock\t%s\n' $'60\t60\tcompile\tcomm=compiler\tpid=7\ttid=8\tcontainer=a' \
+		$'40\t40\tsweep\tcomm=sweeper\tpid=7\ttid=9\tcontainer=b' | "$WORKLOADS/make_profile" >tally.data
+	launch "tally report"
+	shows Functions
+	press 2 Down Enter s C-u tgid Enter
+	shows '100.00% +7:sweeper'
+	press Enter
+	shows '100.00% +sweeper .* sweep'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
