@@ -19,7 +19,8 @@ void view_take_part(const struct view *view, const struct profile *whole, struct
 	unsigned int hidden_modes = view->browser->plan.hidden_modes;
 
 	scope_apply(&view->scope, hidden_modes, whole, part);
-	if (hidden_modes || view->scope.cgroup || view->scope.terms.count)
+	if (hidden_modes || view->scope.cgroup || view->scope.terms.count ||
+	    view->browser->plan.style->relative)
 		scope_part_rebase(part);
 }
 

@@ -107,6 +107,8 @@ static void load(struct view *view)
 
 	scope_part_own_rows(&view->part);
 	filter_rows_by_leaf(&view->browser->plan.style->filter, &view->part);
+	if (view->browser->plan.style->relative)
+		scope_part_rebase(&view->part);
 	*flame = (struct flame){ .naming = FLAME_BY_NAME };
 	flame_add(flame, &view->part, view->browser->event, 0);
 	flame_sort(flame);

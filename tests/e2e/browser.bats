@@ -160,6 +160,21 @@ has_names() {
 	shows '100.00% +sweeper .* sweep'
 }
 
+@test "--percentage relative holds in every view" {
+	launch "tally report --no-children --container web --symbols parse,send --percentage relative"
+	shows '75.00% .* parse'
+	press Enter
+	shows 'function +100.00% +75.00% +600'
+	press 3
+	shows '^ 100.00% .* all'
+	press Q
+	ends_with 0
+	launch "tally report --no-children --symbols parse --percentage relative"
+	shows '100.00% .* parse'
+	press 3
+	shows '^ 100.00% .* all'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
