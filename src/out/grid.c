@@ -73,13 +73,18 @@ static void hide_others(struct grid *grid)
 	strbuf_free(&cell.text);
 }
 
-int grid_sort_column(const struct grid *grid)
+static int ordering_column(const struct grid *grid)
 {
-	for (size_t i = 0; grid->is_sorted && i < grid->columns.count; i++)
+	for (size_t i = 0; i < grid->columns.count; i++)
 		if (grid->columns.items[i].source == grid->sorted_by &&
 		    grid->columns.items[i].kind != GRID_BAR)
 			return (int)i;
 	return -1;
+}
+
+int grid_sort_column(const struct grid *grid)
+{
+	return grid->is_sorted ? ordering_column(grid) : -1;
 }
 
 struct ranked {
@@ -206,7 +211,7 @@ void grid_search(struct grid *grid, const char *text)
 
 static void sort_by_neighbour(struct grid *grid, int step)
 {
-	int count = (int)grid->columns.count, column = MAX(grid_sort_column(grid), 0);
+	int count = (int)grid->columns.count, column = MAX(ordering_column(grid), 0);
 
 	do
 		column = (column + step + count) % count;

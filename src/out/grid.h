@@ -47,7 +47,7 @@ struct grid {
 	VEC(u32) shown; /* rows that pass the search, in order */
 
 	bool is_sorted;	  /* else the rows are in the owner's order */
-	size_t sorted_by; /* a source */
+	size_t sorted_by; /* a source. Until then, the owner names the one that its order follows. */
 	bool reversed;
 	char *search;
 	bool has_choice; /* until the user moves, the first row is selected, whichever that is */

@@ -175,6 +175,17 @@ has_names() {
 	shows '^ 100.00% .* all'
 }
 
+@test "r reverses the order, whichever column that follows" {
+	launch "tally report --no-children --sort sym,overhead"
+	eventually has_names "crunch parse send"
+	press r
+	eventually has_names "send parse crunch"
+	press Down Enter
+	shows 'caller .* reload'
+	press r
+	selects 'caller .* reload'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
