@@ -4,6 +4,7 @@
 #include <curses.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "out/number.h"
 
 void grid_clear(struct grid *grid)
@@ -93,10 +94,18 @@ struct ranked {
 	char *text; /* NULL for a number */
 };
 
+/* strverscmp() knows only decimal digits. */
+static int compare_texts(const char *a, const char *b)
+{
+	if (text_after(a, "0x") && text_after(b, "0x"))
+		return COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
+	return strverscmp(a, b);
+}
+
 static int compare_ranked(const void *left, const void *right, void *reversed)
 {
 	const struct ranked *a = left, *b = right;
-	int order = a->text ? strverscmp(a->text, b->text) : COMPARE(b->value, a->value);
+	int order = a->text ? compare_texts(a->text, b->text) : COMPARE(b->value, a->value);
 
 	if (a->group != b->group)
 		return COMPARE(a->group, b->group);

@@ -186,6 +186,15 @@ has_names() {
 	selects 'caller .* reload'
 }
 
+@test "addresses are sorted by their value" {
+	addresses objdump "$HOT_LOOP" main | sed 's/.*/sample & 1 1/' | "$WORKLOADS/make_hits" "$HOT_LOOP" >tally.data
+	ROWS=100 launch "tally report --sort addr"
+	shows Functions
+	press '>'
+	shows 'Address *▴'
+	screen | grep -oE '0x[0-9a-f]+' | xargs printf '%d\n' | sort -cn
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
