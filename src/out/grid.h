@@ -33,13 +33,14 @@ struct grid_row {
 	u32 group; /* rows are sorted only within one */
 };
 
-/* Set the first six, and leave the rest zero. */
+/* Set the first seven, and leave the rest zero. */
 struct grid {
 	void (*fill)(void *owner, u32 item, size_t source, struct grid_cell *cell);
 	u64 (*identify)(void *owner, u32 item); /* optional: gives the rows' ids, only once they are needed */
 	void *owner;
 	bool is_listing;   /* the order is fixed, and a search moves instead of hiding rows */
 	size_t pinned;	   /* columns that stay when the others scroll */
+	bool keeps_last;   /* where columns do not fit, those before the last give way to it */
 	const char *empty; /* what to say in place of rows */
 
 	VEC(struct grid_column) columns;

@@ -56,7 +56,7 @@ static int total_width(const struct layout *layout)
 }
 
 /* Takes from the texts that have most to spare, and then leaves out the columns that still do not fit. */
-static void squeeze(struct layout *layout, size_t pinned, int room)
+static void squeeze(const struct grid *grid, struct layout *layout, int room)
 {
 	for (int excess = total_width(layout) - room; excess > 0; excess--) {
 		struct placed *widest = layout->columns.items;
@@ -68,13 +68,15 @@ static void squeeze(struct layout *layout, size_t pinned, int room)
 			break;
 		widest->width--;
 	}
-	while (layout->columns.count > pinned + 1 && total_width(layout) > room) {
-		const struct placed *last = &vec_last(&layout->columns);
+	while (layout->columns.count > grid->pinned + 1 && total_width(layout) > room) {
+		struct placed *last = &vec_last(&layout->columns);
 
 		layout->has_more = true;
 		if (grid_is_text(last->column) &&
 		    total_width(layout) - last->width + LEAST_TEXT_WIDTH <= room)
 			break;
+		if (grid->keeps_last && layout->columns.count > 2)
+			last[-1] = *last;
 		layout->columns.count--;
 	}
 }
@@ -101,7 +103,7 @@ static void lay_out(struct grid *grid, int room, struct layout *layout)
 		vec_push(&layout->columns, (struct placed){ column, width, MIN(width, least) });
 	}
 	grid->scrolled = skipped;
-	squeeze(layout, grid->pinned, room);
+	squeeze(grid, layout, room);
 }
 
 static enum fit fit_of(const struct grid_column *column)

@@ -160,6 +160,7 @@ struct view *view_calls_new(const struct view *from, const struct scope *row, u3
 	scope_copy(&self->row, row);
 	self->function = function_lasting_id(&from->part, frame);
 	self->view.grid.fill = fill;
+	self->view.grid.keeps_last = true;
 	self->view.grid.sorted_by = SOURCE_PART;
 	self->view.grid.empty = "No stack passes through this function now.";
 	return &self->view;

@@ -174,6 +174,7 @@ static void load(struct view *view)
 		return;
 	vec_for_each(key, &self->section.layout.columns)
 		add_columns(self, key);
+	view->grid.keeps_last = text_equal(vec_last(&self->section.layout.columns).name, "symbol");
 	vec_for_each(entry, &table->entries)
 		if (report_section_reaches_limit(&self->section, entry))
 			vec_push(&view->grid.rows, (struct grid_row){ .item = entry - table->entries.items });

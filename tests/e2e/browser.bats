@@ -195,6 +195,13 @@ has_names() {
 	screen | grep -oE '0x[0-9a-f]+' | xargs printf '%d\n' | sort -cn
 }
 
+@test "the names stay in sight when events side by side leave no room for every column" {
+	launch "tally report --group -n"
+	shows '^ +60.00% +0.00% +60.00% +0.00% +600 .*\] parse'
+	press Right Right Right Right
+	shows '^ +600 +0 +server .*\] parse'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
