@@ -208,19 +208,9 @@ static void write_pprof(const struct profile *profile)
 	fwrite(file.text, 1, file.length, stdout);
 }
 
-/* 0 if there are no rows. */
-static u32 first_event_with_rows(const struct profile *profile)
-{
-	u32 first = profile->rows.count ? UINT32_MAX : 0;
-
-	vec_for_each(row, &profile->rows)
-		first = MIN(first, row->event);
-	return first;
-}
-
 static void write_folded(const struct profile *profile, u32 event)
 {
-	if (first_event_with_rows(profile) > event)
+	if (profile_first_event(profile) > event)
 		log_note("no sample of '%s' passes the filters; -e chooses another event",
 			 profile_text(profile, profile->events.items[event].name));
 	folded_write(profile, event, stdout);
@@ -236,7 +226,7 @@ static void write_other_form(enum report_format format, const struct profile *pr
 	else if (format == REPORT_JSON)
 		profile_json_write(profile, stdout);
 	else if (format == REPORT_HTML)
-		flame_html_write(profile, first_event_with_rows(profile), input, stdout);
+		flame_html_write(profile, profile_first_event(profile), input, stdout);
 	else
 		write_pprof(profile);
 }
@@ -329,7 +319,7 @@ static struct error *report(struct report_settings *settings, struct invocation 
 
 	if (settings->event)
 		TRY(rewrite_keep_event(profile, settings->event));
-	u32 folded_event = first_event_with_rows(profile);
+	u32 folded_event = profile_first_event(profile);
 
 	if (!settings->stats && !settings->header_only) {
 		/* --time and --cpu have already filtered a stream. */

@@ -323,6 +323,15 @@ u64 profile_event_whole(const struct profile_event *event)
 	return event->samples + event->left_out + profile_event_lost(event);
 }
 
+u32 profile_first_event(const struct profile *profile)
+{
+	u32 first = profile->rows.count ? UINT32_MAX : 0;
+
+	vec_for_each(row, &profile->rows)
+		first = MIN(first, row->event);
+	return first;
+}
+
 u64 profile_left_out(const struct profile *profile, u32 event)
 {
 	const struct profile_event *books = &profile->events.items[event];

@@ -268,5 +268,7 @@ bool profile_has_event(const struct profile *profile, const char *name);
 u64 profile_event_lost(const struct profile_event *event);
 /* The samples of the whole recording, taken or lost. */
 u64 profile_event_whole(const struct profile_event *event);
+/* The first that has rows, or 0. */
+u32 profile_first_event(const struct profile *profile);
 /* The samples of the whole recording that filters have kept out of the event's rows, now or before. */
 u64 profile_left_out(const struct profile *profile, u32 event);

@@ -2,7 +2,6 @@
 #include <curses.h>
 
 #include "base/clock.h"
-#include "out/report_section.h"
 #include "out/terminal.h"
 #include "out/view.h"
 
@@ -229,9 +228,7 @@ struct error *browser_run(const struct browser_plan *plan, struct browsed profil
 
 	TRY(browser_open(plan, &loop, &browser));
 	browser_set_profile(browser, profile);
-	for (u32 event = profile.shown->events.count; event-- > 0;)
-		if (report_section_has_samples(profile.shown, plan->style, event))
-			browser->event = event;
+	browser->event = profile_first_event(profile.shown);
 	if (plan->starts_in_code)
 		on_key(browser, 'a');
 	browser_draw(browser);

@@ -202,6 +202,11 @@ has_names() {
 	shows '^ +600 +0 +server .*\] parse'
 }
 
+@test "it opens on an event of which the filters leave something" {
+	launch "tally annotate grow"
+	shows 'page-faults \(2/2\)' 'code of grow'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
