@@ -214,6 +214,7 @@ static void count_node(struct builder *builder, struct table_entry model, u32 me
 		*class = (struct frame_class){ .label_cells = model.label_cells,
 					       .entry = table->entries.count };
 		model.sums = table->sums.count;
+		model.frame = forest->nodes.items[node].frame;
 		model.first_node = member ? 0 : node;
 		vec_push(&table->entries, model);
 		(void)vec_extend(&table->sums, table->spec.event_count);

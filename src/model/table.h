@@ -25,7 +25,7 @@ struct table_sums {
 
 struct table_entry {
 	u32 label_cells, frame_cells; /* which run of cells each kind of key takes its own from */
-	u32 labels;		      /* of one of its rows */
+	u32 labels, frame;	      /* of one of its rows */
 	u32 sums;		      /* where its sums start, one an event */
 	u32 root, first_node;	      /* in the forest, for the first event; `first_node` is 0 if none */
 };

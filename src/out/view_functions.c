@@ -42,16 +42,15 @@ static bool has_functions(const struct functions *self)
 	return false;
 }
 
-/* A branch goes by its source, where its block is. False if only a group's other events have the entry. */
-static bool frame_of(const struct functions *self, const struct table_entry *entry, u32 *frame)
+/* A branch goes by its source, where its block is. */
+static u32 frame_of(const struct functions *self, const struct table_entry *entry)
 {
 	const struct profile *profile = &self->view.part;
 	const struct label *from =
 		profile_label(profile, entry->labels,
 			      intern_find(&profile->strings, BRANCH_FROM_LABEL, strlen(BRANCH_FROM_LABEL)));
 
-	*frame = from ? from->value : self->section.table.forest.nodes.items[entry->first_node].frame;
-	return *frame < profile->frames.count;
+	return from && from->value < profile->frames.count ? from->value : entry->frame;
 }
 
 static void fill(void *owner, u32 item, size_t number, struct grid_cell *cell)
@@ -110,13 +109,11 @@ static u64 identify(void *owner, u32 item)
 	const struct functions *self = owner;
 	const struct table_entry *entry = &self->section.table.entries.items[item];
 	const struct profile *profile = &self->view.part;
+	const struct profile_frame *place = &profile->frames.items[frame_of(self, entry)];
 	u64 id = 0;
-	u32 frame;
 
-	if (has_functions(self) && frame_of(self, entry, &frame))
-		id = profile_file_is_jit(profile, profile->frames.items[frame].file)
-			     ? 0
-			     : profile->functions.items[profile->frames.items[frame].function].start;
+	if (has_functions(self) && !profile_file_is_jit(profile, place->file))
+		id = profile->functions.items[place->function].start;
 	vec_for_each(source, &self->sources) {
 		const char *text = is_number(source->key)
 					   ? ""
@@ -223,11 +220,9 @@ static void enter_function(struct functions *self, const struct table_entry *ent
 {
 	struct browser *browser = self->view.browser;
 	AUTO_VALUE(scope_free) struct scope row = { 0 };
-	u32 frame;
+	u32 frame = frame_of(self, entry);
 
-	if (!frame_of(self, entry, &frame)) {
-		browser_notice(browser, "The first of these events has no samples there.");
-	} else if (as_code || !self->view.part.events.items[browser->event].has_stacks) {
+	if (as_code || !self->view.part.events.items[browser->event].has_stacks) {
 		if (!as_code)
 			browser_notice(browser, "Callers and callees need stacks (-g), so here is the code.");
 		browser_push(browser, view_code_new(&self->view, frame));

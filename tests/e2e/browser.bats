@@ -207,6 +207,13 @@ has_names() {
 	shows 'page-faults \(2/2\)' 'code of grow'
 }
 
+@test "a function that only a later event of a group has can be opened" {
+	launch "tally report --group --sort sym"
+	shows Functions
+	press e / grow Enter Enter
+	shows 'caller +100.00% +100.00% +7 .* main'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
