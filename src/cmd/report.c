@@ -279,7 +279,8 @@ static struct error *browse(struct report_settings *settings, const char *input,
 					   .subject = input,
 					   .style = &report->style,
 					   .annotator = annotator,
-					   .annotation = &settings->annotation };
+					   .annotation = &settings->annotation,
+					   .has_more_keys = stored->stream };
 
 	annotator->sources.symfs = annotator->code.files.symfs = report->lookup.files.symfs;
 	annotator->code.files.kallsyms = report->lookup.files.kallsyms;

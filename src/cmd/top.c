@@ -184,6 +184,7 @@ static struct error *run(struct invocation *call)
 				     .style = &settings.report.style,
 				     .annotator = &settings.annotator,
 				     .annotation = &settings.annotation,
+				     .has_more_keys = true,
 				     .hidden_modes = settings.hide_kernel << CPUMODE_KERNEL |
 						     settings.hide_user << CPUMODE_USER };
 

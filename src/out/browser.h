@@ -32,6 +32,7 @@ struct browser_plan {
 	const struct annotation_style *annotation;
 	unsigned int hidden_modes;	     /* -K and -U: a bit for each cpumode */
 	bool starts_in_code;		     /* of the first row */
+	bool has_more_keys;		     /* than were gathered, as a perf.data or a live run has */
 	const struct browser_controls *live; /* NULL for a recording */
 };
 

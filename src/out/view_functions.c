@@ -238,10 +238,16 @@ static struct error *regroup(struct view *view, const char *sort)
 	const struct profile *profile = view->browser->profile.shown;
 	const struct report_style style = style_for(view, sort);
 	struct report_needs needs = { 0 }, met = { 0 };
+	struct profile checked = *profile;
 
-	TRY(report_layout_check(profile, &style, &needs));
+	/* Without rows, no label is missed. */
+	if (view->browser->plan.has_more_keys)
+		checked.rows.count = 0;
+	TRY(report_layout_check(&checked, &style, &needs));
 	TRY(report_layout_check(profile, view->browser->plan.style, &met));
-	if (needs.lines > met.lines || needs.parents > met.parents)
+	AUTO(error_free) struct error *missed = report_layout_check(profile, &style, &needs);
+
+	if (missed || needs.lines > met.lines || needs.parents > met.parents)
 		return error_remedy(error_new(EINVAL, "Those keys need a look-up first"),
 				    "Start with --sort %s.", sort);
 	view_unload(view);

@@ -214,6 +214,23 @@ has_names() {
 	shows 'caller +100.00% +100.00% +7 .* main'
 }
 
+@test "a key that a perf.data has, but that was not gathered, is told from one that a recording lacks" {
+	launch "tally report"
+	shows Functions
+	press s C-u cpu Enter
+	shows 'Record with --sample'
+	press Escape
+	shows '\? help'
+	press Q
+	ends_with 0
+	need_root
+	HOME=$PWD tally record -q --stream --sample-cpu -e page-faults -c 1 "$HOT_LOOP" touch 10
+	launch "tally report"
+	shows Functions
+	press s C-u cpu Enter
+	shows 'Start with --sort cpu'
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
