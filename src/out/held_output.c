@@ -33,6 +33,14 @@ static off_t first_kept(const struct held_output *held)
 	return fstat(held->fd, &status) ? 0 : MAX(status.st_size - KEPT_BYTES, 0);
 }
 
+void held_output_trim(const struct held_output *held)
+{
+	off_t first = first_kept(held);
+
+	if (first)
+		fallocate(held->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, first);
+}
+
 void held_output_read(const struct held_output *held, struct strbuf *out)
 {
 	off_t first = first_kept(held);
@@ -40,8 +48,6 @@ void held_output_read(const struct held_output *held, struct strbuf *out)
 	char block[4096];
 	ssize_t size;
 
-	if (first)
-		fallocate(held->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, first);
 	while (out->length - start < KEPT_BYTES &&
 	       (size = pread(held->fd, block, sizeof(block), first + (off_t)(out->length - start))) > 0)
 		strbuf_add_bytes(out, block, size);

@@ -14,7 +14,9 @@ struct held_output {
 
 /* Standard input becomes empty, so that a command cannot take the keys. */
 MUST_CHECK struct error *held_output_open(struct held_output *held);
-/* Appends what is held, and drops what is past the limit. */
+/* Frees what is past the limit. */
+void held_output_trim(const struct held_output *held);
+/* Appends what is held. */
 void held_output_read(const struct held_output *held, struct strbuf *out);
 /* Puts the descriptors back, and writes out what is held. Safe in a signal handler. */
 void held_output_release(struct held_output *held);

@@ -8,11 +8,14 @@
 #include <term.h>
 #include <termios.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/stall.h"
 #include "out/held_output.h"
+
+#define TRIM_NS (500 * NS_PER_MS)
 
 enum {
 	ESCAPE_DELAY_MS = 50,
@@ -169,6 +172,13 @@ static struct error *on_input(void *context)
 	return terminal.loop->stopped ? NULL : terminal.on_idle(terminal.context);
 }
 
+/* On a timer, since a command goes on writing while nothing is drawn. */
+static struct error *trim_held(void *context)
+{
+	held_output_trim(&terminal.held);
+	return NULL;
+}
+
 static void prepare_leaving(void)
 {
 	static const char *const names[] = { "sgr0", "op", "cnorm", "rmkx", "rmcup" };
@@ -224,6 +234,7 @@ struct error *terminal_open(struct loop *loop, void (*on_key)(void *context, int
 	catch_signals(passing_signals, ARRAY_SIZE(passing_signals), on_passing_signal);
 	loop_watch(loop, terminal.signal_pipe[0], on_signals, NULL);
 	loop_watch(loop, fileno(terminal.in), on_input, NULL);
+	loop_timer(loop, TRIM_NS, TRIM_NS, trim_held, NULL);
 	return start_curses();
 }
 

@@ -225,6 +225,23 @@ server.serve_forever()' >port 2>/dev/null
 	shows '^said' '% +hot_loop +\[.\] divide'
 }
 
+holds_little() {
+	local held
+	held=$(find "/proc/$(program)/fd" -lname '*tally-output*' -print -quit)
+	(($(stat -L -c '%b * %B' "$held") < 4 << 20))
+}
+
+@test "a chatty command's output takes no more memory during a pause" {
+	mkfifo go
+	launch "tally top -e cpu-clock -F 99 sh -c 'read line <go; yes | head -c 16M; touch said; read line <go'"
+	shows Functions
+	press p
+	shows PAUSED
+	echo >go
+	eventually test -e said
+	eventually holds_little
+}
+
 @test "a container goes by its name, and code that only it has can be annotated" {
 	add_to_rootfs "$WORKLOADS/hot_loop" /opt/inside
 	name=$(container_name web)
