@@ -282,6 +282,8 @@ static bool on_key(struct view *view, int key)
 	} else if (key == 'H' || key == '\t') {
 		choose_hot(self, key == 'H');
 	} else if (key == 's') {
+		/* A source line that goes leaves the selection to its instruction. */
+		view->grid.chosen |= 1;
 		self->style.source = !self->style.source;
 		view_unload(view);
 	} else {

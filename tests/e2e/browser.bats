@@ -231,6 +231,18 @@ has_names() {
 	shows 'Start with --sort cpu'
 }
 
+@test "when the selected source line is hidden, its instruction is selected" {
+	mapfile -t at < <(addresses objdump "$HOT_LOOP" divide)
+	echo "sample ${at[0]} 1 1" | "$WORKLOADS/make_hits" "$HOT_LOOP" >tally.data
+	launch "tally annotate"
+	shows 'code of divide'
+	press / 'the division' Enter
+	selects 'the division'
+	next=$(screen | grep -A1 -m1 -F 'the division */' | awk 'END { print $1 }')
+	press s
+	selects " $next "
+}
+
 @test "every view survives any size" {
 	launch "tally report"
 	shows Functions
