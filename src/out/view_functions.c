@@ -90,7 +90,8 @@ static void add_columns(struct functions *self, const struct sort_key *key)
 			mem_format("%s%s%s", members > 1 ? event : "", members > 1 ? "\n" : "",
 				   report_section_title(section, key));
 
-		if (!self->view.grid.is_sorted && !member && text_equal(key->name, section->layout.keys.items->name))
+		if (!self->view.grid.is_sorted && !member &&
+		    text_equal(key->name, section->layout.keys.items->name))
 			self->view.grid.sorted_by = self->sources.count;
 		grid_add_column(&self->view.grid, title, kind_of(key), self->sources.count);
 		if (is_share(key) && members == 1 && key == section->layout.columns.items)

@@ -57,7 +57,8 @@ static void load(struct view *view)
 	const struct prog_cell *name = cell_named(&self->rows.items[0], "prog");
 
 	if (!view->grid.is_sorted)
-		view->grid.sorted_by = cell_named(&self->rows.items[0], "pcnt-cpu") - self->rows.items[0].items;
+		view->grid.sorted_by =
+			cell_named(&self->rows.items[0], "pcnt-cpu") - self->rows.items[0].items;
 	add_column(self, name);
 	vec_for_each(cell, &self->rows.items[0])
 		if (cell != name)
