@@ -74,7 +74,7 @@ struct error *filter_parse_cpus(void *field, const char *value, bool negated)
 		TRY(cpuset_parse(value, &cpus));
 	cpuset_for_each(cpu, &cpus)
 		vec_push((strvec *)field, mem_format("%d", cpu));
-	return NULL;
+	return negated || ((strvec *)field)->count ? NULL : error_new(EINVAL, "the list is empty");
 }
 
 #define OPTION_SETTINGS struct filter

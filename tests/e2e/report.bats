@@ -65,6 +65,7 @@ EOF
 	same "$(rows -s level)" "75.00% L1|25.00% RAM"
 	refuses "--sample-cpu" -s cpu
 	refuses "--sample-cpu" -C 0
+	refuses "the list is empty" -C ''
 	refuses "Record with -g" -s parent
 	refuses "Record with -g" -g
 }
