@@ -221,6 +221,21 @@ void browser_set_counts(struct browser *browser, enum watch_part part, const str
 	browser->counted[part] = (struct counted){ counts, failure };
 }
 
+/* Only the table can tell, since -d and -S choose among its rows and leave the samples. */
+static void choose_first_event(struct browser *browser)
+{
+	const struct profile *profile = browser->profile.shown;
+	struct view *table = browser_front(browser);
+	u32 first = profile_first_event(profile);
+
+	for (browser->event = first; browser->event < profile->events.count; browser->event++) {
+		if (view_load(table) && table->grid.rows.count)
+			return;
+		view_unload(table);
+	}
+	browser->event = first;
+}
+
 struct error *browser_run(const struct browser_plan *plan, struct browsed profile)
 {
 	AUTO_VALUE(loop_free) struct loop loop = { 0 };
@@ -228,7 +243,7 @@ struct error *browser_run(const struct browser_plan *plan, struct browsed profil
 
 	TRY(browser_open(plan, &loop, &browser));
 	browser_set_profile(browser, profile);
-	browser->event = profile_first_event(profile.shown);
+	choose_first_event(browser);
 	if (plan->starts_in_code)
 		on_key(browser, 'a');
 	browser_draw(browser);

@@ -205,6 +205,10 @@ has_names() {
 @test "it opens on an event of which the filters leave something" {
 	launch "tally annotate grow"
 	shows 'page-faults \(2/2\)' 'code of grow'
+	press Q
+	ends_with 0
+	launch "tally report -S grow"
+	shows 'page-faults \(2/2\)' '\] grow'
 }
 
 @test "a function that only a later event of a group has can be opened" {
