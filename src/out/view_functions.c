@@ -202,6 +202,17 @@ static void narrow(const struct functions *self, const struct table_entry *entry
 	}
 }
 
+static bool has_own_samples(const struct functions *self, const struct table_entry *entry)
+{
+	for (size_t member = 0; member < self->section.events.count; member++) {
+		struct amount own = table_sums(&self->section.table, entry, member)->self;
+
+		if (own.samples || own.period)
+			return true;
+	}
+	return false;
+}
+
 /* A row of containers, commands or files leads to its functions. */
 static void enter_group(struct functions *self, const struct table_entry *entry, bool as_flame)
 {
@@ -209,6 +220,12 @@ static void enter_group(struct functions *self, const struct table_entry *entry,
 	AUTO_VALUE(scope_free) struct scope scope = { 0 };
 	AUTO_STRBUF struct strbuf words = { 0 };
 
+	/* A scope goes by the leaf, so this one would be empty. */
+	if (!has_own_samples(self, entry)) {
+		browser_notice(browser,
+			       "Only its callees have samples. For its functions, press s and add sym.");
+		return;
+	}
 	scope_copy(&scope, &self->view.scope);
 	narrow(self, entry, KEY_OF_LABELS, &scope, &words);
 	narrow(self, entry, KEY_OF_FRAME, &scope, &words);

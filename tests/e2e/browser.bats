@@ -211,6 +211,14 @@ has_names() {
 	shows 'page-faults \(2/2\)' '\] grow'
 }
 
+@test "Enter on a file that is only among the callers says how to see its functions" {
+	printf 'cpu-clock\t1\t1\tmain@/bin/app;work@/lib/libwork.so\n' | "$WORKLOADS/make_profile" >tally.data
+	launch "tally report --sort dso"
+	shows '100.00% +0.00% +app'
+	press / app Enter Enter
+	shows 'Only its callees have samples' '100.00% +0.00% +app'
+}
+
 @test "a function that only a later event of a group has can be opened" {
 	launch "tally report --group --sort sym"
 	shows Functions
