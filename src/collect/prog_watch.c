@@ -53,7 +53,7 @@ static struct error *consider(struct prog_counter *counter, u32 id, bool *matche
 		&counter->rows,
 		(struct owner){ .prog_id = id,
 				.prog_type = prog_type_name(watch->prog.type),
-				.prog = watch->prog.name[0] ? watch->prog.name : "(unnamed)" });
+				.prog = watch->prog.name[0] ? watch->prog.name : PROG_UNNAMED });
 	vec_push(&counter->watches, MOVE(watch));
 	/* A program takes one descriptor, and a few more while its probes are attached. */
 	if (counter->watches.count % RESERVED_AT_ONCE == 1)

@@ -84,14 +84,22 @@ static void cut_java_class_addresses(struct strbuf *name)
 		cut_out(name, at, 3 + strspn(at + 3, HEX_DIGITS));
 }
 
+const char *lasting_bpf_name(const char *name)
+{
+	const char *tag = text_after(name, "bpf_prog_");
+
+	if (!tag || strspn(tag, HEX_DIGITS) != HASH_LENGTH)
+		return NULL;
+	return text_after(tag + HASH_LENGTH, "_") ?: tag + HASH_LENGTH;
+}
+
 /* "bpf_prog_6deef7357e7b4530_count" and "app::main::h0123456789abcdef" */
 static void cut_hashes(struct strbuf *name)
 {
-	const char *tag = text_after(name->text, "bpf_prog_");
 	const char *last = strrchr(name->text, ':');
 
-	if (tag && strspn(tag, HEX_DIGITS) == HASH_LENGTH)
-		cut_out(name, tag - 1, HASH_LENGTH + 1);
+	if (lasting_bpf_name(name->text))
+		cut_out(name, name->text + strlen("bpf_prog"), HASH_LENGTH + 1);
 	else if (last && last > name->text && text_after(last - 1, "::h") &&
 		 strspn(last + 2, HEX_DIGITS) == HASH_LENGTH && !last[2 + HASH_LENGTH])
 		cut_at(name, last - 1);

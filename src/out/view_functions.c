@@ -1,6 +1,7 @@
 /* The table of a report: functions, or whatever else the sort keys tell apart. */
 #include "base/text.h"
 #include "model/branches.h"
+#include "model/lasting_name.h"
 #include "out/report_section.h"
 #include "out/view.h"
 
@@ -16,6 +17,8 @@ struct source {
 struct functions {
 	struct view view;
 	char *sort; /* NULL for the report's own columns */
+	bool only_bpf;
+	char *program; /* with that, NULL for every program */
 	struct report_style style;
 	struct report_section section;
 	VEC(struct source) sources;
@@ -160,6 +163,17 @@ static struct error *build(struct functions *self)
 	return report_section_build(&self->section, leader);
 }
 
+/* By name, since a program's tag is not always its function's. */
+static bool is_of_program(const struct functions *self, const struct table_entry *entry)
+{
+	AUTO_STRBUF struct strbuf name = { 0 };
+
+	profile_frame_name(&self->view.part, entry->frame, &name);
+	const char *function = lasting_bpf_name(strbuf_text(&name));
+
+	return function && (!self->program || text_equal(function, self->program));
+}
+
 static void load(struct view *view)
 {
 	struct functions *self = (struct functions *)view;
@@ -174,7 +188,8 @@ static void load(struct view *view)
 		add_columns(self, key);
 	view->grid.keeps_last = text_equal(vec_last(&self->section.layout.columns).name, "symbol");
 	vec_for_each(entry, &table->entries)
-		if (report_section_reaches_limit(&self->section, entry))
+		if (report_section_reaches_limit(&self->section, entry) &&
+		    (!self->only_bpf || is_of_program(self, entry)))
 			vec_push(&view->grid.rows, (struct grid_row){ .item = entry - table->entries.items });
 }
 
@@ -271,6 +286,9 @@ static struct error *regroup(struct view *view, const char *sort)
 	view_unload(view);
 	free(self->sort);
 	self->sort = mem_string(sort);
+	/* Rows by other keys need not be functions. */
+	if (MOVE_LEAVING(self->only_bpf, false))
+		free(MOVE(view->title));
 	view->grid.is_sorted = view->grid.reversed = view->grid.has_choice = false;
 	return NULL;
 }
@@ -312,6 +330,7 @@ static bool on_key(struct view *view, int key)
 static void on_close(struct view *view)
 {
 	free(((struct functions *)view)->sort);
+	free(((struct functions *)view)->program);
 }
 
 static const struct view_ops ops = {
@@ -332,4 +351,14 @@ struct view *view_functions_new(struct browser *browser, const char *title, cons
 	self->view.grid.fill = fill;
 	self->view.grid.identify = identify;
 	return &self->view;
+}
+
+struct view *view_functions_of_program(struct browser *browser, const char *name)
+{
+	struct view *view = view_functions_new(browser, name ?: "BPF code", NULL, "symbol");
+	struct functions *self = (struct functions *)view;
+
+	self->only_bpf = true;
+	self->program = mem_string_or_null(name);
+	return view;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "out/prog_cells.h"
 #include "out/view.h"
+#include "target/prog.h"
 
 struct programs {
 	struct view view;
@@ -80,7 +81,6 @@ static void unload(struct view *view)
 	vec_free(&self->rows);
 }
 
-/* The kernel names each of a program's functions bpf_prog_TAG_NAME, and each has a tag of its own. */
 static bool on_key(struct view *view, int key)
 {
 	const struct grid_row *chosen = grid_selected(&view->grid);
@@ -89,10 +89,9 @@ static bool on_key(struct view *view, int key)
 		return false;
 	const prog_cells *row = &((struct programs *)view)->rows.items[chosen->item];
 	const char *name = cell_named(row, "prog")->text;
-	struct view *functions = view_functions_new(view->browser, NULL, NULL, "symbol");
+	bool is_named = chosen->id && name && !text_equal(name, PROG_UNNAMED);
 
-	view_search(functions, chosen->id && name && *name ? name : "bpf_prog_");
-	browser_push(view->browser, functions);
+	browser_push(view->browser, view_functions_of_program(view->browser, is_named ? name : NULL));
 	return true;
 }
 

@@ -8,6 +8,8 @@
 
 /* The start of the name of each of tally's own programs. */
 #define PROG_OWN_PREFIX "tally_"
+/* Shown in place of an empty name. */
+#define PROG_UNNAMED "(unnamed)"
 
 /* The JIT code of one function. */
 struct prog_range {
