@@ -155,10 +155,16 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 {
 	struct profile *profile = stored->profile;
 	struct nearest_name nearest = { .typed = settings->symbol };
+	size_t loaded = profile->rows.count;
+	/* These have been applied in loading. */
+	bool is_part = settings->event || settings->times || settings->filter.cpus.count;
 
-	if (!profile->rows.count)
+	if (!loaded && !is_part)
 		return error_new(ENODATA, "%s has no samples", settings->input);
 	filter_rows_by_labels(&settings->filter, profile);
+	size_t labelled = profile->rows.count;
+
+	is_part = is_part || labelled < loaded || settings->filter.files.count;
 	profile_lookup(profile, &(struct lookup_options){ .files = settings->annotator.code.files,
 							  .named = stored->stream });
 	if (settings->annotator.mangled)
@@ -166,12 +172,12 @@ static struct error *choose_samples(const struct annotate_settings *settings, co
 	filter_rows_and_blocks(&settings->filter, profile);
 	if (profile->rows.count || profile->branches.count)
 		return NULL;
-	if (!settings->symbol)
+	if (!settings->symbol || !labelled)
 		return error_new(ENODATA, "no sample of %s passes the filters", settings->input);
 	vec_for_each(function, &profile->functions)
 		nearest_name_offer(&nearest, profile_text(profile, function->name));
-	struct error *err =
-		error_new(ENODATA, "no sample of %s is in %s itself", settings->input, settings->symbol);
+	struct error *err = error_new(ENODATA, "no sample of %s%s is in %s itself", settings->input,
+				      is_part ? " that passes the filters" : "", settings->symbol);
 
 	if (nearest.best && !text_equal(nearest.best, settings->symbol))
 		return error_remedy(err, "Did you mean %s?", nearest.best);

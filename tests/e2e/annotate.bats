@@ -247,3 +247,14 @@ make_hits() {
 	annotate --format html -o code.html
 	node "$ROOT/tests/browser/annotate.js" code.html
 }
+
+@test "samples that a filter has left out are not said to be absent" {
+	need_root
+	HOME=$PWD tally record -q --stream -e page-faults -c 1 "$HOT_LOOP" touch 10
+	for filter in --comms=other --time=0,0.001; do
+		run -1 annotate "$filter" touch
+		contains "$output" "no sample of tally.data passes the filters"
+	done
+	run -1 annotate --dsos other touch
+	contains "$output" "no sample of tally.data that passes the filters is in touch itself"
+}
