@@ -92,7 +92,9 @@ static bool is_served(const struct http *http, const struct fuzz_input *input)
 	union address address;
 
 	*strchr(place, '/') = '\0';
-	if (!fuzz_accepts(address_parse(place, &address)) || connect(fd, &address.any, sizeof(address.v4)))
+	/* libFuzzer's alarm can interrupt it. */
+	if (!fuzz_accepts(address_parse(place, &address)) ||
+	    TEMP_FAILURE_RETRY(connect(fd, &address.any, sizeof(address.v4))))
 		abort();
 	send(fd, input->bytes, MIN(input->size, MOST_REQUEST_BYTES), MSG_NOSIGNAL);
 	shutdown(fd, SHUT_WR);
