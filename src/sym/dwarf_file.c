@@ -41,17 +41,32 @@ static void prepare_sections(struct dwarf_file *file)
 	}
 }
 
-/* libdw 0.188 reads past a table of strings whose last one has no end. */
-static void end_strings(const struct dwarf_file *file)
+/* libdw 0.188 reads a last string that has no end, and lets an indexed one start just past its table. */
+static void end_at_last_string(Elf_Data *table, bool is_indexed)
 {
-	for (size_t i = 0; i < file->file->sections.count; i++) {
-		const char *name = file->file->sections.items[i].name;
-		Elf_Data *data = is_for_libdw(name) && text_ends_with(name, "_str")
-					 ? elf_getdata(elf_getscn(file->elf, i), NULL)
-					 : NULL;
+	const char *end = memrchr(table->d_buf, '\0', table->d_size);
 
-		if (data && data->d_buf && data->d_size)
-			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	table->d_size = end ? end - (char *)table->d_buf + !is_indexed : 0;
+	if (!end)
+		table->d_buf = (char *)"";
+}
+
+static void bound_strings(Elf *elf)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name =
+			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		bool holds_strings =
+			name && (text_ends_with(name, "_str") || text_ends_with(name, "_str.dwo"));
+		Elf_Data *table = holds_strings && strstr(name, "debug") ? elf_getdata(section, NULL) : NULL;
+
+		if (table && table->d_buf)
+			end_at_last_string(table, !strstr(name, "line"));
 	}
 }
 
@@ -71,7 +86,7 @@ bool dwarf_file_open(struct dwarf_file *out, struct elf_file *file, const char *
 		return false;
 	prepare_sections(out);
 	out->dwarf = dwarf_begin_elf(out->elf, DWARF_C_READ, NULL);
-	end_strings(out);
+	bound_strings(out->elf);
 	return out->dwarf;
 }
 
@@ -110,21 +125,6 @@ char *dwarf_file_shared_path(const struct dwarf_file *file, struct build_id *id)
 	return beside(file, path);
 }
 
-/* libdw 0.188 lets an indexed string start at the very end of its table. */
-const char *dwarf_file_string(Dwarf_Attribute *attribute)
-{
-	const char *text = dwarf_formstring(attribute);
-	unsigned int form = dwarf_whatform(attribute);
-
-	if (!text || !(form == DW_FORM_strx || form == DW_FORM_GNU_str_index ||
-		       (form >= DW_FORM_strx1 && form <= DW_FORM_strx4)))
-		return text;
-	Dwarf *dwarf = dwarf_cu_getdwarf(attribute->cu);
-	const char *table = dwarf_getstring(dwarf, 0, NULL);
-
-	return table ? dwarf_getstring(dwarf, text - table, NULL) : NULL;
-}
-
 static bool is_absent_or_harmless(const struct dwarf_file *file, const char *folder, const char *name)
 {
 	AUTO_FREE char *joined = *name == '/' ? mem_string(name) : mem_format("%s/%s", folder, name);
@@ -142,13 +142,17 @@ static bool is_absent_or_harmless(const struct dwarf_file *file, const char *fol
 bool dwarf_file_split_unit(const struct dwarf_file *file, Dwarf_Die *unit, Dwarf_Die *out)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_file_string(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
-						     ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-	const char *folder = dwarf_file_string(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+						    ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	u8 type;
 
-	return name && is_absent_or_harmless(file, ".", name) &&
-	       is_absent_or_harmless(file, folder ?: ".", name) &&
-	       !dwarf_cu_info(unit->cu, NULL, &type, NULL, out, NULL, NULL, NULL) && type == DW_UT_skeleton &&
-	       out->addr;
+	if (!name || !is_absent_or_harmless(file, ".", name) ||
+	    !is_absent_or_harmless(file, folder ?: ".", name))
+		return false;
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, out, NULL, NULL, NULL) || type != DW_UT_skeleton ||
+	    !out->addr)
+		return false;
+	bound_strings(dwarf_getelf(dwarf_cu_getdwarf(out->cu)));
+	return true;
 }

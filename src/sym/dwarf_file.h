@@ -22,7 +22,5 @@ void dwarf_file_close(struct dwarf_file *file);
 
 /* The path and id of the file that dwz moved a part of it to. The caller frees the path. NULL if none. */
 char *dwarf_file_shared_path(const struct dwarf_file *file, struct build_id *id);
-/* In place of dwarf_formstring(). Accepts NULL. */
-const char *dwarf_file_string(Dwarf_Attribute *attribute);
-/* For a skeleton unit, finds the one in its .dwo file. */
+/* For a skeleton unit, finds the one in its .dwo file. Call it once a unit. */
 bool dwarf_file_split_unit(const struct dwarf_file *file, Dwarf_Die *unit, Dwarf_Die *out);

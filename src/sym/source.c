@@ -133,7 +133,7 @@ static const char *text_attribute(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_file_string(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static const char *whole_path(Dwarf_Die *unit, const char *path, struct intern *strings)
