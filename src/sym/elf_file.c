@@ -74,11 +74,11 @@ static void read_segments(struct elf_file *file, struct window *window)
 static void read_sections(struct elf_file *file, struct window *window)
 {
 	const bool wide = file->is_64_bit;
-	const u64 size = file->header.e_shentsize, file_size = file->status.st_size;
+	/* libelf ignores e_shentsize, and must be given the very sections that were checked here. */
+	const u64 size = wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr), file_size = file->status.st_size;
 
 	for (u64 i = 0; i < file->header.e_shnum; i++) {
-		struct cursor in =
-			window_view(window, file->header.e_shoff + i * size, MIN(size, sizeof(GElf_Shdr)));
+		struct cursor in = window_view(window, file->header.e_shoff + i * size, size);
 		GElf_Shdr section = { .sh_name = cursor_u32(&in) };
 
 		section.sh_type = cursor_u32(&in);

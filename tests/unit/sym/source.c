@@ -82,6 +82,15 @@ static void test_dwarf_in_other_files(void **state)
 	assert_agrees(*state, "one");
 }
 
+/* Else a file could show the check of its sizes other sections than libelf will inflate. */
+static void test_section_headers_have_the_size_that_libelf_assumes(void **state)
+{
+	build_spinner("spin", "work", "");
+	run("cp spin odd && printf '\\200' | dd of=odd bs=1 seek=%zu conv=notrunc status=none",
+	    offsetof(Elf64_Ehdr, e_shentsize));
+	assert_agrees(*state, "odd");
+}
+
 static void test_kernel_offsets_count_from_its_text(void **state)
 {
 	struct fixture *fixture = *state;
@@ -109,6 +118,7 @@ int main(void)
 		FIXTURE_TEST(test_debug_file),
 		FIXTURE_TEST(test_moved_file),
 		FIXTURE_TEST(test_dwarf_in_other_files),
+		FIXTURE_TEST(test_section_headers_have_the_size_that_libelf_assumes),
 		FIXTURE_TEST(test_kernel_offsets_count_from_its_text),
 	};
 
