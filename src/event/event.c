@@ -160,3 +160,27 @@ bool event_is_clock(const struct event *event)
 {
 	return event->parts.count && attr_is_clock(&event->parts.items[0].attr);
 }
+
+static bool is_grouped(const struct event_list *list, size_t index)
+{
+	size_t leader = list->events.items[index].leader;
+
+	return leader + 1 < list->events.count && list->events.items[leader + 1].leader == leader;
+}
+
+bool event_list_can_pair(const struct event_list *list, size_t shown, const struct event *other)
+{
+	const struct event *event = &list->events.items[shown];
+
+	if (other->tool)
+		return true;
+	if (is_grouped(list, shown) && other->leader != event->leader)
+		return false;
+	if (!other->parts.count)
+		return false;
+	if (!event->parts.count)
+		return event_same_modes(&(struct perf_event_attr){}, &other->parts.items[0].attr);
+	/* On a hybrid CPU, one kind of core's instructions are not divided by another's cycles. */
+	return event_same_modes(&event->parts.items[0].attr, &other->parts.items[0].attr) &&
+	       (event_is_clock(other) || event_same_pmus(event, other));
+}

@@ -65,6 +65,8 @@ MUST_CHECK struct error *event_list_filter(struct event_list *list, const char *
 MUST_CHECK struct error *event_list_add_stat_defaults(struct event_list *list, bool per_cpu);
 /* Appends what `stat -d` adds when it is given `level` times. */
 MUST_CHECK struct error *event_list_add_stat_detail(struct event_list *list, int level);
+/* Whether a figure of event `shown` may use `other`: they have the same modes, group and PMU. */
+bool event_list_can_pair(const struct event_list *list, size_t shown, const struct event *other);
 void event_list_free(struct event_list *list);
 
 void event_part_free(struct event_part *part);

@@ -20,30 +20,6 @@ static bool answers_to(const struct event *event, const char *name)
 	return text_equal(name, "task-clock") ? event_is_clock(event) : event_is_named(event, name);
 }
 
-static bool is_grouped(const struct event_list *list, size_t index)
-{
-	size_t leader = list->events.items[index].leader;
-
-	return leader + 1 < list->events.count && list->events.items[leader + 1].leader == leader;
-}
-
-static bool can_pair(const struct event_list *list, size_t shown, const struct event *other)
-{
-	const struct event *event = &list->events.items[shown];
-
-	if (other->tool)
-		return true;
-	if (is_grouped(list, shown) && other->leader != event->leader)
-		return false;
-	if (!other->parts.count)
-		return false;
-	if (!event->parts.count)
-		return event_same_modes(&(struct perf_event_attr){}, &other->parts.items[0].attr);
-	/* On a hybrid CPU, one kind of core's instructions are not divided by another's cycles. */
-	return event_same_modes(&event->parts.items[0].attr, &other->parts.items[0].attr) &&
-	       (event_is_clock(other) || event_same_pmus(event, other));
-}
-
 static struct metric_input bind_name(const struct event_list *list, size_t shown, const char *name)
 {
 	struct metric_input input = { .scale = 1 };
@@ -58,7 +34,7 @@ static struct metric_input bind_name(const struct event_list *list, size_t shown
 		vec_push(&input.events, shown);
 	} else {
 		vec_for_each(other, &list->events)
-			if (answers_to(other, name) && can_pair(list, shown, other))
+			if (answers_to(other, name) && event_list_can_pair(list, shown, other))
 				vec_push(&input.events, other - list->events.items);
 	}
 	return input;

@@ -73,8 +73,7 @@ static void add_time_cells(prog_cells *row, const struct prog_table *table, cons
 static void add_event_cells(prog_cells *row, const struct prog_table *table, const struct counts_row *source)
 {
 	const struct event_list *list = table->counts->events;
-	double runs = count_of(source, PROG_TABLE_RUNS), cycles = NAN, instructions = NAN;
-	int ipc_events = 0;
+	double runs = count_of(source, PROG_TABLE_RUNS);
 
 	for (size_t i = PROG_TABLE_OWN_EVENTS; i < list->events.count; i++) {
 		const struct event *event = &list->events.items[i];
@@ -87,12 +86,25 @@ static void add_event_cells(prog_cells *row, const struct prog_table *table, con
 			runs / event->scale);
 		add_text(row, event->name, NULL, method_of(source, i));
 		vec_last(row).suffix[0] = "-method";
-		cycles = event_is_named(event, "cycles") ? count_of(source, i) : cycles;
-		instructions = event_is_named(event, "instructions") ? count_of(source, i) : instructions;
-		ipc_events |= event_is_named(event, "cycles") | event_is_named(event, "instructions") << 1;
 	}
-	if (ipc_events == 3)
-		add_number(row, "ipc", "IPC", instructions / cycles, 2);
+}
+
+/* Of the first instructions and cycles that belong together. */
+static void add_ipc(prog_cells *row, const struct event_list *list, const struct counts_row *source)
+{
+	const struct event *events = list->events.items;
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		if (!event_is_named(&events[i], "instructions"))
+			continue;
+		for (size_t j = 0; j < list->events.count; j++) {
+			if (event_is_named(&events[j], "cycles") &&
+			    event_list_can_pair(list, i, &events[j])) {
+				add_number(row, "ipc", "IPC", count_of(source, i) / count_of(source, j), 2);
+				return;
+			}
+		}
+	}
 }
 
 prog_cells prog_cells_of(const struct prog_table *table, const struct counts_row *source)
@@ -106,6 +118,7 @@ prog_cells prog_cells_of(const struct prog_table *table, const struct counts_row
 	add_number(&row, "prog-id", "ID", source->owner.prog_id ? (double)source->owner.prog_id : NAN, 0);
 	add_time_cells(&row, table, source);
 	add_event_cells(&row, table, source);
+	add_ipc(&row, table->counts->events, source);
 	for (const struct prog_quantile *each = prog_quantiles; table->style->histogram && each->key; each++)
 		add_number(&row, each->key, each->key,
 			   prog_histogram_quantile(source->cost->histogram, each->share, &ns) ? ns : NAN, 0);
