@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "out/annotation_json.h"
 #include "out/emit.h"
+#include "out/report_section.h"
 
 enum {
 	/* Functions that are filled at once: more take fewer passes over the symbols, and more memory. */
@@ -60,9 +61,7 @@ static void write_functions(struct writing *writing, struct listing *listing)
 /* The event whose listing has this one as a column. */
 static u32 heading_event(const struct listing_plan *plan, const struct profile *profile, u32 event)
 {
-	if (plan->format != LISTING_TEXT || plan->group == CHOICE_ON)
-		return 0;
-	return plan->group == CHOICE_OFF ? event : profile->events.items[event].leader;
+	return plan->format == LISTING_TEXT ? report_section_leader(profile, plan->group, event) : 0;
 }
 
 static void write_listing(struct writing *writing, const struct profile *profile, u32 heading)

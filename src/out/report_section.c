@@ -3,21 +3,21 @@
 #include "base/clock.h"
 #include "out/number.h"
 
-u32 report_section_leader(const struct profile *profile, const struct report_style *style, u32 event)
+u32 report_section_leader(const struct profile *profile, enum choice group, u32 event)
 {
 	bool has_groups = false;
 
 	for (u32 i = 0; i < profile->events.count; i++)
 		has_groups |= profile->events.items[i].leader != i;
-	if (style->group == CHOICE_OFF)
+	if (group == CHOICE_OFF)
 		return event;
-	return style->group == CHOICE_ON && !has_groups ? 0 : profile->events.items[event].leader;
+	return group == CHOICE_ON && !has_groups ? 0 : profile->events.items[event].leader;
 }
 
 bool report_section_has_samples(const struct profile *profile, const struct report_style *style, u32 leader)
 {
 	for (u32 event = 0; event < profile->events.count; event++)
-		if (report_section_leader(profile, style, event) == leader &&
+		if (report_section_leader(profile, style->group, event) == leader &&
 		    (profile->events.items[event].samples || profile->events.items[event].period))
 			return true;
 	return false;
@@ -56,7 +56,7 @@ struct error *report_section_build(struct report_section *section, u32 leader)
 	const struct report_style *style = section->style;
 
 	for (u32 event = 0; event < profile->events.count; event++)
-		if (report_section_leader(profile, style, event) == leader)
+		if (report_section_leader(profile, style->group, event) == leader)
 			vec_push(&section->events, event);
 	TRY(report_layout_of(style, profile, leader, &section->layout));
 	bool is_of_event = !style->relative && !section->layout.by_thread; /* the percent limit */

@@ -16,7 +16,7 @@ struct report_section {
 };
 
 /* The event whose section has this one. */
-u32 report_section_leader(const struct profile *profile, const struct report_style *style, u32 event);
+u32 report_section_leader(const struct profile *profile, enum choice group, u32 event);
 bool report_section_has_samples(const struct profile *profile, const struct report_style *style, u32 leader);
 
 /* Free it even after an error. */

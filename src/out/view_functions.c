@@ -152,7 +152,7 @@ static struct error *build(struct functions *self)
 	self->section = (struct report_section){ .profile = profile, .style = &self->style };
 	if (!profile->events.count)
 		return error_new(ENODATA, "No samples.");
-	u32 leader = report_section_leader(profile, &self->style, self->view.browser->event);
+	u32 leader = report_section_leader(profile, self->style.group, self->view.browser->event);
 
 	TRY(report_layout_of(&self->style, profile, leader, &layout));
 	vec_for_each(key, &layout.keys)

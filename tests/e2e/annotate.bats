@@ -233,6 +233,13 @@ make_hits() {
 	run -1 annotate -o tally.data
 }
 
+@test "--group keeps the groups of a recording apart, as report does" {
+	need_root
+	record -e '{page-faults,minor-faults}' -e '{minor-faults,page-faults}' -c 1 "$HOT_LOOP" touch 500
+	[ "$(tally report --stdio --group | grep -c '^# Samples')" = 2 ]
+	[ "$(annotate --group -n touch | grep -cE '^ +500 +500 :')" = 2 ]
+}
+
 @test "the page works in a browser, offline" {
 	need_command chromium
 	need_command node
