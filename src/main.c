@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
-#include "base/library.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cli/pager.h"
@@ -52,11 +51,9 @@ static struct error *dispatch(struct invocation *call)
 	if (call->words[0]) {
 		const char *name = *call->words++;
 
-		if (text_equal(name, "--version") || text_equal(name, "-v") || text_equal(name, "version")) {
-			printf("tally version " TALLY_VERSION "\n%s", library_limits);
-			return NULL;
-		}
-		if (!text_equal(name, "--help") && !text_equal(name, "-h"))
+		if (text_equal(name, "--version") || text_equal(name, "-v"))
+			command = &version_command;
+		else if (!text_equal(name, "--help") && !text_equal(name, "-h"))
 			TRY(commands_find(name, &command));
 	}
 	return check_descriptors() ?: command->run(call);

@@ -24,6 +24,7 @@ const struct command *const commands[] = {
 	&kvm_command,
 	&bench_command,
 	&config_command,
+	&version_command,
 	&help_command,
 	NULL,
 };

@@ -24,6 +24,7 @@ extern const struct command script_command;
 extern const struct command serve_command;
 extern const struct command stat_command;
 extern const struct command top_command;
+extern const struct command version_command;
 
 /* In the order of `tally --help`. Ends with NULL. */
 extern const struct command *const commands[];

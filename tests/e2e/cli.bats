@@ -20,6 +20,7 @@ complete_words() {
 	[ "$output" = "$(tally --help)" ]
 	run -0 tally --version
 	[[ $output == "tally version "[0-9]* ]]
+	[ "$output" = "$(tally version)" ]
 	run -1 tally lsit
 	contains "$output" "Did you mean \`tally list\`?"
 }
