@@ -242,7 +242,7 @@ static struct error *run(struct invocation *call)
 	if (plan->request.per_thread && target.has_cpu_list)
 		return error_new(EINVAL, "--per-thread follows threads on every CPU; leave out -C");
 	if (plan->request.per_thread && target.kind == TARGET_COMMAND && plan->rounds > 1 &&
-	    !plan->interval_ms)
+	    (!plan->interval_ms || plan->summary))
 		return error_new(EINVAL, "each run of a command has new threads, so they have no mean; leave "
 					 "out -r or --per-thread");
 	TRY(choose_events(&settings, &target));

@@ -14,8 +14,8 @@ struct round {
 	struct control *control;
 	struct counter *counter;
 	struct counts counts;
-	struct counts_sum *sum;	     /* takes every read, unless it is NULL */
-	struct counts_sum stretches; /* under --control without intervals, the reads at each switch */
+	struct counts_sum *rounds; /* takes this one's totals, unless it is NULL */
+	struct counts_sum reads;   /* of the intervals, or of the stretches between --control's switches */
 	u64 started_at, read_at;
 	struct cpu_time cpu_time; /* at the last read */
 	int intervals;
@@ -77,22 +77,33 @@ static void fill_times(struct round *round)
 	}
 }
 
-static struct error *deliver(struct round *round, const struct counts *counts)
+static struct error *deliver_totals(struct round *round, const struct counts *totals)
 {
 	const struct stat_output *output = &round->plan->output;
 
+	if (!round->rounds)
+		return output->totals(output->context, totals, 1);
 	/* A run that a signal cut short would drag the mean of the whole ones down. */
-	if (round->sum && (round->plan->interval_ms || !round->run->interrupted || !round->sum->parts))
-		counts_sum_add(round->sum, counts);
-	if (round->plan->interval_ms)
-		return output->interval(output->context, counts,
-					round->started_at ? round->read_at - round->started_at : 0);
-	return round->sum ? NULL : output->totals(output->context, counts, 1);
+	if (!round->run->interrupted || !round->rounds->parts)
+		counts_sum_add(round->rounds, totals);
+	return NULL;
 }
 
-static bool sums_stretches(const struct round *round)
+static bool sums_reads(const struct round *round)
 {
-	return round->control->enabled && !round->plan->interval_ms;
+	return round->plan->interval_ms ? round->plan->summary : round->control->enabled != NULL;
+}
+
+static struct error *deliver_read(struct round *round)
+{
+	const struct stat_output *output = &round->plan->output;
+
+	if (sums_reads(round))
+		counts_sum_add(&round->reads, &round->counts);
+	if (round->plan->interval_ms)
+		return output->interval(output->context, &round->counts,
+					round->started_at ? round->read_at - round->started_at : 0);
+	return sums_reads(round) ? NULL : deliver_totals(round, &round->counts);
 }
 
 static struct error *read_counts(struct round *round)
@@ -106,10 +117,7 @@ static struct error *read_counts(struct round *round)
 	fill_times(round);
 	if (round->control->enabled)
 		counts_mask(&round->counts, round->control->enabled);
-	if (!sums_stretches(round))
-		TRY(deliver(round, &round->counts));
-	else
-		counts_sum_add(&round->stretches, &round->counts);
+	TRY(deliver_read(round));
 	counts_reset(&round->counts);
 	return NULL;
 }
@@ -179,7 +187,7 @@ static struct error *count_round(struct round *round)
 	TRY(run_until_end(round->run, start_counting, round));
 	if (!intervals_done(round))
 		TRY(read_counts(round));
-	return sums_stretches(round) ? deliver(round, &round->stretches.total) : NULL;
+	return sums_reads(round) ? deliver_totals(round, &round->reads.total) : NULL;
 }
 
 static struct error *run_shell(struct run *run, const char *script)
@@ -198,14 +206,14 @@ static struct error *run_shell(struct run *run, const char *script)
 }
 
 static struct error *run_round(struct stat_plan *plan, struct run *run, struct control *control,
-			       struct counts_sum *sum, int *exit_status)
+			       struct counts_sum *rounds, int *exit_status)
 {
 	struct round round = { .plan = plan,
 			       .run = run,
 			       .control = control,
 			       .counts.events = plan->request.events,
-			       .stretches.total.events = plan->request.events,
-			       .sum = sum };
+			       .reads.total.events = plan->request.events,
+			       .rounds = rounds };
 
 	TRY(run_shell(run, plan->before_round));
 	if (run->interrupted) {
@@ -218,7 +226,7 @@ static struct error *run_round(struct stat_plan *plan, struct run *run, struct c
 
 	counter_close(round.counter);
 	counts_free(&round.counts);
-	counts_sum_free(&round.stretches);
+	counts_sum_free(&round.reads);
 	*exit_status = run_finish(run);
 	return err ?: run_shell(run, plan->after_round);
 }
@@ -238,17 +246,15 @@ struct error *stat_run(struct stat_plan *plan, int *exit_status)
 			   .timeout_ns = plan->timeout_ms * NS_PER_MS };
 	AUTO_VALUE(counts_sum_free) struct counts_sum sum = { .total.events = plan->request.events };
 	AUTO_VALUE(control_close) struct control control = { 0 };
-	bool sums = plan->interval_ms ? plan->summary : plan->rounds > 1;
 	int rounds = 0;
 
 	TRY(control_open(&control, plan->control, plan->request.events));
 	TRY(run_open(&run));
 	do
-		TRY(run_round(plan, &run, &control, sums ? &sum : NULL, exit_status));
+		TRY(run_round(plan, &run, &control, plan->rounds > 1 ? &sum : NULL, exit_status));
 	while (++rounds != plan->rounds && can_repeat(&run, &control));
 	if (!sum.parts)
 		return NULL;
-	if (!plan->interval_ms)
-		counts_sum_average(&sum);
-	return plan->output.totals(plan->output.context, &sum.total, plan->interval_ms ? 1 : (int)sum.parts);
+	counts_sum_average(&sum);
+	return plan->output.totals(plan->output.context, &sum.total, (int)sum.parts);
 }

@@ -200,6 +200,16 @@ setup() {
 	[ "$(wc -l <rounds)" = 3 ]
 }
 
+@test "the summary of repeated runs is their mean, not their sum" {
+	echo 0 >pages
+	# shellcheck disable=SC2016
+	count -e page-faults -r 3 -I 10 --summary --pre 'echo $(($(cat pages) + 10000)) >pages' \
+		-- sh -c "read pages <pages; exec '$WORK' touch \$pages spin 30"
+	between "$(value page-faults '.interval and ."counter-value" != "<not counted>"')" 60000 60900
+	between "$(value page-faults '.interval == null')" 20000 20300
+	between "$(jq 'select(.interval == null).variance' counts)" 28.4 28.9
+}
+
 @test "a signal leaves the mean of the whole runs, whether it comes in a run or in --pre" {
 	# shellcheck disable=SC2016
 	local third_time='echo >>rounds; [ $(wc -l <rounds) != 3 ] || { kill -INT $PPID; exec sleep 0.2; }'
