@@ -84,13 +84,11 @@ static void cut_java_class_addresses(struct strbuf *name)
 		cut_out(name, at, 3 + strspn(at + 3, HEX_DIGITS));
 }
 
-const char *lasting_bpf_name(const char *name)
+bool lasting_name_is_bpf(const char *name)
 {
 	const char *tag = text_after(name, "bpf_prog_");
 
-	if (!tag || strspn(tag, HEX_DIGITS) != HASH_LENGTH)
-		return NULL;
-	return text_after(tag + HASH_LENGTH, "_") ?: tag + HASH_LENGTH;
+	return tag && strspn(tag, HEX_DIGITS) == HASH_LENGTH;
 }
 
 /* "bpf_prog_6deef7357e7b4530_count" and "app::main::h0123456789abcdef" */
@@ -98,7 +96,7 @@ static void cut_hashes(struct strbuf *name)
 {
 	const char *last = strrchr(name->text, ':');
 
-	if (lasting_bpf_name(name->text))
+	if (lasting_name_is_bpf(name->text))
 		cut_out(name, name->text + strlen("bpf_prog"), HASH_LENGTH + 1);
 	else if (last && last > name->text && text_after(last - 1, "::h") &&
 		 strspn(last + 2, HEX_DIGITS) == HASH_LENGTH && !last[2 + HASH_LENGTH])

@@ -8,7 +8,7 @@
  * empty name is known only by its file, as "[libc.so]".
  */
 void lasting_function_name(struct strbuf *out, const char *name, const char *file);
-/* The NAME in "bpf_prog_TAG_NAME", or NULL for a function that is not BPF's. */
-const char *lasting_bpf_name(const char *name);
+/* Whether it is "bpf_prog_TAG" or "bpf_prog_TAG_NAME". */
+bool lasting_name_is_bpf(const char *name);
 /* Appends a container's title less its pod. All containers known only by id get one name. */
 void lasting_container_name(struct strbuf *out, const char *title);

@@ -111,8 +111,8 @@ enum ink view_ink_of_frame(const struct profile *profile, u32 frame);
 /* `sort` is a list of keys, or NULL for the report's own. */
 struct view *view_functions_new(struct browser *browser, const char *title, const struct scope *scope,
 				const char *sort);
-/* The BPF functions of this name, or all of them for NULL. */
-struct view *view_functions_of_program(struct browser *browser, const char *name);
+/* With its subprograms. If the kernel has no such program, all BPF code. */
+struct view *view_functions_of_program(struct browser *browser, u32 id, const char *name);
 struct view *view_containers_new(struct browser *browser);
 struct view *view_programs_new(struct browser *browser);
 /* `row` narrows the samples further, but not what shares are of. */

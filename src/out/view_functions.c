@@ -4,6 +4,7 @@
 #include "model/lasting_name.h"
 #include "out/report_section.h"
 #include "out/view.h"
+#include "sym/bpf_code.h"
 
 #define INSIDE_KEYS "comm,dso,symbol"
 
@@ -18,7 +19,7 @@ struct functions {
 	struct view view;
 	char *sort; /* NULL for the report's own columns */
 	bool only_bpf;
-	char *program; /* with that, NULL for every program */
+	strvec program; /* with that, the names of its functions, or none for every program */
 	struct report_style style;
 	struct report_section section;
 	VEC(struct source) sources;
@@ -163,15 +164,13 @@ static struct error *build(struct functions *self)
 	return report_section_build(&self->section, leader);
 }
 
-/* By name, since a program's tag is not always its function's. */
 static bool is_of_program(const struct functions *self, const struct table_entry *entry)
 {
 	AUTO_STRBUF struct strbuf name = { 0 };
 
 	profile_frame_name(&self->view.part, entry->frame, &name);
-	const char *function = lasting_bpf_name(strbuf_text(&name));
-
-	return function && (!self->program || text_equal(function, self->program));
+	return self->program.count ? strvec_has(&self->program, strbuf_text(&name))
+				   : lasting_name_is_bpf(strbuf_text(&name));
 }
 
 static void load(struct view *view)
@@ -330,7 +329,7 @@ static bool on_key(struct view *view, int key)
 static void on_close(struct view *view)
 {
 	free(((struct functions *)view)->sort);
-	free(((struct functions *)view)->program);
+	strvec_free(&((struct functions *)view)->program);
 }
 
 static const struct view_ops ops = {
@@ -353,12 +352,16 @@ struct view *view_functions_new(struct browser *browser, const char *title, cons
 	return &self->view;
 }
 
-struct view *view_functions_of_program(struct browser *browser, const char *name)
+struct view *view_functions_of_program(struct browser *browser, u32 id, const char *name)
 {
-	struct view *view = view_functions_new(browser, name ?: "BPF code", NULL, "symbol");
+	AUTO_VEC bpf_functions functions = bpf_code_read(id);
+	struct view *view = view_functions_new(browser, functions.count ? name : "BPF code", NULL, "symbol");
 	struct functions *self = (struct functions *)view;
 
 	self->only_bpf = true;
-	self->program = mem_string_or_null(name);
+	vec_for_each(function, &functions) {
+		vec_push(&self->program, MOVE(function->code.name));
+		code_free(&function->code);
+	}
 	return view;
 }

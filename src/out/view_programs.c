@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "out/prog_cells.h"
 #include "out/view.h"
-#include "target/prog.h"
 
 struct programs {
 	struct view view;
@@ -88,10 +87,9 @@ static bool on_key(struct view *view, int key)
 	if (!chosen || key != '\n')
 		return false;
 	const prog_cells *row = &((struct programs *)view)->rows.items[chosen->item];
-	const char *name = cell_named(row, "prog")->text;
-	bool is_named = chosen->id && name && !text_equal(name, PROG_UNNAMED);
 
-	browser_push(view->browser, view_functions_of_program(view->browser, is_named ? name : NULL));
+	browser_push(view->browser,
+		     view_functions_of_program(view->browser, chosen->id, cell_named(row, "prog")->text));
 	return true;
 }
 
