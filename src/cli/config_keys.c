@@ -37,7 +37,7 @@ static const struct config_key {
 	{ "report.children", KEY_SWITCH, "report", "children", 0 },
 	{ "report.group", KEY_SWITCH, "report", "group", 0 },
 	{ "report.percent-limit", KEY_VALUE, "report", "percent-limit", 0 },
-	{ "report.sort_order", KEY_VALUE, "report", "sort", 0 },
+	{ "report.sort_order", KEY_VALUE, "report", "default-sort", 0 },
 };
 
 static struct error *parse_switch(const char *value, bool *on)

@@ -112,13 +112,14 @@ static bool asks_for_text(const strvec *passed)
 
 static void add_report_words(const struct mem_settings *settings, const strvec *passed, strvec *words)
 {
+	bool loads = settings->wishes.operations & MEMORY_LOADS;
+	bool changes_keys = !loads || settings->physical_addresses || settings->page_sizes;
 	/* Stores have no latency. */
-	const char *keys = settings->wishes.operations & MEMORY_LOADS
-				   ? report_mode_keys(&(struct report_style){ .memory = true })
-				   : "mem,sym,dso,symbol_daddr,dso_daddr,tlb,locked";
+	const char *keys = loads ? report_mode_keys(&(struct report_style){ .memory = true })
+				 : "mem,sym,dso,symbol_daddr,dso_daddr,tlb,locked";
 
 	strvec_split(words, settings->force ? "--mem-mode -n -f" : "--mem-mode -n", " ");
-	if (!asks_for_text(passed))
+	if (!asks_for_text(passed) || !changes_keys)
 		return;
 	vec_push(words, mem_format("--sort=%s%s%s", keys, settings->physical_addresses ? ",phys_daddr" : "",
 				   settings->page_sizes ? ",data_page_size" : ""));

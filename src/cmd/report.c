@@ -82,6 +82,8 @@ static const struct option options[] = {
 	OPT_FLAG(0, "mem-mode", report.style.memory, "show memory accesses, weighed by their latency"),
 	OPT_INCLUDE(stream.replay.itrace, itrace_option_rows),
 	OPT_INCLUDE(report, report_option_rows),
+	OPT_STRING(0, "default-sort", report.style.default_sort, "KEY,...",
+		   "the keys in place of comm,dso,sym, to which --sort +KEY adds"),
 	OPT_INCLUDE(annotator, annotator_option_rows),
 	OPT_FLAG(0, "source", annotation.source, "annotate with source lines (default)"),
 	OPT_FLAG(0, "asm-raw", annotation.raw, "annotate with each instruction's bytes"),
@@ -130,8 +132,7 @@ static void drop_unused_defaults(struct report_settings *settings, const strvec 
 	if (settings->format == REPORT_TEXT)
 		return;
 	style->chains.key = CHAIN_BY_FUNCTION;
-	if (!strvec_has(typed, "--sort"))
-		style->sort = NULL;
+	style->default_sort = NULL;
 	if (!strvec_has(typed, "--percent-limit"))
 		style->percent_limit = 0;
 }

@@ -28,20 +28,28 @@ static void append_missing(sort_keys *keys, const sort_keys *more)
 			vec_push(keys, *key);
 }
 
+static const char *default_keys(const struct report_style *style, const struct profile *profile, bool off_cpu)
+{
+	u32 trace = intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL));
+
+	if (report_mode_keys(style))
+		return report_mode_keys(style);
+	if (profile_has_label(profile, trace) && !style->sort)
+		return TRACE_LABEL;
+	if (off_cpu)
+		return "pid,state";
+	if (style->default_sort)
+		return style->default_sort;
+	return profile_has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
+									      : "dso,symbol";
+}
+
 static struct error *parse_sort(const struct report_style *style, const struct profile *profile, bool off_cpu,
 				sort_keys *out)
 {
-	const char *usual =
-		profile_has_label(profile,
-				  intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL))) &&
-				!style->sort
-			? TRACE_LABEL
-		: off_cpu							 ? "pid,state"
-		: profile_has_label(profile, LABEL_COMM) || !profile->rows.count ? "comm,dso,symbol"
-										 : "dso,symbol";
 	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
 
-	TRY(sort_keys_parse(profile, by_default ? report_mode_keys(style) ?: usual : "", out));
+	TRY(sort_keys_parse(profile, by_default ? default_keys(style, profile, off_cpu) : "", out));
 	TRY(sort_keys_parse(profile, list_items(style->sort), out));
 	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
 }

@@ -14,6 +14,7 @@ enum choice {
 
 struct report_style {
 	const char *sort, *fields; /* lists of keys, or NULL. One that starts with + adds to the default. */
+	const char *default_sort;  /* for plain samples, or NULL */
 	const char *separator;	   /* or NULL */
 	enum choice children;
 	enum choice group;    /* on puts all events side by side; the default, those recorded as a group */

@@ -15,7 +15,7 @@ const char *report_mode_keys(const struct report_style *style)
 void report_mode_key_names(const struct report_style *style, strvec *out)
 {
 	if (!style->sort || *style->sort == '+')
-		strvec_split(out, report_mode_keys(style) ?: "", ",");
+		strvec_split(out, report_mode_keys(style) ?: style->default_sort ?: "", ", ");
 	strvec_split(out, style->sort ?: "", "+, ");
 	strvec_split(out, style->fields ?: "", "+, ");
 	if (style->memory)

@@ -73,6 +73,15 @@ setup() {
 	contains "$output" "cache, no-cache, skip, mmap"
 }
 
+@test "report.sort_order replaces the default keys, so --sort adds to it and -F does without it" {
+	printf 'cpu-clock\t3\t300\tmain;work\tcomm=app\n' | "$WORKLOADS/make_profile" >tally.data
+	tally config 'report.sort_order=sym' report.children=false call-graph.print-type=none
+	[ "$(tally report -q | xargs)" = "100.00% [.] work" ]
+	[ "$(tally report -q --sort +comm | xargs)" = "100.00% [.] work app" ]
+	[ "$(tally report -q --sort comm | xargs)" = "100.00% app" ]
+	[ "$(tally report -q -F sample,comm | xargs)" = "3 app" ]
+}
+
 @test "the defaults of the text report hinder neither another format nor a recording without stacks" {
 	printf 'cpu-clock\t3\t300\tmain;work\tcomm=app\n' | "$WORKLOADS/make_profile" >tally.data
 	tally record -q --engine perf -e cpu-clock -o flat.data "$WORKLOADS/spinner" shares 20
