@@ -52,6 +52,8 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse(&list_command, call, &settings));
 	if (call->finished)
 		return NULL;
+	if (settings.json && settings.names_only)
+		return error_new(EINVAL, "-j and --raw-dump are two formats; give only one");
 	AUTO_VALUE(catalog_free)
 	struct catalog catalog = {
 		.opens = opens,

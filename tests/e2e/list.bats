@@ -27,6 +27,8 @@ use_machine() {
 	jq -e 'map(select(.ScaleUnit == "6.10352E-05MiB").Unit) == ["uncore_imc_0", "uncore_imc_1", "uncore_imc_10"]' list.json
 	jq -e '.[] | select(.EventName == "sched:sched_switch").Encoding == "tracepoint/config=0x12c/"' list.json
 	[ "$(tally list -j zebra 2>/dev/null | jq length)" = 0 ]
+	run -1 tally list -j --raw-dump
+	contains "$output" "give only one"
 }
 
 @test "list gives perf's lines and perf's JSON" {
