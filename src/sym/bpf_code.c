@@ -64,17 +64,29 @@ static bool read_program(int fd, struct program *program)
 	       program->info.jited_ksyms && program->info.jited_prog_insns;
 }
 
-static char *function_name(const struct program *program, const struct btf *btf, u32 number)
+static char *spell_name(const u8 *tag, const char *name)
+{
+	const struct build_id id = build_id_from(tag, BPF_TAG_SIZE);
+
+	return mem_format("bpf_prog_%s%s%s", build_id_format(&id).text, name[0] ? "_" : "", name);
+}
+
+/*
+ * The main function of a program with subprograms has the program's tag in kallsyms. It also has one of its
+ * own, which perf uses, and so do the records of older kernels.
+ */
+static void name_function(const struct program *program, const struct btf *btf, u32 number, struct code *code)
 {
 	const struct btf_type *type = btf && number < program->info.nr_func_info
 					      ? btf__type_by_id(btf, program->functions[number].type_id)
 					      : NULL;
 	const char *name = type ? btf__name_by_offset(btf, type->name_off) : NULL;
-	const struct build_id tag = build_id_from(program->tags[number], BPF_TAG_SIZE);
 
+	if (!number)
+		code->name = spell_name(program->info.tag, name ?: program->info.name);
 	/* The kernel calls the functions of a program without BTF "F". */
-	name = name ?: program->info.nr_jited_ksyms > 1 ? "F" : program->info.name;
-	return mem_format("bpf_prog_%s%s%s", build_id_format(&tag).text, name[0] ? "_" : "", name);
+	if (program->info.nr_jited_ksyms > 1)
+		*(number ? &code->name : &code->alias) = spell_name(program->tags[number], name ?: "F");
 }
 
 static void add_lines(const struct program *program, const struct btf *btf, struct bpf_function *function)
@@ -109,7 +121,7 @@ static bpf_functions split_functions(const struct program *program, const struct
 		function->address = program->addresses[i];
 		function->size = program->sizes[i];
 		function->load_time = time_from_boot_time(program->info.load_time);
-		function->code.name = function_name(program, btf, i);
+		name_function(program, btf, i, &function->code);
 		strbuf_add_bytes(&function->code.bytes, bytes, function->size);
 		add_lines(program, btf, function);
 	}
@@ -182,6 +194,13 @@ static struct btf *find_btf(struct cursor in, u32 wanted)
 	return NULL;
 }
 
+static bool has_tag(const char *name, const u8 *tag)
+{
+	const struct build_id id = build_id_from(tag, BPF_TAG_SIZE);
+
+	return strstr(name, build_id_format(&id).text);
+}
+
 bpf_functions bpf_code_recorded(const struct bpf_recording *recording, u64 address, const char *name)
 {
 	struct cursor in = recording->programs;
@@ -191,10 +210,8 @@ bpf_functions bpf_code_recorded(const struct bpf_recording *recording, u64 addre
 		u32 count = take_program(&in, &program) ? program.info.nr_jited_ksyms : 0;
 
 		for (u32 i = 0; i < count; i++) {
-			const struct build_id tag = build_id_from(program.tags[i], BPF_TAG_SIZE);
-
 			if (address - program.addresses[i] >= program.sizes[i] ||
-			    !strstr(name, build_id_format(&tag).text))
+			    !(has_tag(name, program.tags[i]) || (!i && has_tag(name, program.info.tag))))
 				continue;
 			AUTO(btf__free) struct btf *btf = find_btf(recording->types, program.info.btf_id);
 

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
+
 #ifdef __aarch64__
 #define OWN_MACHINE EM_AARCH64
 #else
@@ -64,10 +66,16 @@ void code_add_text(struct code *code, const char *file, u32 line, const char *te
 	strbuf_format(&code->texts, "%s%c%u%c%s%c", file, 0, line, 0, text, 0);
 }
 
+bool code_is_named(const struct code *code, const char *name)
+{
+	return text_equal(code->name, name) || (code->alias && text_equal(code->alias, name));
+}
+
 void code_free(struct code *code)
 {
 	strbuf_free(&code->texts);
 	free(MOVE(code->name));
+	free(MOVE(code->alias));
 	strbuf_free(&code->bytes);
 	strbuf_free(&code->eh_frame);
 	strbuf_free(&code->eh_frame_hdr);

@@ -19,6 +19,7 @@ struct code_line {
 /* All zero is an empty one. */
 struct code {
 	char *name;
+	char *alias; /* a second name that the kernel has for it, or NULL */
 	struct strbuf bytes;
 	VEC(struct code_line) lines; /* in order of offset */
 	strvec files;
@@ -30,6 +31,7 @@ struct code {
 
 void code_add_line(struct code *code, u32 offset, const char *file, u32 line);
 void code_add_text(struct code *code, const char *file, u32 line, const char *text);
+bool code_is_named(const struct code *code, const char *name);
 void code_free(struct code *code);
 #define AUTO_CODE AUTO_VALUE(code_free)
 

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/locked.h"
-#include "base/text.h"
 #include "sym/bpf_code.h"
 #include "sym/tenancy.h"
 
@@ -23,21 +22,22 @@ typedef VEC(struct strbuf) images;
 
 #define stays_for_each(stay, entry) for (struct stay *stay = (entry)->pointer; stay; stay = stay->next)
 
-static struct stay *find_or_add(struct code_log *log, u64 address, u32 size, const char *name, u64 time)
+static struct stay *find_or_add(struct code_log *log, u64 address, u32 size, const struct code *code,
+				u64 time)
 {
 	struct stay **link = (struct stay **)&map_insert(&log->by_address, address)->pointer;
 
 	for (; *link; link = &(*link)->next)
-		if (text_equal((*link)->code.name, name) &&
+		if ((code_is_named(&(*link)->code, code->name) || code_is_named(code, (*link)->code.name)) &&
 		    (!(*link)->tenant.departure || (*link)->tenant.departure > time))
 			return *link;
 	struct stay *stay = NEW(struct stay);
 
-	stay->code.name = mem_string(name);
+	stay->code.name = mem_string(code->name);
 	stay->tenant = (struct tenant){ .start = address,
 					.size = size,
 					.arrival = time,
-					.name_hash = hash_bytes(name, strlen(name)),
+					.name_hash = hash_bytes(code->name, strlen(code->name)),
 					.ticket = (uintptr_t)stay };
 	*link = stay;
 	return stay;
@@ -47,7 +47,7 @@ void code_log_add(struct code_log *log, u64 address, u32 size, const char *name,
 {
 	LOCKED(&log->lock);
 	/* A listing knows only when the load began. */
-	find_or_add(log, address, size, name, time)->tenant.arrival = time;
+	find_or_add(log, address, size, &(struct code){ .name = (char *)name }, time)->tenant.arrival = time;
 }
 
 void code_log_remove(struct code_log *log, u64 address, u64 time)
@@ -79,11 +79,12 @@ void code_log_add_program(struct code_log *log, u32 program_id)
 
 	pthread_mutex_lock(&log->lock);
 	vec_for_each(function, &functions) {
-		struct stay *stay = find_or_add(log, function->address, function->size, function->code.name,
+		struct stay *stay = find_or_add(log, function->address, function->size, &function->code,
 						function->load_time);
 
 		code_free(&stay->code);
 		stay->code = function->code;
+		stay->tenant.name_hash = hash_bytes(stay->code.name, strlen(stay->code.name));
 		stay->program_id = program_id;
 		map_insert(&log->programs, program_id);
 	}
@@ -144,6 +145,15 @@ void code_log_list_present(struct code_log *log, kernel_code_sink *sink, void *c
 		stays_for_each(stay, entry)
 			if (!stay->tenant.departure)
 				sink(context, stay->tenant.start, stay->tenant.size, stay->code.name);
+}
+
+bool code_log_is_named(struct code_log *log, u64 start, const char *name)
+{
+	LOCKED(&log->lock);
+	for (struct stay *stay = map_get(&log->by_address, start); stay; stay = stay->next)
+		if (!stay->tenant.departure && code_is_named(&stay->code, name))
+			return true;
+	return false;
 }
 
 void code_log_forget_before(struct code_log *log, u64 time)

@@ -20,6 +20,7 @@ void code_log_add_program(struct code_log *log, u32 program_id);
 /* Catches up with the programs that are loaded now. False if we may not list them. */
 bool code_log_list_programs(struct code_log *log);
 void code_log_list_present(struct code_log *log, kernel_code_sink *sink, void *context);
+bool code_log_is_named(struct code_log *log, u64 start, const char *name);
 void code_log_forget_before(struct code_log *log, u64 time);
 /* Drops what it names from the inquiry. `cache` may be NULL. */
 void code_log_name(struct code_log *log, struct inquiry *inquiry, struct cache *cache);

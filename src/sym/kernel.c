@@ -189,6 +189,11 @@ void kernel_list_code(struct dso *dso, kernel_code_sink *sink, void *context)
 	code_log_list_present(&dso->kernel->log, sink, context);
 }
 
+bool kernel_code_is_named(struct dso *dso, u64 start, const char *name)
+{
+	return code_log_is_named(&dso->kernel->log, start, name);
+}
+
 const char *kernel_advice(struct dso *dso)
 {
 	if (!__atomic_load_n(&dso->kernel->lacks_symbols, __ATOMIC_RELAXED))

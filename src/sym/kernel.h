@@ -19,6 +19,8 @@ void kernel_code_added(struct dso *dso, u64 address, u32 size, const char *name,
 void kernel_code_removed(struct dso *dso, u64 address, u64 time);
 /* PERF_RECORD_BPF_EVENT for a load, after its KSYMBOL records: keeps the program's code and source lines. */
 void kernel_bpf_loaded(struct dso *dso, u32 program_id);
+/* Whether the generated function that is now at `start` goes by this name. Some have two. */
+bool kernel_code_is_named(struct dso *dso, u64 start, const char *name);
 /* Of a loaded module, such as "[ext4]". */
 struct build_id kernel_module_id(const char *name);
 /* Frees code that went before `time`, once all samples up to then are named. */

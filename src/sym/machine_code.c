@@ -115,7 +115,7 @@ static void find_program(struct code_finder *finder, const char *name, u64 addre
 	struct place place = { .offset = address };
 
 	dso_name(kernel, &place, 1, &strings);
-	if (!place.name || !text_equal(place.name, name) || !place.object_id.size) {
+	if (!place.object_id.size || !kernel_code_is_named(kernel, place.start, name)) {
 		out->missing =
 			mem_string("the recording has no code for this BPF program, which is no longer "
 				   "loaded or needs root to be read; record without --stream and -N");

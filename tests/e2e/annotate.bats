@@ -143,6 +143,21 @@ make_hits() {
 	[ "$(query '[.instructions[].samples[0]] | add' "$name")" = "$(samples_of sym "^$name$")" ]
 }
 
+# bats test_tags=guest:x86
+@test "the main function of a BPF program with subprograms has its code, though it is loaded in the run" {
+	need_root
+	tally check bpf || skip "needs BPF"
+	for stream in "" --stream; do
+		rm -f begin loaded
+		background sh -c "until [ -e begin ]; do sleep 0.05; done; exec '$WORKLOADS/bpf_load' -w 1 layered >loaded"
+		record $stream -e cpu-clock -p "$PID" -- \
+			sh -c 'touch begin; until [ -s loaded ]; do sleep 0.05; done; sleep 1'
+		name=$(rows sym | sed -nE 's/^[0-9]+\|(bpf_prog_.*_layered_work)/\1/p')
+		[[ $(hottest "$PLACE" --prefix /proc "$name") == *.[ch]" true" ]]
+		stop_background
+	done
+}
+
 @test "perf's copy of a BPF program serves after it is unloaded" {
 	need_root
 	need_peer_perf

@@ -195,10 +195,12 @@ server.serve_forever()' >port 2>/dev/null
 @test "a BPF program is listed with its runs, and leads to its own samples and its subprogram's" {
 	objcopy --redefine-sym divide=explain_work "$WORKLOADS/hot_loop" namesake
 	background ./namesake divide 100000
-	background "$WORKLOADS/bpf_load" plain layered >ids
-	eventually grep -q layered ids
+	background "$WORKLOADS/bpf_load" plain >>ids
+	eventually test -s ids
 	COLS=140 launch "tally top -F 499 -d 0.3"
 	shows explain_work
+	background "$WORKLOADS/bpf_load" layered >>ids
+	eventually grep -q layered ids
 	press 3 / plain_work Enter
 	shows "plain_work +$(awk '/plain/ { print $2 }' ids) +[0-9.]+ +[-~0-9.]+ +[1-9][0-9]* "
 	press Enter
@@ -207,7 +209,7 @@ server.serve_forever()' >port 2>/dev/null
 	press q / C-u layered_work Enter
 	shows "layered_work +$(awk '/layered/ { print $2 }' ids) "
 	press Enter
-	shows '\[k\] bpf_prog_[0-9a-f]+_stir_subprogram'
+	shows '\[k\] bpf_prog_[0-9a-f]+_'{stir_subprogram,layered_work}
 	screen_lacks plain_work
 	press C-c
 	eventually is_restored
