@@ -247,6 +247,7 @@ static struct error *add_up_stream(struct report_settings *settings, struct perf
 	wishes.no_blocks = settings->format != REPORT_PPROF && !settings->browses;
 	wishes.replay.keeps_code = settings->browses;
 	wishes.keys = settings->format == REPORT_TEXT ? &keys : NULL;
+	wishes.default_keys = report_layout_has_default_keys(style) && !report_mode_keys(style);
 	wishes.replay.filter = &style->filter;
 	wishes.replay.symfs = settings->report.lookup.files.symfs;
 	wishes.replay.kallsyms = settings->report.lookup.files.kallsyms;

@@ -28,13 +28,25 @@ static void append_missing(sort_keys *keys, const sort_keys *more)
 			vec_push(keys, *key);
 }
 
+bool report_layout_has_default_keys(const struct report_style *style)
+{
+	return !replaces_default(style->sort ?: style->fields);
+}
+
+/* With other events, the text is there only because a key has asked for it. */
+static bool is_all_trace_text(const struct profile *profile)
+{
+	vec_for_each(event, &profile->events)
+		if (event->samples && event->attr.type != PERF_TYPE_TRACEPOINT)
+			return false;
+	return profile_has_label(profile, intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL)));
+}
+
 static const char *default_keys(const struct report_style *style, const struct profile *profile, bool off_cpu)
 {
-	u32 trace = intern_find(&profile->strings, TRACE_LABEL, strlen(TRACE_LABEL));
-
 	if (report_mode_keys(style))
 		return report_mode_keys(style);
-	if (profile_has_label(profile, trace) && !style->sort)
+	if (is_all_trace_text(profile))
 		return TRACE_LABEL;
 	if (off_cpu)
 		return "pid,state";
@@ -47,7 +59,7 @@ static const char *default_keys(const struct report_style *style, const struct p
 static struct error *parse_sort(const struct report_style *style, const struct profile *profile, bool off_cpu,
 				sort_keys *out)
 {
-	bool by_default = style->sort ? !replaces_default(style->sort) : !replaces_default(style->fields);
+	bool by_default = report_layout_has_default_keys(style);
 
 	TRY(sort_keys_parse(profile, by_default ? default_keys(style, profile, off_cpu) : "", out));
 	TRY(sort_keys_parse(profile, list_items(style->sort), out));

@@ -38,6 +38,8 @@ struct report_layout {
 	bool by_thread; /* see model/waits.h */
 };
 
+/* Whether the lists of keys and fields at most add to the default. */
+bool report_layout_has_default_keys(const struct report_style *style);
 /* `out` starts zeroed. Free it even after an error. */
 MUST_CHECK struct error *report_layout_of(const struct report_style *style, const struct profile *profile,
 					  u32 event, struct report_layout *out);

@@ -108,7 +108,8 @@ struct error *perfdata_profile(struct perfdata *file, const struct profile_wishe
 	struct summing summing = {
 		.profile = profile_new(),
 		.batch = batch_new(),
-		.labels = { &file->header, wishes->keys, wishes->time_quantum ?: DEFAULT_TIME_QUANTUM },
+		.labels = { &file->header, wishes->keys, wishes->default_keys,
+			    wishes->time_quantum ?: DEFAULT_TIME_QUANTUM },
 		.keeps_cpus = needs_cpus(wishes),
 		.keeps_branches = wishes->branches,
 		.keeps_blocks = !wishes->no_blocks,

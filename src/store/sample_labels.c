@@ -70,7 +70,7 @@ static void plan_tracepoint(const struct sample_labels *labels, const struct per
 
 	tracing_field_names(labels->header->tracing, event->attr.config, &fields);
 	plan->trace = sort_keys_read(labels->keys, TRACE_LABEL) ||
-		      (!labels->keys->count && fields.count && has_only_tracepoints(labels->header));
+		      (labels->default_keys && fields.count && has_only_tracepoints(labels->header));
 	vec_for_each(key, labels->keys)
 		plan_field(plan, *key, event->name, &fields);
 	if (sort_keys_read(labels->keys, TRACE_FIELDS_KEY))

@@ -4,10 +4,11 @@
 #include "records/batch.h"
 #include "store/perfdata_header.h"
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct sample_labels {
 	const struct perfdata_header *header;
-	const strvec *keys; /* the sort keys by name; none means the default */
+	const strvec *keys; /* the sort keys by name */
+	bool default_keys;  /* come before those */
 	u64 time_quantum;
 
 	VEC(struct label_plan) plans; /* by event */

@@ -82,6 +82,19 @@ setup() {
 	[ "$(tally report -q -F sample,comm | xargs)" = "3 app" ]
 }
 
+@test "tracepoints keep their text as the default key, under report.sort_order and --sort +KEY" {
+	need_root
+	titles() { tally report "$@" | sed -n 's/^# Overhead//p' | tail -n 1 | xargs; }
+	tally record -q -e sched:sched_switch sleep 0.01
+	tally record -q -e cpu-clock -e sched:sched_switch -o mixed.data sh -c "'$WORKLOADS/spinner' shares 20; sleep 0.01"
+	tally config report.sort_order=sym
+	[ "$(titles)" = "Trace output" ]
+	[ "$(titles --sort +comm)" = "Trace output Command" ]
+	[ "$(titles -F +period)" = "Period Trace output" ]
+	[ "$(titles -i mixed.data --sort +trace)" = "Symbol Trace output" ]
+	[ "$(titles -i mixed.data --default-sort comm,trace)" = "Command Trace output" ]
+}
+
 @test "the defaults of the text report hinder neither another format nor a recording without stacks" {
 	printf 'cpu-clock\t3\t300\tmain;work\tcomm=app\n' | "$WORKLOADS/make_profile" >tally.data
 	tally record -q --engine perf -e cpu-clock -o flat.data "$WORKLOADS/spinner" shares 20
