@@ -166,7 +166,8 @@ static u32 find_event(struct merge *merge, u32 index)
 									 : into->events.count,
 					 .attr = event->attr,
 					 .group_name = copy_string(merge, event->group_name),
-					 .field_labels = copy_string(merge, event->field_labels) });
+					 .field_labels = copy_string(merge, event->field_labels),
+					 .fields_on_demand = event->fields_on_demand });
 	return into->events.count - 1;
 }
 

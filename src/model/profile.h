@@ -140,8 +140,10 @@ struct profile_event {
 	struct perf_event_attr attr; /* `size` is 0 if unknown */
 	bool uncounted;		     /* from a file that has a period but no number of samples */
 	u32 group_name;		     /* string, of a leader */
-	u32 field_labels; /* string: the keys of those that are its tracepoint's fields, with commas */
-	bool has_stacks;  /* recorded with -g */
+	u32 field_labels;      /* string: the keys of those that are its tracepoint's fields, with commas */
+	bool fields_on_demand; /* a report has read those from a stream; otherwise they are `record --key`'s
+				*/
+	bool has_stacks;       /* recorded with -g */
 
 	/* The books. Whoever records sets these two... */
 	u64 due; /* the event's count over its period; 0 if not measured */

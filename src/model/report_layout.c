@@ -56,25 +56,28 @@ static const char *default_keys(const struct report_style *style, const struct p
 									      : "dso,symbol";
 }
 
-static struct error *parse_sort(const struct report_style *style, const struct profile *profile, bool off_cpu,
-				sort_keys *out)
-{
-	bool by_default = report_layout_has_default_keys(style);
-
-	TRY(sort_keys_parse(profile, by_default ? default_keys(style, profile, off_cpu) : "", out));
-	TRY(sort_keys_parse(profile, list_items(style->sort), out));
-	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
-}
-
 /* Those of `record --key`. */
 static void add_recorded_keys(const struct profile *profile, const struct profile_event *event,
 			      sort_keys *out)
 {
 	AUTO_STRVEC strvec fields = { 0 };
 
-	strvec_split(&fields, profile_text(profile, event->field_labels), ",");
+	if (!event->fields_on_demand)
+		strvec_split(&fields, profile_text(profile, event->field_labels), ",");
 	vec_for_each(field, &fields)
 		error_free(sort_keys_parse(profile, *field, out));
+}
+
+static struct error *parse_sort(const struct report_style *style, const struct profile *profile,
+				const struct profile_event *event, bool off_cpu, sort_keys *out)
+{
+	if (report_layout_has_default_keys(style)) {
+		add_recorded_keys(profile, event, out);
+		if (!out->count)
+			TRY(sort_keys_parse(profile, default_keys(style, profile, off_cpu), out));
+	}
+	TRY(sort_keys_parse(profile, list_items(style->sort), out));
+	return sort_keys_parse(profile, style->show_parent ? PARENT_LABEL : "", out);
 }
 
 /* The shares that lead a report, unless the user has placed them. */
@@ -142,10 +145,7 @@ struct error *report_layout_of(const struct report_style *style, const struct pr
 	bool off_cpu = text_equal(profile_text(profile, described->name), OFF_CPU_EVENT);
 	AUTO_VEC sort_keys sorted = { 0 };
 
-	if (!style->sort && !style->fields && !style->show_parent)
-		add_recorded_keys(profile, described, &sorted);
-	if (!sorted.count)
-		TRY(parse_sort(style, profile, off_cpu, &sorted));
+	TRY(parse_sort(style, profile, described, off_cpu, &sorted));
 	out->by_thread = off_cpu && sorted.count && text_equal(sorted.items[0].name, "pid");
 	out->children = described->has_stacks &&
 			(style->children ? style->children == CHOICE_ON : !out->by_thread && !style->memory);

@@ -139,5 +139,6 @@ void sample_labels_describe(const struct sample_labels *labels, struct profile *
 		vec_for_each(field, &labels->plans.items[event].fields)
 			strbuf_format(&keys, "%s,", field->key);
 		profile->events.items[event].field_labels = profile_string(profile, strbuf_text(&keys));
+		profile->events.items[event].fields_on_demand = true;
 	}
 }

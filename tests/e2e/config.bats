@@ -91,6 +91,7 @@ setup() {
 	[ "$(titles)" = "Trace output" ]
 	[ "$(titles --sort +comm)" = "Trace output Command" ]
 	[ "$(titles -F +period)" = "Period Trace output" ]
+	[ "$(titles -i mixed.data --default-sort comm,next_comm)" = "Command next_comm" ]
 	[ "$(titles -i mixed.data --sort +trace)" = "Symbol Trace output" ]
 	[ "$(titles -i mixed.data --default-sort comm,trace)" = "Command Trace output" ]
 }

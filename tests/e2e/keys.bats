@@ -29,6 +29,7 @@ setup() {
 	background sh -c 'while :; do echo noise; sleep 0.001; done' >/dev/null
 	record -e $WRITE --key fd,count -- sh -c "$WRITES"
 	[ "$(tally report --stdio -q -n | awk 'NF { print $2, $3, $4 }')" = $'2 1 2\n1 1 4\n1 1 7' ]
+	[ "$(tally report --stdio -q -n --sort +comm | awk 'NF { print $2, $3, $4, $5 }')" = $'2 1 2 sh\n1 1 4 sh\n1 1 7 sh' ]
 }
 
 @test "a key that got no hit can still be sorted by" {
