@@ -132,7 +132,8 @@ static void drop_unused_defaults(struct report_settings *settings, const strvec 
 	if (settings->format == REPORT_TEXT)
 		return;
 	style->chains.key = CHAIN_BY_FUNCTION;
-	style->default_sort = NULL;
+	if (!strvec_has(typed, "--default-sort"))
+		style->default_sort = NULL;
 	if (!strvec_has(typed, "--percent-limit"))
 		style->percent_limit = 0;
 }
@@ -141,13 +142,13 @@ static struct error *check_settings(const struct report_settings *settings)
 {
 	const struct report_style *style = &settings->report.style;
 	bool shapes_text = settings->header || settings->header_only || settings->stats || settings->dump ||
-			   settings->tasks || style->sort || style->fields || style->separator ||
-			   style->percent_limit || settings->report.asked_for_chains;
+			   settings->tasks || style->sort || style->default_sort || style->fields ||
+			   style->separator || style->percent_limit || settings->report.asked_for_chains;
 
 	if (settings->format != REPORT_TEXT && shapes_text)
 		return error_new(EINVAL,
-				 "-s, -F, -t, -g, -D, --percent-limit, --header, --stats and --tasks are for "
-				 "text, not for --format %s",
+				 "-s, -F, -t, -g, -D, --default-sort, --percent-limit, --header, --stats and "
+				 "--tasks are for text, not for --format %s",
 				 format_names[settings->format]);
 	if (settings->format == REPORT_PPROF && !settings->output && isatty(STDOUT_FILENO))
 		return error_remedy(error_new(EINVAL, "a pprof file is not for a terminal"),

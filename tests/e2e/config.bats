@@ -106,6 +106,7 @@ setup() {
 	tally config report.sort_order=cpu
 	[ "$(tally report --format folded)" = "app;main;work 3" ]
 	run -1 tally report --format folded --sort cpu
+	run -1 tally report --format folded --default-sort cpu
 	tally config call-graph.print-type=none
 	[ "$(tally report -q --no-children --sort sym | xargs)" = "100.00% [.] work" ]
 }
