@@ -110,19 +110,35 @@ static bool asks_for_text(const strvec *passed)
 	return strcasecmp(format, "text") == 0;
 }
 
-static void add_report_words(const struct mem_settings *settings, const strvec *passed, strvec *words)
+/* The last one that was typed, or NULL. */
+static char **sort_word(strvec *passed)
+{
+	char **found = NULL;
+
+	vec_for_each(word, passed)
+		if (text_after(*word, "--sort="))
+			found = word;
+	return found;
+}
+
+static void add_report_words(const struct mem_settings *settings, strvec *passed, strvec *words)
 {
 	bool loads = settings->wishes.operations & MEMORY_LOADS;
-	bool changes_keys = !loads || settings->physical_addresses || settings->page_sizes;
 	/* Stores have no latency. */
 	const char *keys = loads ? report_mode_keys(&(struct report_style){ .memory = true })
 				 : "mem,sym,dso,symbol_daddr,dso_daddr,tlb,locked";
+	AUTO_FREE char *more_keys = mem_format("%s%s", settings->physical_addresses ? ",phys_daddr" : "",
+					       settings->page_sizes ? ",data_page_size" : "");
+	char **typed = sort_word(passed);
 
 	strvec_split(words, settings->force ? "--mem-mode -n -f" : "--mem-mode -n", " ");
-	if (!asks_for_text(passed) || !changes_keys)
-		return;
-	vec_push(words, mem_format("--sort=%s%s%s", keys, settings->physical_addresses ? ",phys_daddr" : "",
-				   settings->page_sizes ? ",data_page_size" : ""));
+	if (typed) {
+		AUTO_FREE char *shorter = *typed;
+
+		*typed = mem_format("%s%s", shorter, more_keys);
+	} else if (asks_for_text(passed) && (!loads || *more_keys)) {
+		vec_push(words, mem_format("--sort=%s%s", keys, more_keys));
+	}
 }
 
 static struct error *run(struct invocation *call)

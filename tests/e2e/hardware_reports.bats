@@ -51,6 +51,14 @@ same_as_recorded() {
 	"$WORKLOADS/make_trace" branches 10 - | tally report -q -s cycles -i - | grep -q '50.00%  3'
 }
 
+@test "mem report adds the columns of -p and --data-page-size to the keys of --sort" {
+	need_root
+	tally record -q -e page-faults -c 1 -d -W --phys-data --data-page-size -o trace.data true
+	diff <(tally mem -p report --data-page-size -i trace.data -s mem) \
+		<(tally mem report -i trace.data -s mem,phys_daddr,data_page_size)
+	tally mem report -p -i trace.data --sort +comm | grep -E '^# Overhead.*Snoop.*Command +Data Physical Address'
+}
+
 @test "--mem-mode weighs by latency, and names the data" {
 	"$WORKLOADS/make_trace" accesses 5 trace.data
 	rows --mem-mode -s mem,symbol_daddr,dso_daddr,snoop,tlb,locked,weight >ours
