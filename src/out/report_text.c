@@ -115,11 +115,15 @@ static void add_event_lines(struct page *page)
 		escape_terminal(text, profile_text(profile, profile->events.items[*event].name));
 		strbuf_add(text, event < &vec_last(&section->events) ? ", " : is_group ? " }'\n" : "'\n");
 	}
-	if (section->style->memory)
-		strbuf_format(text, "# Total weight : %llu\n# Sort order   : %s\n#\n", sum.period,
-			      section->style->sort ?: report_mode_keys(section->style));
-	else
+	if (!section->style->memory) {
 		strbuf_format(text, "# Event count (approx.): %llu\n#\n", sum.period);
+		return;
+	}
+	const char *sort = section->style->sort, *added = sort ? text_after(sort, "+") : NULL;
+
+	strbuf_format(text, "# Total weight : %llu\n# Sort order   : %s%s%s\n#\n", sum.period,
+		      sort && !added ? sort : report_mode_keys(section->style), added ? "," : "",
+		      added ?: "");
 }
 
 static void add_titles(struct page *page)

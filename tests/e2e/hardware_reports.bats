@@ -69,6 +69,7 @@ same_as_recorded() {
 		10.00% L1 hit [.] counters+0x8 make_trace None L1 hit No 50
 	END
 	diff <(tally mem report -i trace.data) <(tally report --mem-mode -n -i trace.data)
+	tally mem report -s +comm -i trace.data | grep -q '^# Sort order   : local_weight,mem,.*,comm$'
 	diff <(tally mem report -F sample,mem -i trace.data) <(tally report --mem-mode -F sample,mem -i trace.data)
 	[ "$(tally mem report -i trace.data --format folded)" = "$(tally report --mem-mode -i trace.data --format folded)" ]
 	[ "$(tally mem -t store report -qi trace.data --sort=locked --percent-limit 50 | xargs)" = "80.00% 15 No" ]
