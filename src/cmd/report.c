@@ -144,7 +144,15 @@ static struct error *check_settings(const struct report_settings *settings)
 	bool shapes_text = settings->header || settings->header_only || settings->stats || settings->dump ||
 			   settings->tasks || style->sort || style->default_sort || style->fields ||
 			   style->separator || style->percent_limit || settings->report.asked_for_chains;
+	int listings = settings->header_only + settings->stats + settings->dump + settings->tasks;
 
+	if (listings > 1)
+		return error_new(
+			EINVAL, "-D, --header-only, --stats and --tasks each print only their own; give one");
+	if (listings && !settings->header_only &&
+	    (filter_is_set(&style->filter) || settings->stream.replay.times))
+		return error_new(EINVAL,
+				 "-D, --stats and --tasks cover the whole recording, and take no filter");
 	if (settings->format != REPORT_TEXT && shapes_text)
 		return error_new(EINVAL,
 				 "-s, -F, -t, -g, -D, --default-sort, --percent-limit, --header, --stats and "

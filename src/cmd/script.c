@@ -116,11 +116,9 @@ static struct error *check_settings(const struct script_settings *settings)
 static struct error *write_counts(const struct script_settings *settings, struct perfdata *file)
 {
 	const struct script_style *style = &settings->style;
-	const struct filter *filter = &style->filter;
 
-	if (style->json || script_fields_named(&style->fields) || style->replay.times || filter->cpus.count ||
-	    filter->pids.count || filter->tids.count || filter->comms.count || filter->cgroups.count ||
-	    filter->containers.count)
+	if (style->json || script_fields_named(&style->fields) || style->replay.times ||
+	    filter_is_set(&style->filter))
 		return error_remedy(
 			error_new(EINVAL, "%s holds counts, which take no -F, --json or filter", file->name),
 			"`tally stat report` has views of it, and -x and -j.");

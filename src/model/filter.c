@@ -149,6 +149,13 @@ void filter_rows_and_blocks(const struct filter *filter, struct profile *profile
 	filter_by_frames(filter, profile, false, source_taken);
 }
 
+bool filter_is_set(const struct filter *filter)
+{
+	return filter->comms.count || filter->pids.count || filter->tids.count || filter->cpus.count ||
+	       filter->cgroups.count || filter->containers.count || filter->files.count ||
+	       filter->symbols.count;
+}
+
 void filter_free(struct filter *filter)
 {
 	strvec *lists[] = { &filter->comms,   &filter->pids,	   &filter->tids,  &filter->cpus,

@@ -9,6 +9,7 @@ struct filter {
 	strvec files, symbols;
 };
 
+bool filter_is_set(const struct filter *filter);
 /* Removes the rows whose labels do not match. */
 void filter_rows_by_labels(const struct filter *filter, struct profile *profile);
 /* Removes the rows whose running function, which may be an inlined one, does not match. */

@@ -57,6 +57,21 @@ collapse() {
 	contains "$output" "take no -e"
 }
 
+@test "the listings of a whole recording refuse filters, and each other" {
+	need_root
+	tally record -q --stream -- true
+	for options in "--stats --time 0%-50%" "--stats --comms true" "--tasks --pid 1" "-D -S main"; do
+		# shellcheck disable=SC2086
+		run -1 tally report $options
+		contains "$output" "take no filter"
+	done
+	run -1 tally report -D --tasks
+	contains "$output" "give one"
+	tally stat record -o counts.data -e cs -- true
+	run -1 tally script -i counts.data --dsos libc.so.6
+	contains "$output" "holds counts"
+}
+
 @test "script refuses --cgroup on a stream whose samples have none" {
 	need_root
 	need_peer_perf
