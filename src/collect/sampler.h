@@ -20,6 +20,7 @@ struct sampler_request {
 	struct sampling_options options;
 	bool starts_on_exec;	     /* the launched command's exec starts the sampling */
 	bool off_cpu;		     /* adds offcpu-time, as the event after the last of `events` */
+	bool keeps_code;	     /* of BPF programs, which must be read while they are loaded */
 	struct stream_queue *stream; /* if set, each sample goes there, and batches hold only totals */
 	struct backlog *backlog;     /* if set, samples are lost while it is full */
 };

@@ -16,8 +16,9 @@
 
 #define DRAIN_PERIOD NS_PER_SECOND
 /*
- * Rings wake us only when they are filling up. But a process's files are best opened while it lives, and a
- * restarted container goes unsampled until it is seen. The BPF engine wakes us for the former by itself.
+ * Rings wake us only when they are filling up. But a process's files and a BPF program's code are best read
+ * while they live, and a restarted container goes unsampled until it is seen. The BPF engine wakes us for the
+ * first by itself.
  */
 #define PROMPT_READ_PERIOD (20 * NS_PER_MS)
 #define LAZY_READ_PERIOD (250 * NS_PER_MS)
@@ -319,8 +320,9 @@ struct error *sampling_open(const struct sampler_request *request, enum engine e
 	side_band_read_earlier(&sampling->side_band, host->tasks);
 	TRY(newborn_adopt(&sampling->newborn));
 	newborn_free(&sampling->newborn);
-	u64 read_period =
-		sampling->engine->ops->sample || sampling->scope.tree ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
+	bool is_prompt = sampling->engine->ops->sample || sampling->scope.tree ||
+			 (request->keeps_code && sampling_takes_kernel(request));
+	u64 read_period = is_prompt ? PROMPT_READ_PERIOD : LAZY_READ_PERIOD;
 
 	loop_timer(&host->loop, read_period, read_period, on_read_timer, sampling);
 	loop_timer(&host->loop, DRAIN_PERIOD, DRAIN_PERIOD, on_drain_timer, sampling);

@@ -240,7 +240,8 @@ static struct error *prepare(struct recording *recording)
 					  .options = plan->sampling,
 					  .starts_on_exec = run_starts_on_exec(&recording->run) &&
 							    !plan->starts_disabled,
-					  .off_cpu = plan->off_cpu };
+					  .off_cpu = plan->off_cpu,
+					  .keeps_code = plan->fill_cache };
 	TRY(sampling_settle_events(plan->events, &recording->request.options));
 	TRY(control_open(&recording->control, plan->control, plan->events));
 	TRY(open_output(recording));

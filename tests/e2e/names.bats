@@ -271,6 +271,18 @@ bpf_programs() {
 	on_both_engines bpf_programs
 }
 
+brief_bpf_program() {
+	USER_MODE='' record -a --call-graph fp -e cpu-clock -F 4999 -- "$WORKLOADS/bpf_turns" 150 takes_its_turn_first
+	local all
+	all=$(samples_of dso '^bpf_prog_.*its_turn' -c bpf_turns)
+	between "$all" 51 1e9
+	near "$(samples_of srcline '^bpf_turns.bpf.c:(8|9)$' -c bpf_turns)" "$all" 10
+}
+
+@test "a BPF program that is loaded for a tenth of a second keeps its source lines" {
+	on_both_engines brief_bpf_program
+}
+
 minidebuginfo() {
 	record -q -g -- ./whole 30 >/dev/null
 	named hidden_work
