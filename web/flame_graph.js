@@ -54,7 +54,13 @@ class Graph {
 		this.matches = null;
 		this.hovered = null;
 		this.scroller.addEventListener("scroll", () => this.draw());
-		new ResizeObserver(() => this.focus && this.layOut()).observe(this.scroller);
+		new ResizeObserver(() => this.focus && this.resize()).observe(this.scroller);
+	}
+
+	// The layout clears the canvas, and this frame's turn to paint has passed.
+	resize() {
+		this.layOut();
+		this.paint();
 	}
 
 	// Fills the width with one box, and scrolls it into view.
