@@ -12,6 +12,7 @@ setup() {
 }
 
 teardown() {
+	tail -n 15 "$BASE/output" 2>/dev/null || true # shown only if the test has failed
 	tally daemon stop --base "$BASE" 2>/dev/null || true
 	stop_background
 }
