@@ -224,6 +224,8 @@ static void follow(struct sampler *sampler, const struct record *record)
 	copy_with_our_id(engine, record);
 	if (record->type == PERF_RECORD_LOST && record->event >= engine->event_count)
 		add_no_lost_samples(engine);
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM)
+		stream_context_follow_task(&engine->context, record);
 	if (record->type == PERF_RECORD_MMAP2)
 		stream_context_follow_mmap(&engine->context, record);
 	if (record->type == PERF_RECORD_AUX)

@@ -74,11 +74,11 @@ void sampler_submit(struct sampler_host *host, struct batch *batch)
 	batch_queue_put(&sampling_of(host)->queue, batch);
 }
 
-static void note_gap(struct sampling *sampling, u64 time)
+static void note_gap(struct sampling *sampling, u64 time, u64 until)
 {
 	sampling->host.gaps++;
 	sampling->scope.has_gap = true;
-	tasks_distrust(sampling->host.tasks, time);
+	tasks_distrust(sampling->host.tasks, time, until);
 }
 
 static void add_lost_side_band(struct sampling *sampling, u64 records)
@@ -101,7 +101,8 @@ static void on_record(void *context, enum ring_kind ring, const struct record *r
 		if (!sampling->host.support.lost_count)
 			add_lost_side_band(sampling, record->lost);
 		sampling->side_band_overflowed = true;
-		note_gap(sampling, record->time);
+		/* The kernel's record marks the end of a loss; the rings' own warning, its start. */
+		note_gap(sampling, record->time, record->bytes ? 0 : clock_now());
 	}
 	if (record->type == PERF_RECORD_AUX)
 		sampling->trace_stopped |= record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
@@ -184,7 +185,7 @@ static struct error *on_hotplug(void *context, int cpu, bool online)
 	add_lost_side_band(sampling, side_band_take_lost(&sampling->side_band));
 	TRY(error_unless(side_band_reopen_cpu(&sampling->side_band, cpu), ENODEV));
 	/* Tasks may have run there before the event was back. */
-	note_gap(sampling, clock_now());
+	note_gap(sampling, clock_now(), 0);
 	return error_unless(sample_sites_reopen_cpu(&sampling->sites, cpu), ENODEV);
 }
 

@@ -158,6 +158,11 @@ void stream_context_follow_mmap(struct stream_context *context, const struct rec
 		identify(context, process, mapping, record->time);
 }
 
+void stream_context_follow_task(struct stream_context *context, const struct record *record)
+{
+	map_remove(&context->threads, record->tid);
+}
+
 /* Once records have been missed, what the reader knows of a task may be its parent's, or an earlier one's. */
 void stream_context_add_thread(struct stream_context *context, const struct record *sample)
 {

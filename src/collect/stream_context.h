@@ -26,6 +26,8 @@ struct stream_context {
 void stream_context_restart(struct stream_context *context);
 /* The kernel's record of this mapping is in the stream, and the machine has followed it. */
 void stream_context_follow_mmap(struct stream_context *context, const struct record *record);
+/* The stream has the kernel's record of a fork or a name, which after a loss may not be the last word. */
+void stream_context_follow_task(struct stream_context *context, const struct record *record);
 /* Call these three, in order, just before the sample is added. `frames` are addresses in user mode. */
 void stream_context_add_thread(struct stream_context *context, const struct record *sample);
 void stream_context_add_cgroup(struct stream_context *context, const struct record *sample);

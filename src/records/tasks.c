@@ -20,6 +20,7 @@ struct tasks {
 	struct map images;
 	VEC(s32) execs; /* since tasks_take_roots() */
 	u64 next_resupply;
+	u64 loss_end;
 };
 
 struct tasks *tasks_new(struct dsos *dsos, bool live)
@@ -131,6 +132,12 @@ static struct process *living_process(struct tasks *tasks, s32 pid, u64 time)
 		       : task_table_start_process(&tasks->table, pid, time, process);
 }
 
+static void distrust(struct tasks *tasks, struct process *process, u64 time)
+{
+	task_table_end_process(&tasks->table, process, time);
+	process->stale = true;
+}
+
 static void follow_fork(struct tasks *tasks, const struct record *record)
 {
 	const struct task *known = map_get(&tasks->table.by_tid, record->tid);
@@ -148,8 +155,7 @@ static void follow_fork(struct tasks *tasks, const struct record *record)
 	} else if (!parent && tasks->live) {
 		/* The parent is outside our PID namespace, or has gone. */
 		process = task_table_start_process(&tasks->table, record->pid, record->time, NULL);
-		task_table_end_process(&tasks->table, process, record->time);
-		process->stale = true;
+		distrust(tasks, process, record->time);
 		return;
 	} else {
 		bool made_up_by_perf = record->misc & PERF_RECORD_MISC_FORK_EXEC;
@@ -158,6 +164,8 @@ static void follow_fork(struct tasks *tasks, const struct record *record)
 						   made_up_by_perf ? NULL : parent);
 	}
 	task_table_start_task(&tasks->table, process, record->tid, forker ? forker->comm : "", record->time);
+	if (record->time < tasks->loss_end && record->pid != record->parent.pid)
+		distrust(tasks, process, record->time);
 }
 
 static struct process *follow_exec(struct tasks *tasks, s32 pid, u64 time)
@@ -183,17 +191,13 @@ void tasks_take_roots(struct tasks *tasks)
 
 static void follow_comm(struct tasks *tasks, const struct record *record)
 {
-	struct process *process = record->misc & PERF_RECORD_MISC_COMM_EXEC
-					  ? follow_exec(tasks, record->pid, record->time)
+	bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct process *process = is_exec ? follow_exec(tasks, record->pid, record->time)
 					  : living_process(tasks, record->pid, record->time);
 
 	task_table_start_task(&tasks->table, process, record->tid, record->comm, record->time);
-}
-
-static void distrust(struct tasks *tasks, struct process *process, u64 time)
-{
-	task_table_end_process(&tasks->table, process, time);
-	process->stale = true;
+	if (record->time < tasks->loss_end && is_exec)
+		distrust(tasks, process, record->time);
 }
 
 /* No record tells of munmap(), so a process that keeps mapping code in new places is read afresh at times. */
@@ -233,8 +237,9 @@ void tasks_follow(struct tasks *tasks, const struct record *record)
 	}
 }
 
-void tasks_distrust(struct tasks *tasks, u64 time)
+void tasks_distrust(struct tasks *tasks, u64 time, u64 until)
 {
+	tasks->loss_end = MAX(tasks->loss_end, until);
 	map_for_each(entry, &tasks->table.by_pid)
 		distrust(tasks, entry->pointer, time);
 }

@@ -31,8 +31,11 @@ void tasks_follow(struct tasks *tasks, const struct record *record);
 void tasks_take_roots(struct tasks *tasks);
 /* Reads a process that ran before the records began from /proc. */
 void tasks_read_process(struct tasks *tasks, s32 pid);
-/* Records were lost before `time`: each process is read from /proc again when it is next asked about. */
-void tasks_distrust(struct tasks *tasks, u64 time);
+/*
+ * Records were lost: from `time` on, each process is read from /proc again when it is next asked about. So is
+ * one that starts before `until`, since its next records may be among the lost.
+ */
+void tasks_distrust(struct tasks *tasks, u64 time, u64 until);
 /* Frees what ended before `time`. */
 void tasks_forget(struct tasks *tasks, u64 time);
 

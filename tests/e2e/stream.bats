@@ -170,15 +170,23 @@ whole_stacks_in() {
 }
 
 @test "a program that started while records of tasks were lost has its own name" {
-	start_recording --stream -a -F 999
-	kill -STOP "$TALLY"
-	taskset -c 0 "$SPINNER" remaps 10000
-	start_spinner taskset -c 0
-	local pid=$PID
-	kill -CONT "$TALLY"
-	let_run 100 "$pid"
-	finish_recording
-	between "$(samples_of comm,sym '^spinner\|work$' --pid "$pid")" 50 1e6
+	local mode pid
+	# The fork and the first exec are on another CPU, whose ring has room for them.
+	taskset -pc $(($(nproc) - 1)) "$BASHPID"
+	for mode in --stream --engine=perf --engine=bpf; do
+		start_recording $mode -a -F 999
+		kill -STOP "$TALLY"
+		taskset -c 0 "$SPINNER" remaps 10000
+		start_spinner taskset -c 0
+		pid=$PID
+		let_run 20 "$pid"
+		kill -CONT "$TALLY"
+		let_run 100 "$pid"
+		finish_recording
+		kill "$pid"
+		between "$(samples_of comm,sym '^spinner\|work$' --pid "$pid")" 50 1e6
+		[ "$(samples_of comm,sym '^(bash|taskset)\|work$' --pid "$pid")" = 0 ]
+	done
 }
 
 @test "lost records of tasks are not read as lost samples" {

@@ -225,10 +225,32 @@ static void proc_tells_of_earlier_processes_and_again_after_a_loss(void **state)
 
 	tell_mmap(tasks, 20, pid, code, 1, "/stale");
 	prctl(PR_SET_NAME, "later");
-	tasks_distrust(tasks, 30);
+	tasks_distrust(tasks, 30, 30);
 	assert_string_equal(path_at(tasks, 25, pid, code), "/stale");
 	assert_contains(path_at(tasks, 35, pid, code), "records/tasks");
 	assert_string_equal(tasks_comm(tasks, pid, pid, 35), "later");
+}
+
+static void within_a_loss_proc_overrules_a_fork_and_an_exec(void **state)
+{
+	struct tasks *tasks = tasks_of(state);
+	s32 pid = getpid(), gone = INT32_MAX;
+
+	prctl(PR_SET_NAME, "real");
+	tasks_distrust(tasks, 10, 50);
+	tell_fork(tasks, 20, getppid(), pid, pid);
+	assert_string_equal(tasks_comm(tasks, pid, pid, 25), "real");
+	tell_exec(tasks, 30, pid, "superseded");
+	assert_string_equal(tasks_comm(tasks, pid, pid, 35), "real");
+	assert_contains(path_at(tasks, 35, pid, (uintptr_t)tasks_of), "records/tasks");
+
+	tell_exec(tasks, 40, gone, "brief");
+	tell_mmap(tasks, 41, gone, 0x1000, 0x1000, "/brief");
+	assert_string_equal(tasks_comm(tasks, gone, gone, 45), "brief");
+	assert_string_equal(path_at(tasks, 45, gone, 0x1000), "/brief");
+
+	tell_exec(tasks, 60, pid, "trusted");
+	assert_string_equal(tasks_comm(tasks, pid, pid, 65), "trusted");
 }
 
 static void mappings_that_have_gone_do_not_pile_up(void **state)
@@ -249,16 +271,16 @@ static void mappings_that_have_gone_do_not_pile_up(void **state)
 int main(void)
 {
 #define FROM_RECORDS(test) cmocka_unit_test_setup_teardown(test, set_up_from_records, tear_down)
+#define LIVE(test) cmocka_unit_test_setup_teardown(test, set_up_live, tear_down)
 	const struct CMUnitTest tests[] = {
 		FROM_RECORDS(forks_execs_and_reused_ids_are_told_apart_by_time),
 		FROM_RECORDS(a_process_lasts_as_long_as_its_last_thread),
 		FROM_RECORDS(tasks_outside_the_namespace_get_no_mappings),
 		FROM_RECORDS(overlapping_mappings_agree_with_a_table_of_pages),
 		FROM_RECORDS(memory_is_flat_over_100000_processes),
-		cmocka_unit_test_setup_teardown(proc_tells_of_earlier_processes_and_again_after_a_loss,
-						set_up_live, tear_down),
-		cmocka_unit_test_setup_teardown(mappings_that_have_gone_do_not_pile_up, set_up_live,
-						tear_down),
+		LIVE(proc_tells_of_earlier_processes_and_again_after_a_loss),
+		LIVE(within_a_loss_proc_overrules_a_fork_and_an_exec),
+		LIVE(mappings_that_have_gone_do_not_pile_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
