@@ -58,8 +58,9 @@ setup() {
 @test "-p counts a process with its later threads, -t one thread, and both end with the task" {
 	for engine in perf bpf; do
 		for option in -p "-i -t"; do
-			rm -f go counts
-			background "$WORK" await go touch 500 threads 2 touch 1000
+			rm -f ready go counts
+			background "$WORK" create ready await go touch 500 threads 2 touch 1000
+			eventually test -e ready
 			# shellcheck disable=SC2086
 			background tally stat -j -o counts --engine $engine -e page-faults -I 20 $option "$PID"
 			eventually test -s counts
