@@ -141,8 +141,7 @@ struct profile_event {
 	bool uncounted;		     /* from a file that has a period but no number of samples */
 	u32 group_name;		     /* string, of a leader */
 	u32 field_labels;      /* string: the keys of those that are its tracepoint's fields, with commas */
-	bool fields_on_demand; /* a report has read those from a stream; otherwise they are `record --key`'s
-				*/
+	bool fields_on_demand; /* read from a stream for a report, not chosen by `record --key` */
 	bool has_stacks;       /* recorded with -g */
 
 	/* The books. Whoever records sets these two... */
